@@ -1,0 +1,51 @@
+/** @import { LoggedError, Refusal } from './wire.js' */
+
+const KEPT_ERRORS = 50
+
+/**
+ * An error that fronts report by its code.
+ * @param {import('./wire.js').ErrorCode} code
+ * @param {string} message
+ * @param {Omit<Refusal, 'code' | 'message'>} [details]
+ */
+export function refusal(code, message, details) {
+  return Object.assign(new Error(message), { code }, details)
+}
+
+/**
+ * Anything thrown, as plain data.
+ * @param {unknown} error
+ * @returns {Refusal}
+ */
+export function describe(error) {
+  const { code, message, path, turn, agents } = Object(error)
+  return {
+    code: typeof code === 'string' ? code : 'INTERNAL',
+    message: typeof message === 'string' ? message : String(error),
+    ...(typeof path === 'string' && { path }),
+    ...(typeof turn === 'number' && { turn }),
+    ...(Array.isArray(agents) && { agents }),
+  }
+}
+
+/**
+ * DSH shows a plugin's log nowhere, so recent failures are kept for `status` and the settings card.
+ * @param {import('./types.js').Host} host
+ * @returns {import('./types.js').Host['errors']}
+ */
+export function createErrorLog(host) {
+  /** @type {LoggedError[]} */
+  let recent = []
+  return {
+    record(during, error, sessionId) {
+      const { code, message } = describe(error)
+      const entry = { time: Date.now(), during, code, message, ...(sessionId && { sessionId }) }
+      // A fault that repeats at every tool call must not push out all the others.
+      const others = recent.filter((old) => old.during !== during || old.message !== message || old.sessionId !== sessionId)
+      recent = [entry, ...others].slice(0, KEPT_ERRORS)
+      if (host.settings().log) host.ctx.logger.warn('%s', `${during}: ${code}: ${message}`)
+      host.events.push({ type: 'error', error: entry })
+    },
+    recent: () => recent,
+  }
+}

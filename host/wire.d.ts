@@ -1,0 +1,271 @@
+/**
+ * What travels between the host and the page.
+ *
+ * Each route is `POST /api/turnback/<name>` with a JSON object, behind DSH's login. It answers 200 with its reply, or
+ * 4xx with a `Refusal` (5xx for a fault of ours). Optional fields are absent, never null; unknown fields are ignored.
+ */
+import type { ConversationRoutes, ConversationView } from './conversation/wire.js'
+
+export type * from './conversation/wire.js'
+
+export type Language = 'en' | 'zh'
+
+export type ErrorCode =
+  | 'BAD_REQUEST'
+  | 'NO_POINT'
+  | 'CONFLICT'
+  | 'PREVIEW_EXPIRED'
+  | 'PREVIEW_STALE'
+  | 'RECOVERY_NEEDED'
+  | 'LIMIT_EXCEEDED'
+  | 'STORE_CORRUPT'
+  | 'IO'
+  | 'READ_ONLY_SESSION'
+  | 'SESSION_RUNNING'
+  | 'CONVERSATION_UNAVAILABLE'
+  | 'NO_SESSION'
+  | 'DISABLED'
+  | 'REMOTE_WORKSPACE'
+  | 'ENGINE_UNAVAILABLE'
+  | 'TIMEOUT'
+  | 'INTERNAL'
+
+/** `message` is English detail; a front words the code in the user's language. Be ready for codes not listed. */
+export interface Failure {
+  code: string
+  message: string
+}
+
+export interface Refusal extends Failure {
+  path?: string
+  /** NO_POINT: the turn that has no usable checkpoint. */
+  turn?: number
+  /** SESSION_RUNNING: who is at work in the folder. */
+  agents?: BusyAgent[]
+}
+
+export interface BusyAgent {
+  /** A top-level session; it may be the asking one. */
+  sessionId: string
+  title?: string
+  /** False when it runs in another DSH process, where `stop` cannot reach. */
+  stoppable: boolean
+}
+
+export interface FileDiff {
+  path: string
+  oldPath?: string
+  status: 'added' | 'deleted' | 'modified' | 'renamed' | 'uncovered'
+  kind: 'file' | 'link' | 'folder'
+  additions: number
+  deletions: number
+  binary?: boolean
+  oversized?: boolean
+  /** A unified diff, only for text files named in the request's `paths`. */
+  patch?: string
+  truncated?: boolean
+  uncertain?: boolean
+}
+
+/** `status`, `oldPath` and the counts say what the change did: `added` means that the restore deletes the file. */
+export interface PreviewFile {
+  path: string
+  oldPath?: string
+  /** An `uncertain` file is left alone. Named in `paths`, it has its real state and `uncertain: true`. */
+  state: 'clean' | 'merged' | 'conflict' | 'uncovered' | 'uncertain'
+  status: FileDiff['status']
+  kind: FileDiff['kind']
+  uncertain?: boolean
+  /**
+   * Conflicts: edited, deleted, in-the-way, moved-in, cannot-store (which cannot be overwritten).
+   * Uncovered: ignored, excluded, generated, too-large, too-deep, unreadable, special, repository, reserved,
+   * placeholder, unsupported.
+   */
+  reason?: string
+  /** Uncovered, and removed by the change. */
+  lost?: boolean
+  resolution?: Resolution
+  additions?: number
+  deletions?: number
+  binary?: boolean
+  oversized?: boolean
+}
+
+export type Resolution = 'keep' | 'overwrite'
+
+/** HEAD_MOVED, MERGE_IN_PROGRESS, LONG_COMMAND, OUTSIDE_WORKSPACE, and others. */
+export type Warning = Failure
+
+export interface Preview {
+  token: string
+  files: PreviewFile[]
+  warnings: Warning[]
+}
+
+export interface Selection {
+  /** Only these files. Absent: all but the uncertain ones. */
+  paths?: string[]
+  resolve?: Record<string, Resolution>
+}
+
+export interface Checkpoint {
+  /** Eight hex digits, or `turn-<n>` for an unprotected turn that the store could not yet record. */
+  id: string
+  kind: 'turn' | 'restore' | 'save'
+  /** The session that made it: a fork lists its parent's too. */
+  session: string
+  /** Its place in the session's log; for a turn, that of `turn/start`. */
+  seq: number
+  time: number
+  turn?: number
+  /** Shortened. Absent in a turn that no person started. */
+  prompt?: string
+  label?: string
+  state: 'open' | 'closed' | 'interrupted'
+  /** DSH's reason for the turn's end: completed, aborted, error, blocked… */
+  outcome?: string
+  unprotected?: Failure
+  before?: string
+  after?: string
+  /** The first 100, without patches; the `diff` route has all. */
+  files: FileDiff[]
+  fileCount: number
+  additions: number
+  deletions: number
+  /** The tool calls that changed something. */
+  calls: { id: string; tool: string; summary?: string; ms: number }[]
+  data?: CheckpointData
+}
+
+/** The host's own notes, stored with a checkpoint. */
+export interface CheckpointData {
+  /** What a restore was for: undo, exact, rewind or redo. */
+  action?: string
+  /** The checkpoint that it undid or went to. */
+  target?: string
+  /** The turn that it undid or rewound to. */
+  turn?: number
+  call?: string
+  [more: string]: unknown
+}
+
+export interface Progress {
+  phase: 'scan' | 'store' | 'restore'
+  done: number
+  /** 0 while unknown. */
+  total: number
+}
+
+export interface Timeline extends ConversationView {
+  /** Newest first. */
+  checkpoints: Checkpoint[]
+  /** How many there are, whatever the `limit`. */
+  total: number
+  root: string
+  /** Absent, with `problem` set, when the store cannot be read. */
+  store?: { dir: string; bytes: number }
+  problem?: Failure
+  /** A restore was cut off: offer `recover`. */
+  interrupted: boolean
+  readOnly: boolean
+  restoreFiles: 'now' | 'on-send'
+}
+
+export interface Status {
+  root: string
+  store?: { dir: string; bytes: number; checkpoints: number }
+  /** Why turns are not being protected just now. */
+  problem?: Failure
+  interrupted: boolean
+  readOnly: boolean
+  watching: boolean
+  /** The first 100 of `skippedCount` paths that the last scan left out. */
+  skipped: { path: string; reason: string }[]
+  skippedCount: number
+  warnings: Warning[]
+  conversation: { mode: 'in-place' | 'fork' | 'unavailable'; reason?: string }
+  errors: LoggedError[]
+}
+
+export interface LoggedError extends Failure {
+  time: number
+  /** What was being done: snapshot, maintenance, a route's name… */
+  during: string
+  sessionId?: string
+}
+
+export interface Store {
+  key: string
+  root: string
+  dir: string
+  bytes: number
+  /** Whether the workspace's folder is still there. */
+  exists: boolean
+}
+
+export interface Restored {
+  /** The restore's own checkpoint, which redoes it when undone. Absent if nothing had to be written. */
+  checkpoint?: string
+  written: string[]
+  deleted: string[]
+}
+
+type Route<Body, Reply> = { body: Body; reply: Reply }
+type InSession = { sessionId: string }
+type Empty = Record<string, never>
+
+/** `rewind`, `redo`, `branch`, `reopen` and the attachments of a prompt are in `ConversationRoutes`. */
+export interface Routes extends ConversationRoutes {
+  /** `query` keeps those whose prompt, label or any path holds it, whatever the case. No `limit`: all. */
+  timeline: Route<InSession & { limit?: number; query?: string }, Timeline>
+  /** Every file of a checkpoint or of one of its calls, with patches for `paths`. */
+  diff: Route<InSession & { id: string; call?: string; paths?: string[] }, { files: FileDiff[] }>
+  /**
+   * Plans the undo of one checkpoint, or of one of its calls; files only. `exact`, and any saved point, plans a return
+   * of the whole workspace to that moment. It changes nothing, and works while agents run.
+   */
+  preview: Route<InSession & Selection & { id: string; call?: string; exact?: boolean }, Preview>
+  /** Patches from the disk now to what a token's restore would write. Also takes a dry run's token. */
+  'preview-diff': Route<InSession & { token: string; paths: string[] }, { files: FileDiff[] }>
+  /** Applies a `preview`. SESSION_RUNNING, which leaves the token good, also covers this session's own turn. */
+  undo: Route<InSession & { token: string }, Restored>
+  /** An empty label removes the name. */
+  name: Route<InSession & { id: string; label: string }, { checkpoint: Checkpoint }>
+  save: Route<InSession & { label?: string }, { checkpoint: Checkpoint }>
+  recover: Route<InSession, { files: string[] }>
+  status: Route<InSession, Status>
+  /** Stops the turn and subagents of `target`, a session in the same folder, and answers once they are idle. */
+  stop: Route<InSession & { target: string }, Empty>
+  /** The data behind a `/time_machine` reply, from the row's `args` and `outcome.text`. Works after a restart. */
+  card: Route<InSession & { args: string; text: string }, Card>
+  stores: Route<Empty, { dataDir: string; stores: Store[] }>
+  'tidy-store': Route<{ key: string }, { bytesBefore: number; bytesAfter: number; expired: number }>
+  'delete-store': Route<{ key: string }, Empty>
+  /** Newest first. */
+  errors: Route<Empty, { errors: LoggedError[] }>
+  /** Send on load and on each switch: command replies follow it. Any tag will do (`zh-CN`). */
+  language: Route<{ language: string }, { language: Language }>
+}
+
+export interface Card {
+  verb: 'list' | 'preview' | 'undo' | 'name' | 'save' | 'recover' | 'rewind' | 'redo' | 'status' | 'help'
+  /** Those that the reply names, as they are now: the list, the previewed one, the restore made, the one named. */
+  checkpoints: Checkpoint[]
+  /** The files that a preview was limited to. */
+  paths?: string[]
+}
+
+/**
+ * `GET /api/turnback/events` is one server-sent event stream for all sessions; each message's data is one of these.
+ * `hello` opens every connection, so refetch on it: pushes made while disconnected are gone.
+ */
+export type Push =
+  | { type: 'hello' }
+  /** Refetch `timeline`. */
+  | { type: 'changed'; sessionId: string }
+  /** Only for work that lasts over a quarter of a second. No `progress`: it has ended. */
+  | { type: 'progress'; sessionIds: string[]; progress?: Progress }
+  /** Refetch `errors`. */
+  | { type: 'error'; error: LoggedError }
+  /** Refetch `stores` and every timeline: a store was tidied or deleted, or a setting changed. */
+  | { type: 'stores' }
