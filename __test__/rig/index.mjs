@@ -1,0 +1,5 @@
+export { startDsh } from './dsh.mjs'
+export { readFiles, tempDir, writeFiles } from './files.mjs'
+export { packedFile } from './home.mjs'
+export { bash, call, edit, fail, pause, read, subagent, write } from './model.mjs'
+export { until } from './until.mjs'

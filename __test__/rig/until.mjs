@@ -1,0 +1,12 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+
+/** Polls until `check` gives something truthy, and returns that. */
+export async function until(check, timeoutMs = 90_000) {
+  const deadline = Date.now() + timeoutMs
+  for (;;) {
+    const value = await check()
+    if (value) return value
+    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${check}`)
+    await sleep(25)
+  }
+}
