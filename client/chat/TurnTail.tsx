@@ -1,0 +1,85 @@
+import { IconWarningOutlineRegular } from '@deepseek-ai/dsh-client-ui-primitives'
+import type { Checkpoint, Timeline } from '../../host/wire.js'
+import type { ChatTurn, SessionProps } from '../dsh/types.ts'
+import { ChangeSummary, TextButton } from '../parts/controls.tsx'
+import { whatHappened, whatToDo } from '../parts/Note.tsx'
+import { useApp, useText } from '../state/app.ts'
+import { checkpointOfTurn, standingUndo } from '../state/session.ts'
+import { useStore } from '../state/store.ts'
+import css from './chat.module.css'
+import { hidesTurn, useHiddenRanges } from './hidden.ts'
+import { RewindButton } from './RewindButton.tsx'
+
+function AfterButton({ turn, ...session }: SessionProps & { turn: number }) {
+  const hidden = useHiddenRanges(useApp(), session)
+  const outline = session.useProjection('turnOutline')
+  const latest = outline?.every((other) => other.turn <= turn || hidesTurn(hidden, other.turn))
+  return <RewindButton sessionId={session.sessionId} turn={turn} after latest={latest} />
+}
+
+/** In the strip of actions under a reply. */
+export function ReplyButton({ messageId, ...session }: SessionProps & { messageId: string }) {
+  const turn = session.useChat(({ timeline }) => {
+    for (const { turn, data } of timeline.turns.values()) {
+      if (data.get('turn-tail')?.closing?.finalNode.messageId === messageId) return turn
+    }
+    return undefined
+  })
+  return turn === undefined ? null : <AfterButton {...session} turn={turn} />
+}
+
+interface ChangeLineProps {
+  sessionId: string
+  turn: number
+  timeline: Timeline
+  checkpoint: Checkpoint
+}
+
+function ChangeLine({ sessionId, turn, timeline, checkpoint }: ChangeLineProps) {
+  const app = useApp()
+  const t = useText()
+  const { unprotected } = checkpoint
+  if (unprotected) {
+    const why = t('will.two', { first: whatHappened(t, unprotected), second: whatToDo(t, unprotected) })
+    return (
+      <details className={css.unprotected} data-turnback="unprotected">
+        <summary>
+          <IconWarningOutlineRegular size={14} className={css.warning} />
+          {t('turn.unprotected', { why })}
+        </summary>
+        {unprotected.message}
+      </details>
+    )
+  }
+  const undo = standingUndo(timeline, checkpoint)
+  return (
+    <span data-turnback="changes">
+      <ChangeSummary {...checkpoint} />
+      {undo ? ` · ${t('turn.undone')} · ` : ' · '}
+      <TextButton
+        aria-label={undo ? undefined : t('turn.undoLabel', { turn })}
+        onClick={() => app.ask(sessionId, { kind: 'undo', checkpoint: undo ?? checkpoint })}
+      >
+        {t(undo ? 'turn.redo' : 'turn.undo')}
+      </TextButton>
+    </span>
+  )
+}
+
+/** Under a turn: what it changed. A turn stopped before any reply has no strip of actions, so its button goes here. */
+export function TurnTail({ turn: { turn, data }, ...session }: SessionProps & { turn: ChatTurn }) {
+  const { sessionId } = session
+  const timeline = useStore(useApp().session(sessionId).timeline).value
+  const checkpoint = checkpointOfTurn(timeline, turn)
+  const hasLine = timeline && checkpoint && (checkpoint.unprotected || checkpoint.fileCount > 0)
+  const hasStrip = data.get('turn-tail')?.closing?.finalNode.messageId !== undefined
+  if (!hasLine && hasStrip) return null
+  return (
+    <div className={css.tail}>
+      {hasLine && (
+        <ChangeLine sessionId={sessionId} turn={turn} timeline={timeline} checkpoint={checkpoint} />
+      )}
+      {!hasStrip && <AfterButton {...session} turn={turn} />}
+    </div>
+  )
+}

@@ -1,0 +1,157 @@
+import {
+  Button,
+  Checkbox,
+  IconInfoOutlineRegular,
+  IconWarningOutlineRegular,
+  Tag,
+  type Tone,
+} from '@deepseek-ai/dsh-client-ui-primitives'
+import type { Resolution } from '../../host/wire.js'
+import { Lines, TextButton } from '../parts/controls.tsx'
+import { Diff } from '../parts/Diff.tsx'
+import { FileList, type FileRow } from '../parts/FileList.tsx'
+import { useText } from '../state/app.ts'
+import type { PlainKey, Translate } from '../text/index.ts'
+import css from './dialog.module.css'
+import type { Preview, ShownFile } from './usePreview.ts'
+
+const canOverwrite = (file: ShownFile) => file.reason !== 'cannot-store'
+const hasTick = (file: ShownFile) =>
+  file.state !== 'uncovered' && (file.state !== 'conflict' || file.uncertain)
+const isWritten = (file: ShownFile) => file.ticked && file.resolution !== 'keep'
+
+/** Says what the restore does to the file, which is the reverse of what the change did. */
+function tagOf(file: ShownFile): [PlainKey, Tone] {
+  if (file.state === 'uncovered')
+    return file.lost ? ['state.lost', 'danger'] : ['undoes.uncovered', 'outline']
+  if (file.state === 'uncertain' && !file.ticked) return ['state.uncertain', 'warning']
+  if (!isWritten(file)) return ['undoes.nothing', 'outline']
+  if (file.state === 'conflict')
+    return file.resolution ? ['conflict.overwrite', 'danger'] : ['state.conflict', 'warning']
+  if (file.state === 'merged') return ['state.merged', 'info']
+  const tones: Partial<Record<ShownFile['status'], Tone>> = { added: 'danger', deleted: 'success' }
+  return [`undoes.${file.status}`, tones[file.status] ?? 'neutral']
+}
+
+function explanationOf(t: Translate, file: ShownFile): string | undefined {
+  if (file.state === 'uncovered') {
+    const reason = t.optional(`uncovered.${file.reason}`) ?? t('uncovered.other')
+    return t(file.lost ? 'why.lost' : 'why.uncovered', { reason })
+  }
+  if (file.state === 'conflict') return t.optional(`conflict.${file.reason}`) ?? t('conflict.edited')
+  if (file.state === 'merged') return t('why.merged')
+  if (file.state === 'uncertain' || file.uncertain) return t('why.uncertain')
+  return file.oldPath && t('files.renameBack', { path: file.oldPath })
+}
+
+export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: boolean }) {
+  const t = useText()
+  const { files, setChoices, loadDiff } = preview
+  const conflicts = files.filter((file) => file.state === 'conflict' && file.ticked)
+  const tickable = files.filter(hasTick)
+  // Uncertain files are ticked one by one, never by the box above them.
+  const certain = tickable.filter((file) => file.state !== 'uncertain' && !file.uncertain)
+  const written = files.filter(isWritten)
+  const sum = (count: 'additions' | 'deletions') =>
+    written.reduce((total, file) => total + (file[count] ?? 0), 0)
+
+  function tick(some: ShownFile[], ticked: boolean) {
+    const entries = some.map(({ path }) => [path, ticked] as const)
+    setChoices((choices) => ({ ...choices, ticks: new Map([...choices.ticks, ...entries]) }))
+  }
+
+  function resolve(some: ShownFile[], resolution: Resolution) {
+    const entries = some.map((file) => [file.path, canOverwrite(file) ? resolution : 'keep'] as const)
+    setChoices((choices) => ({ ...choices, resolutions: new Map([...choices.resolutions, ...entries]) }))
+  }
+
+  function resolver(file: ShownFile, resolution: Resolution) {
+    const chosen = file.resolution === resolution
+    return (
+      <Button
+        variant={chosen ? 'primary' : 'outline'}
+        size="sm"
+        aria-pressed={chosen}
+        onClick={() => resolve([file], resolution)}
+      >
+        {t(`conflict.${resolution}`)}
+      </Button>
+    )
+  }
+
+  function leadOf(file: ShownFile) {
+    if (hasTick(file)) {
+      const label = t('files.tick', { path: file.path })
+      return (
+        <Checkbox
+          className={css.tick}
+          checked={file.ticked}
+          onChange={(on) => tick([file], on)}
+          label={label}
+        />
+      )
+    }
+    const alarming = file.state === 'conflict' || file.lost
+    return alarming ? (
+      <IconWarningOutlineRegular size={16} className={css.alarm} />
+    ) : (
+      <IconInfoOutlineRegular size={16} className={css.quiet} />
+    )
+  }
+
+  function describe(file: ShownFile): FileRow {
+    const [tag, tone] = tagOf(file)
+    const explanation = explanationOf(t, file)
+    const conflict = file.state === 'conflict' && file.ticked
+    const caption = conflict ? t('diff.ifOverwritten') : undefined
+    return {
+      lead: leadOf(file),
+      muted: !isWritten(file),
+      trail: (
+        <>
+          <Lines additions={file.deletions} deletions={file.additions} />
+          <Tag tone={tone}>{t(tag)}</Tag>
+        </>
+      ),
+      remark: explanation && (
+        <>
+          <span className={css.explanation}>{explanation}</span>
+          {conflict && (
+            <span className={css.resolvers}>
+              {resolver(file, 'keep')}
+              {canOverwrite(file) && resolver(file, 'overwrite')}
+            </span>
+          )}
+        </>
+      ),
+      diff: file.state !== 'uncovered' && canOverwrite(file) && (
+        <Diff path={file.path} caption={caption} load={loadDiff} />
+      ),
+    }
+  }
+
+  const allTicked = certain.length > 0 && certain.every((file) => file.ticked)
+  return (
+    <fieldset className={css.files} disabled={disabled}>
+      <div className={css.filesHead}>
+        <Checkbox
+          className={css.tickAll}
+          checked={allTicked}
+          disabled={certain.length === 0}
+          onChange={(on) => tick(on ? certain : tickable, on)}
+          label={t('files.selected', { chosen: t.number(written.length), n: files.length })}
+        />
+        {conflicts.length > 1 && (
+          <>
+            <TextButton onClick={() => resolve(conflicts, 'keep')}>{t('conflict.keepAll')}</TextButton>
+            <TextButton onClick={() => resolve(conflicts, 'overwrite')}>
+              {t('conflict.overwriteAll')}
+            </TextButton>
+          </>
+        )}
+        <Lines additions={sum('deletions')} deletions={sum('additions')} />
+      </div>
+      <FileList files={files} describe={describe} />
+    </fieldset>
+  )
+}

@@ -1,0 +1,59 @@
+import { type Intent, isExact, type Plan } from '../state/intent.ts'
+import type { Translate } from '../text/index.ts'
+import type { ShownFile } from './usePreview.ts'
+
+export function titleOf(t: Translate, intent: Intent): string {
+  switch (intent.kind) {
+    case 'rewind': {
+      const { turn, after } = intent
+      if (intent.branch) return t(after ? 'title.branchAfter' : 'title.branchBefore', { turn })
+      return t(after ? 'title.after' : 'rewind.before', { turn })
+    }
+    case 'redo':
+      return intent.turn === undefined ? t('title.redoAll') : t('title.redoTo', { turn: intent.turn })
+    case 'reopen':
+      return t('title.reopen')
+    case 'undo': {
+      const { kind, turn, label, time } = intent.checkpoint
+      if (intent.call) return t('title.undoCall', { tool: intent.call.tool })
+      if (kind === 'save') return t('title.save', { name: label ?? `${t('point.save')} ${t.time(time)}` })
+      return turn === undefined || kind === 'restore'
+        ? t('title.undoRestore', { time: t.time(time) })
+        : t('title.undoTurn', { turn })
+    }
+  }
+}
+
+export function verbOf(intent: Intent) {
+  if (intent.kind === 'rewind') return intent.branch ? 'branch' : 'rewind'
+  if (intent.kind === 'undo') return intent.checkpoint.kind === 'turn' ? 'undo' : 'restore'
+  return intent.kind
+}
+
+function chatSentence(t: Translate, intent: Intent, plan: Plan): string {
+  if (intent.kind === 'undo' || plan.conversation === 'untouched') return t('will.keepChat')
+  if (intent.kind === 'redo') return t('will.return')
+  if (intent.kind === 'reopen') return t('will.reopen')
+  if (intent.latest) return t('will.latest')
+  if (intent.branch) return t('will.branch')
+  if (plan.conversation === 'fork') return t('will.fork')
+  return plan.prompts ? t('will.cut', { n: plan.prompts }) : t('will.cutRest')
+}
+
+function filesSentence(t: Translate, intent: Intent, plan: Plan, files: ShownFile[]): string {
+  // Until it is decided, a conflict counts as one of the files.
+  const written = files.filter((file) => file.ticked && file.resolution !== 'keep')
+  const n = written.length
+  if (n === 0) return t('will.keepFiles')
+  if (isExact(intent)) return t('will.restoreExactly', { n })
+  if (plan.onSend) return t('will.restoreOnSend', { n })
+  return t(written.some((file) => file.resolution === 'overwrite') ? 'will.overwrite' : 'will.restore', { n })
+}
+
+/** What the main button will do to the chat and to the files. */
+export function outcomeOf(t: Translate, intent: Intent, plan: Plan, files: ShownFile[]): string {
+  const toChat = chatSentence(t, intent, plan)
+  const toFiles = filesSentence(t, intent, plan, files)
+  const filesLead = intent.kind === 'undo' || plan.conversation === 'untouched'
+  return t('will.two', filesLead ? { first: toFiles, second: toChat } : { first: toChat, second: toFiles })
+}

@@ -1,0 +1,85 @@
+// Everything the page can take back, and the routes that plan and apply each.
+import type {
+  Checkpoint,
+  PreviewFile,
+  Restored,
+  RewindMode,
+  RewindReply,
+  Selection,
+  Warning,
+} from '../../host/wire.js'
+import { call } from './api.ts'
+
+export interface RewindIntent {
+  kind: 'rewind'
+  turn: number
+  after?: boolean
+  /** With `after`: no turn follows, so all there is to do is branch. */
+  latest?: boolean
+  mode: RewindMode
+  branch?: boolean
+  exact?: boolean
+}
+
+export interface UndoIntent {
+  kind: 'undo'
+  checkpoint: Pick<Checkpoint, 'id' | 'kind' | 'turn' | 'label' | 'time'>
+  call?: Checkpoint['calls'][number]
+  /** Limits it to these files. */
+  paths?: string[]
+  exact?: boolean
+}
+
+export type Intent =
+  | RewindIntent
+  | UndoIntent
+  | { kind: 'redo'; turn?: number; mode?: 'all' | 'chat' }
+  | { kind: 'reopen'; cut: string; mode: 'all' | 'chat' }
+
+export interface Plan
+  extends Partial<Pick<RewindReply, 'conversation' | 'forkReason' | 'prompts' | 'onSend' | 'stops'>> {
+  token: string
+  files: PreviewFile[]
+  warnings: Warning[]
+}
+
+type Step = (Selection & { dryRun: true }) | { token: string }
+
+function send(sessionId: string, intent: Exclude<Intent, UndoIntent>, step: Step): Promise<RewindReply> {
+  if (intent.kind === 'redo')
+    return call('redo', { sessionId, turn: intent.turn, mode: intent.mode, ...step })
+  if (intent.kind === 'reopen')
+    return call('reopen', { sessionId, cut: intent.cut, mode: intent.mode, ...step })
+  const { turn, after, mode } = intent
+  const request = { sessionId, turn, after, exact: mode !== 'chat' && intent.exact, ...step }
+  return intent.branch && mode !== 'files'
+    ? call('branch', { ...request, mode })
+    : call('rewind', { ...request, mode })
+}
+
+/** Changes nothing. */
+export async function plan(sessionId: string, intent: Intent, selection: Selection = {}): Promise<Plan> {
+  if (intent.kind === 'undo') {
+    const { checkpoint, exact } = intent
+    return call('preview', { sessionId, id: checkpoint.id, call: intent.call?.id, exact, ...selection })
+  }
+  return (await send(sessionId, intent, { ...selection, dryRun: true })) as Plan
+}
+
+export function apply(sessionId: string, intent: Intent, token: string): Promise<Restored | RewindReply> {
+  return intent.kind === 'undo' ? call('undo', { sessionId, token }) : send(sessionId, intent, { token })
+}
+
+/** Whether it also takes back what others did. A saved point is always restored so. */
+export function isExact(intent: Intent): boolean {
+  return Boolean(
+    ('exact' in intent && intent.exact) || (intent.kind === 'undo' && intent.checkpoint.kind === 'save'),
+  )
+}
+
+export const isOpenConflict = (file: PreviewFile) => file.state === 'conflict' && !file.resolution
+
+export const isWritten = (file: PreviewFile) =>
+  file.state === 'clean' || file.state === 'merged' || file.resolution === 'overwrite'
+
+export const needsDecision = (file: PreviewFile) => isOpenConflict(file) || file.state === 'uncertain'

@@ -1,0 +1,33 @@
+import type { Checkpoint, ConversationView, Progress, Timeline } from '../../host/wire.js'
+import { call } from './api.ts'
+import { Remote, Store } from './store.ts'
+
+/** What the page knows of one session. */
+export class SessionState {
+  readonly view: Remote<ConversationView>
+  readonly timeline: Remote<Timeline>
+  readonly progress = new Store<Progress | undefined>(undefined)
+  /** True from a click in this tab until its result is on screen. */
+  readonly busy = new Store(false)
+
+  constructor(sessionId: string) {
+    this.view = new Remote(() => call('conversation', { sessionId }))
+    this.timeline = new Remote(() => call('timeline', { sessionId }))
+  }
+
+  invalidate() {
+    this.view.invalidate()
+    this.timeline.invalidate()
+  }
+}
+
+export function checkpointOfTurn(timeline: Timeline | undefined, turn: number): Checkpoint | undefined {
+  return timeline?.checkpoints.find((checkpoint) => checkpoint.kind === 'turn' && checkpoint.turn === turn)
+}
+
+/** The newest restore that undid all of `checkpoint` and has not been taken back since. */
+export function standingUndo(timeline: Timeline, checkpoint: Checkpoint): Checkpoint | undefined {
+  const restore = timeline.checkpoints.find(({ data }) => data?.undo?.id === checkpoint.id)
+  if (!restore || restore.data?.undo?.call || restore.fileCount < checkpoint.fileCount) return undefined
+  return standingUndo(timeline, restore) ? undefined : restore
+}

@@ -1,0 +1,94 @@
+export const settings = {
+  'settings.title': { en: 'Settings', zh: '设置' },
+  'settings.live': { en: 'Changes apply at once.', zh: '修改立即生效。' },
+  'settings.readOnly': {
+    en: 'Settings can’t be changed from this page here.',
+    zh: '当前环境不允许在页面中修改设置。',
+  },
+  'settings.refused': {
+    en: 'DSH did not accept this value. Correct it and try again.',
+    zh: 'DSH 未接受此值，请修改后重试。',
+  },
+  'settings.badNumber': {
+    en: 'Enter a number above zero, or leave it empty for the default.',
+    zh: '请输入大于零的数字；留空则使用默认值。',
+  },
+  'settings.badCount': {
+    en: 'Enter a whole number above zero, or leave it empty for the default.',
+    zh: '请输入大于零的整数；留空则使用默认值。',
+  },
+
+  'setting.enabled': { en: 'Protect each turn', zh: '保护每一轮对话' },
+  'setting.enabled.hint': {
+    en: 'Record what the agent changes, so that it can be undone.',
+    zh: '记录智能体的改动，以便随时撤销。',
+  },
+  'setting.merge': { en: 'Merge around later edits', zh: '自动合并之后的修改' },
+  'setting.merge.hint': {
+    en: 'When off, every file edited since is a conflict.',
+    zh: '关闭后，之后修改过的文件一律视为冲突。',
+  },
+  'setting.restoreFiles': { en: 'Restore files', zh: '还原文件的时机' },
+  'setting.restoreFiles.hint': {
+    en: 'When a rewind changes the files on disk.',
+    zh: '回退时，何时改动磁盘上的文件。',
+  },
+  'setting.restoreFiles.now': { en: 'At once', zh: '立即' },
+  'setting.restoreFiles.onSend': { en: 'On send', zh: '发送时' },
+  'setting.conversation.mode': { en: 'Rewind the chat', zh: '回退对话的方式' },
+  'setting.conversation.mode.hint': {
+    en: 'In the same session, or in a new one that replaces it.',
+    zh: '在原会话中回退，或用新会话取代它。',
+  },
+  'setting.conversation.mode.inPlace': { en: 'In place', zh: '原会话' },
+  'setting.conversation.mode.fork': { en: 'New session', zh: '新会话' },
+  'setting.keepTurns': { en: 'Turns kept per session', zh: '每个会话保留的轮数' },
+  'setting.keepTurns.hint': {
+    en: 'Older checkpoints are deleted, unless named.',
+    zh: '更早的检查点会被删除，已命名的除外。',
+  },
+  'setting.maxStoreBytes': { en: 'Space per workspace (MiB)', zh: '每个工作区的存储上限（MiB）' },
+  'setting.maxStoreBytes.hint': {
+    en: 'The oldest checkpoints make room first.',
+    zh: '空间不足时，先删除最早的检查点。',
+  },
+  'setting.maxFileBytes': { en: 'Largest file (MiB)', zh: '单个文件上限（MiB）' },
+  'setting.maxFileBytes.hint': { en: 'Larger files are not protected.', zh: '更大的文件不受保护。' },
+  'setting.maxFiles': { en: 'Most files in a workspace', zh: '工作区文件数上限' },
+  'setting.maxFiles.hint': {
+    en: 'A workspace with more is not protected.',
+    zh: '文件数超出的工作区不受保护。',
+  },
+  'setting.timeoutMs': { en: 'Longest wait (seconds)', zh: '最长等待时间（秒）' },
+  'setting.timeoutMs.hint': {
+    en: 'After this, a tool runs without its snapshot.',
+    zh: '超时后，工具不再等待快照，直接运行。',
+  },
+  'setting.exclude': { en: 'Never protect', zh: '不保护' },
+  'setting.exclude.hint': { en: 'One .gitignore pattern per line.', zh: '每行一条，写法同 .gitignore。' },
+  'setting.include': { en: 'Always protect', zh: '始终保护' },
+  'setting.include.hint': {
+    en: 'Patterns to cover even though git ignores them.',
+    zh: '即使被 git 忽略也要保护的文件，写法同上。',
+  },
+
+  'stores.title': { en: 'Storage', zh: '存储' },
+  'stores.place': { en: 'One store for each workspace, in {dir}', zh: '每个工作区一份，存放在 {dir}' },
+  'stores.none': { en: 'Nothing is stored yet.', zh: '还没有存储任何内容。' },
+  'stores.gone': { en: 'Folder is gone', zh: '文件夹已不存在' },
+  'stores.tidy': { en: 'Tidy', zh: '整理' },
+  'stores.tidied': {
+    en: 'Tidied: {before} before, {after} now.',
+    zh: '整理完成：整理前 {before}，现在 {after}。',
+  },
+  'stores.delete': { en: 'Delete', zh: '删除' },
+  'stores.deleteTitle': { en: 'Delete these checkpoints?', zh: '删除这些检查点？' },
+  'stores.deleteWarning': {
+    en: 'Every checkpoint of {root} ({size}) is deleted for good, named ones too. The files in the workspace stay as they are.',
+    zh: '{root} 的全部检查点（{size}）将被永久删除，包括已命名的。工作区中的文件不受影响。',
+  },
+  'stores.deleteForGood': { en: 'Delete for good', zh: '永久删除' },
+
+  'errors.title': { en: 'Recent errors', zh: '最近的错误' },
+  'errors.none': { en: 'None since DSH started.', zh: 'DSH 启动以来没有出错。' },
+} as const

@@ -1,0 +1,139 @@
+// `failure.<code>` says what happened and `remedy.<code>` what to do next.
+export const trouble = {
+  'progress.scan': { en: 'Looking through the workspace', zh: '正在扫描工作区' },
+  'progress.store': { en: 'Saving a checkpoint', zh: '正在保存检查点' },
+  'progress.restore': { en: 'Restoring files', zh: '正在还原文件' },
+
+  'recover.action': { en: 'Recover', zh: '修复' },
+  'recover.done': {
+    en: 'Recovered: {n} files rolled back.',
+    one: 'Recovered: 1 file rolled back.',
+    zh: '修复完成：已回滚 {n} 个文件。',
+  },
+
+  'alert.FILES_KEPT': {
+    en: 'These files were edited since, so the rewind left them alone: {paths}',
+    zh: '以下文件之后被修改过，回退时未改动：{paths}',
+  },
+  'alert.FILES_NOT_RESTORED': {
+    en: 'The chat was rewound, but the files could not be restored. Undo those turns from the time machine.',
+    zh: '对话已回退，但文件未能还原。请在时光机中撤销那几轮的改动。',
+  },
+  'alert.REWIND_DROPPED': {
+    en: 'A turn ran while the plugin was off, so the rewind was dropped. Rewind again if you still want it.',
+    zh: '插件停用期间有新的对话，之前的回退已取消。如仍需要，请重新回退。',
+  },
+  'alert.CUT_FAILED': {
+    en: 'The chat could not be rewound, so your message is waiting. Choose “Restore all” to send it.',
+    zh: '对话未能回退，你的消息尚未发出。点击“全部恢复”即可发送。',
+  },
+
+  'failure.details': { en: 'Details', zh: '详情' },
+  'failure.path': { en: 'File: {path}', zh: '文件：{path}' },
+  'failure.aftermath': {
+    en: 'The page could not catch up ({detail}). Reload it to see where things stand.',
+    zh: '页面未能同步更新（{detail}）。请刷新页面查看当前状态。',
+  },
+  'failure.noPointForTurn': {
+    en: 'Turn {turn} has no checkpoint: it expired, or went unprotected.',
+    zh: '第 {turn} 轮没有检查点：它已过期，或当时未受保护。',
+  },
+  'failure.agents': {
+    en: 'Still at work in this folder: {names}.',
+    zh: '以下会话仍在此文件夹中工作：{names}。',
+  },
+  'failure.thisSession': { en: 'this session', zh: '当前会话' },
+  'remedy.stop': {
+    en: 'Stop it to go on, or wait until it has finished.',
+    zh: '可以停止它后继续，或等它完成。',
+  },
+
+  'failure.INTERNAL': { en: 'Something went wrong in the plugin.', zh: '插件内部出错。' },
+  'remedy.INTERNAL': {
+    en: 'Try again. If it keeps happening, report it with the details.',
+    zh: '请重试。若反复出现，请附上详情反馈。',
+  },
+  'failure.BAD_REQUEST': { en: 'That can’t be done as things stand.', zh: '当前状态下无法执行此操作。' },
+  'remedy.BAD_REQUEST': { en: 'The details say why.', zh: '原因见详情。' },
+  'failure.NO_POINT': { en: 'That checkpoint is no longer there.', zh: '该检查点已不存在。' },
+  'remedy.NO_POINT': {
+    en: 'Choose a later one, or leave the files as they are.',
+    zh: '请选择更晚的检查点，或不还原文件。',
+  },
+  'failure.CONFLICT': { en: 'Some files were edited since.', zh: '有些文件之后又被修改过。' },
+  'remedy.CONFLICT': {
+    en: 'Choose “Keep mine” or “Overwrite” for each.',
+    zh: '请为每个文件选择“保留我的”或“覆盖”。',
+  },
+  'failure.PREVIEW_EXPIRED': { en: 'The preview is out of date.', zh: '预览已过期。' },
+  'remedy.PREVIEW_EXPIRED': { en: 'Open it again.', zh: '请重新打开。' },
+  'failure.PREVIEW_STALE': { en: 'Files changed after the preview.', zh: '预览之后文件又有变化。' },
+  'remedy.PREVIEW_STALE': { en: 'Open it again.', zh: '请重新打开。' },
+  'failure.RECOVERY_NEEDED': {
+    en: 'A restore was interrupted, so files may be half restored.',
+    zh: '上一次还原被中断，文件可能只还原了一部分。',
+  },
+  'remedy.RECOVERY_NEEDED': {
+    en: 'Recover rolls it back, and spares files edited since.',
+    zh: '点击“修复”可回滚那次还原，之后修改过的文件不受影响。',
+  },
+  'failure.LIMIT_EXCEEDED': { en: 'A size limit was reached.', zh: '已达到容量上限。' },
+  'remedy.LIMIT_EXCEEDED': {
+    en: 'Exclude large folders or raise the limit in the plugin’s settings, or free some disk space.',
+    zh: '请在插件设置中排除大文件夹或调高上限，或腾出磁盘空间。',
+  },
+  'failure.STORE_CORRUPT': { en: 'The stored checkpoints are damaged.', zh: '检查点存储已损坏。' },
+  'remedy.STORE_CORRUPT': {
+    en: 'Your files are untouched, and new turns are protected again by themselves.',
+    zh: '你的文件未受影响，之后的对话会自动恢复保护。',
+  },
+  'failure.IO': { en: 'A file could not be read or written.', zh: '读写文件失败。' },
+  'remedy.IO': {
+    en: 'Close any program that holds it, check permissions and free space, then try again.',
+    zh: '请关闭占用它的程序，检查权限和磁盘空间，然后重试。',
+  },
+  'failure.READ_ONLY_SESSION': { en: 'This session is read-only.', zh: '此会话为只读。' },
+  'remedy.READ_ONLY_SESSION': {
+    en: 'To restore files, give it write access below the message box.',
+    zh: '如需还原文件，请在输入框下方为它开启写入权限。',
+  },
+  'failure.SESSION_RUNNING': {
+    en: 'An agent is still at work in this folder.',
+    zh: '仍有智能体在此文件夹中工作。',
+  },
+  'remedy.SESSION_RUNNING': {
+    en: 'Stop it where it runs, or wait for it, then try again.',
+    zh: '请到它运行的地方停止它，或等它完成后重试。',
+  },
+  'failure.CONVERSATION_UNAVAILABLE': { en: 'The chat can’t be rewound here.', zh: '此处无法回退对话。' },
+  'remedy.CONVERSATION_UNAVAILABLE': { en: 'The files still can.', zh: '文件仍然可以回退。' },
+  'failure.NO_SESSION': { en: 'DSH no longer has this session.', zh: 'DSH 中已找不到此会话。' },
+  'remedy.NO_SESSION': { en: 'Reload the page.', zh: '请刷新页面。' },
+  'failure.DISABLED': { en: 'Checkpoints are switched off.', zh: '检查点功能已关闭。' },
+  'remedy.DISABLED': { en: 'Switch them on in the plugin’s settings.', zh: '请在插件设置中开启。' },
+  'failure.REMOTE_WORKSPACE': { en: 'The workspace is on another machine.', zh: '工作区位于另一台机器上。' },
+  'remedy.REMOTE_WORKSPACE': {
+    en: 'Run DSH there to protect its files.',
+    zh: '如需保护其中的文件，请在那台机器上运行 DSH。',
+  },
+  'failure.ENGINE_UNAVAILABLE': {
+    en: 'The plugin’s engine does not load on this system.',
+    zh: '插件引擎无法在此系统上加载。',
+  },
+  'remedy.ENGINE_UNAVAILABLE': {
+    en: 'Install the plugin again, or build it as the details say.',
+    zh: '请重新安装插件，或按详情中的说明自行构建。',
+  },
+  'failure.TIMEOUT': { en: 'The snapshot took too long.', zh: '创建快照超时。' },
+  'remedy.TIMEOUT': {
+    en: 'Exclude large folders, or allow a longer wait, in the plugin’s settings.',
+    zh: '请在插件设置中排除大文件夹，或延长等待时间。',
+  },
+  'failure.OFFLINE': { en: 'DSH did not answer.', zh: '无法连接 DSH。' },
+  'remedy.OFFLINE': { en: 'Check that it is running, then try again.', zh: '请确认它仍在运行，然后重试。' },
+  'failure.NOT_SERVED': { en: 'The plugin is not answering the page.', zh: '插件未响应页面的请求。' },
+  'remedy.NOT_SERVED': {
+    en: 'Check that it is enabled, and that its http.enabled setting is on.',
+    zh: '请确认插件已启用，且 http.enabled 设置已开启。',
+  },
+} as const

@@ -1,0 +1,133 @@
+import {
+  Button,
+  IconChevronRightOutlineRegular,
+  IconEditOutlineRegular,
+  IconPinOutlineRegular,
+  Tag,
+} from '@deepseek-ai/dsh-client-ui-primitives'
+import { useRef, useState } from 'react'
+import type { Checkpoint } from '../../host/wire.js'
+import { ChangeSummary, IconButton, LinesBar } from '../parts/controls.tsx'
+import { UndoIcon } from '../parts/icons.tsx'
+import { FailureNote } from '../parts/Note.tsx'
+import { call } from '../state/api.ts'
+import { useApp, useText } from '../state/app.ts'
+import { CheckpointDetails } from './CheckpointDetails.tsx'
+import { NameForm } from './NameForm.tsx'
+import css from './timeline.module.css'
+import { headingOf, summaryOf, undoLabelOf } from './wording.ts'
+
+const PATHS_SHOWN = 3
+
+interface CardProps {
+  sessionId: string
+  checkpoint: Checkpoint
+  /** `pending`: rewound, and can still be restored in place. */
+  standing?: 'pending' | 'rewound' | 'undone'
+  current: boolean
+  onShow(): void
+}
+
+function Actions({ sessionId, checkpoint, standing }: Omit<CardProps, 'current' | 'onShow'>) {
+  const app = useApp()
+  const t = useText()
+  const { kind, turn, fileCount } = checkpoint
+  if (standing === 'pending') {
+    return (
+      <Button
+        variant="outline"
+        size="sm"
+        onClick={() => app.askOnlyIfNeeded(sessionId, { kind: 'redo', turn })}
+      >
+        {t('dock.restoreToHere')}
+      </Button>
+    )
+  }
+  return (
+    <>
+      {kind === 'turn' && turn !== undefined && standing !== 'rewound' && (
+        <Button
+          variant="outline"
+          size="sm"
+          icon={<UndoIcon size={13} />}
+          aria-label={t('rewind.before', { turn })}
+          onClick={() => app.ask(sessionId, { kind: 'rewind', turn, mode: 'all' })}
+        >
+          {t('point.rewind')}
+        </Button>
+      )}
+      {(kind === 'save' || fileCount > 0) && standing !== 'undone' && (
+        <Button
+          variant={kind === 'save' ? 'outline' : 'ghost'}
+          size="sm"
+          onClick={() => app.ask(sessionId, { kind: 'undo', checkpoint })}
+        >
+          {t(undoLabelOf(checkpoint))}
+        </Button>
+      )}
+    </>
+  )
+}
+
+export function CheckpointCard({ current, onShow, ...props }: CardProps) {
+  const { sessionId, checkpoint, standing } = props
+  const { id, kind, label, state, unprotected, files, fileCount } = checkpoint
+  const t = useText()
+  const head = useRef<HTMLButtonElement>(null)
+  const [naming, setNaming] = useState(false)
+  const [open, setOpen] = useState(false)
+  const summary = summaryOf(t, checkpoint)
+  const paths = files.slice(0, PATHS_SHOWN).map(({ path }) => path.split('/').at(-1))
+
+  return (
+    <li className={css.card} data-kind={kind} data-standing={standing} aria-current={current || undefined}>
+      <button ref={head} type="button" className={css.head} data-stop onClick={onShow}>
+        <span className={css.headline}>
+          <span className={css.heading}>{headingOf(t, checkpoint)}</span>
+          {state === 'open' && <Tag tone="info">{t('point.running')}</Tag>}
+          {state === 'interrupted' && <Tag tone="warning">{t('point.interrupted')}</Tag>}
+          {unprotected && <Tag tone="warning">{t('point.unprotected')}</Tag>}
+          {standing && <Tag>{t(standing === 'undone' ? 'turn.undone' : 'point.rewound')}</Tag>}
+          <time className={css.time}>{t.time(checkpoint.time)}</time>
+        </span>
+        {label && (
+          <span className={css.label}>
+            <IconPinOutlineRegular size={13} />
+            {label}
+          </span>
+        )}
+        {summary && <span className={css.summary}>{summary}</span>}
+      </button>
+      {unprotected && <FailureNote failure={unprotected} />}
+      {fileCount > 0 && (
+        <button type="button" className={css.changes} aria-expanded={open} onClick={() => setOpen(!open)}>
+          <IconChevronRightOutlineRegular size={12} className={css.chevron} />
+          <ChangeSummary {...checkpoint} />
+          <LinesBar {...checkpoint} />
+          {!open && (
+            <span className={css.paths}>{paths.join(', ') + (fileCount > paths.length ? ', …' : '')}</span>
+          )}
+        </button>
+      )}
+      {open && fileCount > 0 && <CheckpointDetails sessionId={sessionId} checkpoint={checkpoint} />}
+      {naming ? (
+        <NameForm
+          initial={label}
+          submit={(label) => call('name', { sessionId, id, label })}
+          onDone={() => {
+            setNaming(false)
+            head.current?.focus()
+          }}
+        />
+      ) : (
+        <div className={css.buttons}>
+          <Actions {...props} />
+          <span className={css.spacer} />
+          <IconButton label={t('point.name')} onClick={() => setNaming(true)}>
+            <IconEditOutlineRegular size={14} />
+          </IconButton>
+        </div>
+      )}
+    </li>
+  )
+}

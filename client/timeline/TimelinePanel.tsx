@@ -1,0 +1,187 @@
+import {
+  Button,
+  IconChevronDownOutlineRegular,
+  IconChevronUpOutlineRegular,
+  IconPinOutlineRegular,
+  IconSearchOutlineRegular,
+  Input,
+} from '@deepseek-ai/dsh-client-ui-primitives'
+import { type KeyboardEvent, useCallback, useEffect, useRef, useState } from 'react'
+import type { Checkpoint } from '../../host/wire.js'
+import { hidesTurn, useHiddenRanges } from '../chat/hidden.ts'
+import type { SessionProps } from '../dsh/types.ts'
+import { FailureNote } from '../parts/Note.tsx'
+import { call } from '../state/api.ts'
+import { useApp, useText } from '../state/app.ts'
+import { checkpointOfTurn, standingUndo } from '../state/session.ts'
+import { type Store, settle, useLoaded, useStore } from '../state/store.ts'
+import { CheckpointCard } from './CheckpointCard.tsx'
+import { NameForm } from './NameForm.tsx'
+import { firstTurnInView, scrollToLatest, scrollToTurn } from './scroll.ts'
+import css from './timeline.module.css'
+
+const PAGE = 30
+
+/** The arrow keys, Home and End walk from the search box through the cards. */
+function walk(event: KeyboardEvent<HTMLElement>) {
+  const stops = [...event.currentTarget.querySelectorAll<HTMLElement>('[data-stop]')]
+  const at = stops.indexOf(event.target as HTMLElement)
+  if (at < 0 || event.nativeEvent.isComposing) return
+  const ends = at > 0 && { Home: stops[1], End: stops.at(-1) }
+  const targets: Record<string, HTMLElement | undefined> = {
+    ArrowUp: stops[at - 1],
+    ArrowDown: stops[at + 1],
+    ...ends,
+  }
+  if (!targets[event.key]) return
+  event.preventDefault()
+  targets[event.key]?.focus()
+}
+
+export function TimelinePanel({ focusWanted, ...session }: SessionProps & { focusWanted: Store<boolean> }) {
+  const { sessionId } = session
+  const app = useApp()
+  const t = useText()
+  const state = app.session(sessionId)
+  const { value: timeline, failure } = useStore(state.timeline)
+  const pending = useStore(state.view).value?.pending
+  const hidden = useHiddenRanges(app, session)
+  const turns = (session.useProjection('turnOutline') ?? []).filter(({ turn }) => !hidesTurn(hidden, turn))
+  const [query, setQuery] = useState('')
+  const [shown, setShown] = useState(PAGE)
+  const [saving, setSaving] = useState(false)
+  const [current, setCurrent] = useState<string>()
+
+  const panel = useRef<HTMLElement>(null)
+  const focusSearch = () => panel.current?.querySelector('input')?.focus({ preventScroll: true })
+  const wantsFocus = useStore(focusWanted)
+  useEffect(() => {
+    if (!wantsFocus) return
+    // The sidebar takes the focus for its pane as it opens.
+    const frame = requestAnimationFrame(() => {
+      focusSearch()
+      focusWanted.set(false)
+    })
+    return () => cancelAnimationFrame(frame)
+  })
+
+  // The host searches, since the page has only the first paths of each checkpoint.
+  const words = query.trim()
+  const found = useLoaded(
+    useCallback(
+      async (signal) =>
+        timeline && words
+          ? settle(signal).then(() => call('timeline', { sessionId, query: words }))
+          : undefined,
+      [sessionId, words, timeline],
+    ),
+  )
+  const checkpoints = ((words && found.value) || timeline)?.checkpoints
+  const problem = failure ?? found.failure ?? timeline?.problem
+
+  /** A restore or a saved point lies in the last turn that started before it. */
+  function show(checkpoint: Checkpoint) {
+    setCurrent(checkpoint.id)
+    const target = turns.findLast(({ seq }) => seq <= checkpoint.seq) ?? turns[0]
+    if (target) void scrollToTurn(app, sessionId, target)
+  }
+
+  function showPreviousTurn() {
+    const from = firstTurnInView(sessionId)
+    const target = turns.findLast(({ turn }) => turn < from)
+    if (!target) return
+    setCurrent(checkpointOfTurn(timeline, target.turn)?.id)
+    void scrollToTurn(app, sessionId, target)
+  }
+
+  function showLatest() {
+    setCurrent(undefined)
+    scrollToLatest(sessionId)
+  }
+
+  function standingOf(checkpoint: Checkpoint) {
+    const { kind, turn = -1 } = checkpoint
+    if (kind === 'turn' && pending?.turns.some((rewound) => rewound.turn === turn)) return 'pending'
+    if (kind === 'turn' && hidesTurn(hidden, turn)) return 'rewound'
+    return timeline && standingUndo(timeline, checkpoint) ? 'undone' : undefined
+  }
+
+  function onKeyDown(event: KeyboardEvent<HTMLElement>) {
+    if (event.key === 'Escape' && !event.defaultPrevented && !query) state.composer.focus()
+    else walk(event)
+  }
+
+  return (
+    <section
+      ref={panel}
+      className={css.panel}
+      data-turnback="timeline"
+      aria-label={t('timeline.title')}
+      onKeyDown={onKeyDown}
+    >
+      <div className={css.tools}>
+        <Input
+          type="search"
+          data-stop
+          className={css.search}
+          icon={<IconSearchOutlineRegular size={14} />}
+          aria-label={t('timeline.search')}
+          placeholder={t('timeline.search')}
+          value={query}
+          onChange={(event) => setQuery(event.target.value)}
+        />
+        <div className={css.buttons}>
+          <Button
+            variant="outline"
+            size="sm"
+            icon={<IconPinOutlineRegular size={14} />}
+            onClick={() => setSaving(true)}
+          >
+            {t('timeline.save')}
+          </Button>
+          <span className={css.spacer} />
+          <Button size="sm" icon={<IconChevronUpOutlineRegular size={14} />} onClick={showPreviousTurn}>
+            {t('timeline.previous')}
+          </Button>
+          <Button size="sm" icon={<IconChevronDownOutlineRegular size={14} />} onClick={showLatest}>
+            {t('timeline.latest')}
+          </Button>
+        </div>
+        {saving && (
+          <NameForm
+            submit={(label) => call('save', { sessionId, label: label || undefined })}
+            onDone={() => {
+              setSaving(false)
+              focusSearch()
+            }}
+          />
+        )}
+        {problem && <FailureNote failure={problem} />}
+      </div>
+      <div className={css.scroller}>
+        <ol className={css.cards}>
+          {checkpoints?.slice(0, shown).map((checkpoint) => (
+            <CheckpointCard
+              key={checkpoint.id}
+              sessionId={sessionId}
+              checkpoint={checkpoint}
+              standing={standingOf(checkpoint)}
+              current={checkpoint.id === current}
+              onShow={() => show(checkpoint)}
+            />
+          ))}
+        </ol>
+        {!problem && !checkpoints?.length && (
+          <p className={css.empty}>
+            {t(checkpoints ? (words ? 'timeline.noMatch' : 'timeline.empty') : 'loading')}
+          </p>
+        )}
+        {checkpoints && checkpoints.length > shown && (
+          <Button size="sm" data-stop className={css.earlier} onClick={() => setShown(shown + PAGE)}>
+            {t('timeline.earlier')}
+          </Button>
+        )}
+      </div>
+    </section>
+  )
+}

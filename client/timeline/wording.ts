@@ -1,0 +1,21 @@
+import type { Checkpoint } from '../../host/wire.js'
+import type { Translate } from '../text/index.ts'
+
+export function headingOf(t: Translate, { kind, turn }: Checkpoint): string {
+  return kind === 'turn' ? t('point.turn', { turn: turn ?? '' }) : t(`point.${kind}`)
+}
+
+/** A turn's prompt, or what a restore was for. */
+export function summaryOf(t: Translate, { prompt, data }: Checkpoint): string | undefined {
+  const { undo, rewind } = data ?? {}
+  if (undo?.exact || undo?.kind === 'save') return t('restored.exact')
+  if (undo?.kind === 'restore') return t('restored.undoRestore')
+  if (undo?.turn !== undefined)
+    return t(undo.call ? 'restored.undoCall' : 'restored.undoTurn', { turn: undo.turn })
+  if (rewind?.op === 'redo' || rewind?.op === 'reopen') return t('restored.redo')
+  return rewind?.turn === undefined ? prompt : t('restored.rewind', { turn: rewind.turn })
+}
+
+export function undoLabelOf({ kind }: Checkpoint) {
+  return ({ turn: 'point.undo', restore: 'action.takeBack', save: 'point.goBack' } as const)[kind]
+}
