@@ -3,6 +3,9 @@ import { checkout } from './paths.mjs'
 
 /** @typedef {import('node:child_process').SpawnSyncOptions} Options */
 
+/** For build steps, since `npm pack` must print nothing but the packed file's name. @type {Options} */
+export const TO_STDERR = { stdio: ['ignore', 2, 2] }
+
 /**
  * Runs a command to its end, in the checkout unless told otherwise, and throws if it fails.
  * @param {string} command
@@ -37,4 +40,12 @@ export function npm(args, options) {
   if (process.platform !== 'win32') return run('npm', args, options)
   const quoted = args.map((arg) => `"${arg}"`)
   return run('npm', quoted, { ...options, shell: true })
+}
+
+/** Makes a script end with its error's message, which says what to do, and no stack trace. */
+export function exitOnError() {
+  process.on('uncaughtException', (error) => {
+    console.error(`\n${error.message}`)
+    process.exit(1)
+  })
 }

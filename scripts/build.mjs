@@ -1,0 +1,11 @@
+// Builds all that the package ships and git does not hold. npm runs this as `prepare`.
+import { buildEngine } from './build/engine.mjs'
+import { writeNotices } from './build/notices.mjs'
+import { installDependencies } from './lib/dependencies.mjs'
+import { run, TO_STDERR } from './lib/run.mjs'
+
+installDependencies()
+buildEngine()
+run(process.execPath, ['scripts/build-client.mjs'], TO_STDERR)
+run(process.execPath, ['scripts/build/installer.mjs'], TO_STDERR)
+writeNotices(['host-tuple'])

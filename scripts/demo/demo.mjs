@@ -1,0 +1,39 @@
+import fs from 'node:fs'
+import path from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { dshPlugin, startWeb } from '../dsh/cli.mjs'
+import { logIn } from '../dsh/login.mjs'
+import { serveModel } from '../dsh/model-server.mjs'
+import { scriptedAgent } from './scripted-agent.mjs'
+
+const SAMPLE = fileURLToPath(new URL('sample-project', import.meta.url))
+
+/**
+ * Runs DSH on the sample project. Both keep their state in `folder` from one start to the next.
+ * @param {{ folder: string, packedFile: string, port?: number, account?: NodeJS.ProcessEnv }} options
+ *   without an `account`, the model is scripted
+ */
+export async function startDemo({ folder, packedFile, port, account }) {
+  const home = path.join(folder, 'dsh-home')
+  const project = path.join(folder, 'sample-project')
+  if (!fs.existsSync(project)) fs.cpSync(SAMPLE, project, { recursive: true })
+
+  // pnpm takes a packed file of the same name and version for the one that it already installed.
+  for (const stale of ['node_modules', 'pnpm-lock.yaml']) {
+    fs.rmSync(path.join(home, 'profiles/web', stale), { recursive: true, force: true })
+  }
+  dshPlugin({ home, profile: 'web' }, ['add', packedFile])
+
+  const model = account ? undefined : await serveModel(scriptedAgent(project))
+  const web = await startWeb({ home, cwd: project, port, env: account ?? model?.env })
+  const stop = () => web.child.kill()
+  process.on('exit', stop)
+  const { rpc } = await logIn(web.url)
+  await rpc('workspace/create', { request: { path: project } })
+
+  const finished = web.exited.then(([code]) => {
+    model?.close()
+    if (code && code !== 130 && !web.child.killed) throw new Error(`DSH ended with ${code}:\n${web.output}`)
+  })
+  return { url: web.url, project, stop, finished }
+}
