@@ -1,6 +1,10 @@
 /** @import { LoggedError, Refusal } from './wire.js' */
 
 const KEPT_ERRORS = 50
+const FAULTS = new Set(['IO', 'STORE_CORRUPT', 'TIMEOUT', 'INTERNAL'])
+
+/** Whether something went wrong, as against a request that was rightly refused. @param {Refusal} error */
+export const isFault = ({ code }) => FAULTS.has(code)
 
 /**
  * An error that fronts report by its code.
@@ -41,7 +45,9 @@ export function createErrorLog(host) {
       const { code, message } = describe(error)
       const entry = { time: Date.now(), during, code, message, ...(sessionId && { sessionId }) }
       // A fault that repeats at every tool call must not push out all the others.
-      const others = recent.filter((old) => old.during !== during || old.message !== message || old.sessionId !== sessionId)
+      const others = recent.filter(
+        (old) => old.during !== during || old.message !== message || old.sessionId !== sessionId,
+      )
       recent = [entry, ...others].slice(0, KEPT_ERRORS)
       if (host.settings().log) host.ctx.logger.warn('%s', `${during}: ${code}: ${message}`)
       host.events.push({ type: 'error', error: entry })

@@ -1,17 +1,16 @@
 /** The objects that the plugin's modules share. DSH publishes no types for this version, so its own are loose. */
-import type { Workspace } from '../engine/index.js'
+import type { Workspace } from '../engine/index.mjs'
+import type { Rewinds } from './rewind/types.js'
 import type {
   Checkpoint,
   CheckpointData,
-  ConversationRoutes,
-  ConversationView,
   Language,
   LoggedError,
   Preview,
   Push,
   Restored,
   Selection,
-  Status,
+  Warning,
 } from './wire.js'
 
 // biome-ignore lint/suspicious/noExplicitAny: the one name for DSH's untyped objects
@@ -20,6 +19,8 @@ export type Dsh = any
 /** The settings in force: defaults filled in, aliases folded, `dataDir` absolute. */
 export interface Settings {
   enabled: boolean
+  /** DSH's home. */
+  home: string
   dataDir: string
   include: string[]
   exclude: string[]
@@ -59,8 +60,12 @@ export interface Host {
   capture: Capture
   guards: Guards
   files: Files
-  conversation: Conversation
-  events: { push(message: Push): void; changed(sessionId: string): void; subscribe(listener: (message: Push) => void): () => void }
+  rewinds: Rewinds
+  events: {
+    push(message: Push): void
+    changed(sessionId: string): void
+    subscribe(listener: (message: Push) => void): () => void
+  }
   /** For failures that no caller will see. Never throws. */
   errors: { record(during: string, error: unknown, sessionId?: string): void; recent(): LoggedError[] }
   language: { get(): Language; set(tag: string): Language }
@@ -68,7 +73,7 @@ export interface Host {
 
 export interface Sessions {
   /** Resumes the session if need be; a subagent's id gives its top-level session. NO_SESSION, DISABLED. */
-  resolve(sessionId: string): Promise<Scope>
+  resolve(sessionId: string, options?: { evenIfOff?: boolean }): Promise<Scope>
   /** The scope of a live session or subagent session; nothing if its top-level agent is not live. */
   scopeOf(session: Dsh): Scope | undefined
   /** Every live top-level session that works in `root`, in a folder inside it, or in one around it. */
@@ -82,21 +87,34 @@ export interface Workspaces {
    * Opens the folder's workspace if need be and keeps it open while `work` runs. Calls for one root start in the order
    * made. Progress is pushed meanwhile. DISABLED, REMOTE_WORKSPACE, or TIMEOUT once the engine has shown no sign of life.
    */
-  use<T>(root: string, work: (workspace: Workspace) => Promise<T>): Promise<T>
+  use<T>(root: string, work: (workspace: Workspace) => Promise<T>, options?: UseOptions): Promise<T>
+  /** Keeps the workspace open until the returned function is called, once. */
+  keep(root: string): () => void
+  /** Why `use` would refuse this folder, if it would. */
+  obstacle(root: string): Error | undefined
+  isOpen(root: string): boolean
+  /** Closes the workspace now. The next `use` opens it again. */
+  release(root: string): Promise<void>
+  /** Hands the current settings to the open workspaces, or closes them if the plugin is switched off. */
+  applySettings(): void
+  close(): Promise<void>
+}
+
+export interface UseOptions {
+  /** For maintenance, which is silent however long it takes: no progress and no TIMEOUT. */
+  patient?: boolean
 }
 
 export interface Capture {
-  /**
-   * `hook` runs synchronously at each `turn/start` of a top-level session, where the log may not be appended to. The
-   * turn's first snapshot, and so its first tool, waits for the promise that it returns.
-   */
-  beforeTurn(hook: (scope: Scope, turn: number) => Promise<unknown> | undefined): void
   /** Resolves once the session's snapshots so far, a stopped turn's last included, are done or given up. */
   settled(sessionId: string): Promise<void>
   /** The unfinished jobs and subagents of a session, each with the top-level turn that it works for. */
   work(sessionId: string): Work[]
   /** The top-level turn that started a job or a subagent (by its session id), finished or not, since DSH started. */
   startedIn(sessionId: string, id: string): number | undefined
+  /** The unprotected turns that the store has not yet recorded, newest first. They are offered to it again. */
+  unrecorded(scope: Scope): Checkpoint[]
+  close(): Promise<void>
 }
 
 export interface Work {
@@ -116,7 +134,9 @@ export interface Guards {
    * SESSION_RUNNING if an agent is at work in the folder, in any process. Background jobs do not count.
    * `except` spares the agents for which it is true: those that the caller is about to stop, or is itself.
    */
-  requireQuiet(scope: Scope, except?: (agent: Dsh) => boolean): Promise<void>
+  requireQuiet(scope: Pick<Scope, 'root'>, except?: (agent: Dsh) => boolean): Promise<void>
+  /** Stops the turns and subagents of the other sessions in the folder, or of `only` that one, and waits for them. */
+  stopOthers(scope: Scope, only?: string): Promise<void>
 }
 
 /** Exactly one of `undo`, `fromTurn` and `to`, as the engine's `previewCheckpoints` has them. */
@@ -125,6 +145,8 @@ export interface PreviewRequest extends Selection {
   call?: string
   fromTurn?: number
   expectTurns?: number[]
+  /** Checkpoints that `fromTurn` leaves out. */
+  except?: string[]
   to?: string
   exact?: boolean
   keepConflicts?: boolean
@@ -133,6 +155,8 @@ export interface PreviewRequest extends Selection {
 export interface RestoreOptions {
   /** Stored with the restore's checkpoint, in the same durable step. */
   data?: CheckpointData
+  /** The checkpoint's place in the log; by default, its end. */
+  seq?: number
   /** More sessions that get the checkpoint. */
   also?: string[]
   /** As in `requireQuiet`. */
@@ -143,7 +167,10 @@ export interface RestoreOptions {
 
 export interface Files {
   /** Newest first, with the unprotected turns that the store could not record. */
-  timeline(scope: Scope, options?: { limit?: number; allFiles?: boolean }): Promise<{ checkpoints: Checkpoint[]; total: number }>
+  timeline(
+    scope: Scope,
+    options?: { limit?: number; allFiles?: boolean },
+  ): Promise<{ checkpoints: Checkpoint[]; total: number }>
   /** No guard applies. The token is this session's alone, and keeps the workspace open while it lives. */
   preview(scope: Scope, request: PreviewRequest): Promise<Preview>
   /**
@@ -151,19 +178,10 @@ export interface Files {
    * again, and pushes `changed`. It does not tell the model.
    */
   restore(scope: Scope, token: string, options?: RestoreOptions): Promise<Restored>
-}
-
-type Operation<Name extends keyof ConversationRoutes> = (
-  scope: Scope,
-  request: Omit<ConversationRoutes[Name]['body'], 'sessionId'>,
-) => Promise<ConversationRoutes[Name]['reply']>
-
-/** What `installRewind(host)` of `rewind/index.mjs` returns. The fronts have checked the types of each request. */
-export type Conversation = { [Name in keyof ConversationRoutes]: Operation<Name> } & {
-  /** The pending and committed rewinds, for the `timeline` route. */
-  view(scope: Scope): Promise<ConversationView>
-  /** How a rewind would treat the conversation, and why, for `status`. */
-  mode(scope: Scope): Promise<Status['conversation']>
-  /** Tells the model of a restore made outside `rewind` and `redo`: an undo, or a recovery. */
-  filesRestored(scope: Scope, restored: Restored): Promise<void>
+  /** Runs anything that writes workspace files, behind the guards of `restore`. */
+  guarded<T>(scope: Scope, options: RestoreOptions, write: (workspace: Workspace) => Promise<T>): Promise<T>
+  /** Resolves once the restores now running in or around the folder have ended. */
+  restoresOver(root: string): Promise<unknown>
+  /** What a person should know about the session's folder. */
+  warnings(scope: Scope): Warning[]
 }

@@ -4,7 +4,7 @@
  * Each route is `POST /api/turnback/<name>` with a JSON object, behind DSH's login. It answers 200 with its reply, or
  * 4xx with a `Refusal` (5xx for a fault of ours). Optional fields are absent, never null; unknown fields are ignored.
  */
-import type { ConversationRoutes, ConversationView } from './conversation/wire.js'
+import type { ConversationRoutes } from './conversation/wire.js'
 
 export type * from './conversation/wire.js'
 
@@ -27,6 +27,7 @@ export type ErrorCode =
   | 'DISABLED'
   | 'REMOTE_WORKSPACE'
   | 'ENGINE_UNAVAILABLE'
+  | 'NOT_APPROVED'
   | 'TIMEOUT'
   | 'INTERNAL'
 
@@ -127,7 +128,7 @@ export interface Checkpoint {
   unprotected?: Failure
   before?: string
   after?: string
-  /** The first 100, without patches; the `diff` route has all. */
+  /** Without patches. Only the first 100 in a `brief` timeline and in other replies. */
   files: FileDiff[]
   fileCount: number
   additions: number
@@ -139,13 +140,10 @@ export interface Checkpoint {
 
 /** The host's own notes, stored with a checkpoint. */
 export interface CheckpointData {
-  /** What a restore was for: undo, exact, rewind or redo. */
-  action?: string
-  /** The checkpoint that it undid or went to. */
-  target?: string
-  /** The turn that it undid or rewound to. */
-  turn?: number
-  call?: string
+  /** A restore of files alone: the checkpoint that it undid, or with `exact` went back to. */
+  undo?: { id: string; kind: Checkpoint['kind']; turn?: number; call?: string; exact?: boolean }
+  /** A restore made by a rewind. `op` is rewind, redo, branch, reopen, or tool for the model's `rewind_restore`. */
+  rewind?: { op: string; turn?: number; [more: string]: unknown }
   [more: string]: unknown
 }
 
@@ -156,7 +154,7 @@ export interface Progress {
   total: number
 }
 
-export interface Timeline extends ConversationView {
+export interface Timeline {
   /** Newest first. */
   checkpoints: Checkpoint[]
   /** How many there are, whatever the `limit`. */
@@ -210,14 +208,13 @@ export interface Restored {
   deleted: string[]
 }
 
-type Route<Body, Reply> = { body: Body; reply: Reply }
+type Route<Request, Reply> = { request: Request; reply: Reply }
 type InSession = { sessionId: string }
 type Empty = Record<string, never>
 
-/** `rewind`, `redo`, `branch`, `reopen` and the attachments of a prompt are in `ConversationRoutes`. */
 export interface Routes extends ConversationRoutes {
   /** `query` keeps those whose prompt, label or any path holds it, whatever the case. No `limit`: all. */
-  timeline: Route<InSession & { limit?: number; query?: string }, Timeline>
+  timeline: Route<InSession & { limit?: number; query?: string; brief?: boolean }, Timeline>
   /** Every file of a checkpoint or of one of its calls, with patches for `paths`. */
   diff: Route<InSession & { id: string; call?: string; paths?: string[] }, { files: FileDiff[] }>
   /**
@@ -261,7 +258,7 @@ export interface Card {
  */
 export type Push =
   | { type: 'hello' }
-  /** Refetch `timeline`. */
+  /** Refetch `timeline` and `conversation`. */
   | { type: 'changed'; sessionId: string }
   /** Only for work that lasts over a quarter of a second. No `progress`: it has ended. */
   | { type: 'progress'; sessionIds: string[]; progress?: Progress }

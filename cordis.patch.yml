@@ -1,0 +1,3 @@
+- insert:
+    - id: turnback
+      name: dsh-turnback

@@ -1,0 +1,156 @@
+/** @import { Dsh, Host } from '../types.js' */
+/** @import { Span, Turn } from './types.js' */
+import { excerpt } from '../text.mjs'
+import { kindOfTool, PAUSING_TOOLS } from './tool-kinds.mjs'
+
+const SUMMARY_LENGTH = 200
+const INTENTS = ['fs/write-intent', 'fs/edit-intent', 'fs/delete-intent']
+
+/**
+ * @typedef {object} Call
+ * @property {Dsh} exec
+ * @property {Turn} turn
+ * @property {ReturnType<typeof kindOfTool>} kind
+ * @property {Span} [span] present while the call may write
+ * @property {number} pauses
+ */
+
+/** @param {Dsh} exec */
+function summaryOf(exec) {
+  const { command, file_path, path, description } = Object(exec.arguments)
+  const summary = [file_path, path, command, description].find((value) => typeof value === 'string')
+  return summary && excerpt(summary, SUMMARY_LENGTH)
+}
+
+/**
+ * Opens a span around each tool call that may write. `tools/execute` comes after a policy's approval, so that wait is
+ * outside the span; an approval that the tool itself asks for pauses it.
+ * @param {Host} host
+ * @param {import('./recorder.mjs').Recorder} recorder
+ * @param {import('./work.mjs').Work} work
+ */
+export function watchCalls(host, recorder, work) {
+  const { ctx } = host
+  /** @type {Set<Call>} */
+  const running = new Set()
+
+  /**
+   * Our part of a hook, which must never fail the tool.
+   * @template T
+   * @param {() => T | Promise<T>} step
+   */
+  async function safely(step) {
+    try {
+      return await step()
+    } catch (error) {
+      host.errors.record('snapshot', error)
+    }
+  }
+
+  /**
+   * @param {Call} call
+   * @param {string[]} [paths]
+   */
+  function open(call, paths) {
+    const { exec, turn } = call
+    if (call.span) return recorder.hold(turn, paths ? call.span.claim(paths) : call.span.opened, exec.signal)
+    const kind = call.kind === 'shell' ? 'shell' : 'file'
+    call.span = recorder.open(turn, {
+      id: exec.callId,
+      tool: exec.name,
+      kind,
+      summary: summaryOf(exec),
+      paths,
+    })
+    return recorder.hold(turn, call.span.opened, exec.signal)
+  }
+
+  /** @param {Call} call */
+  async function close(call) {
+    const closing = call.span?.close()
+    call.span = undefined
+    if (closing) await recorder.linger(call.turn, closing, call.exec.signal)
+  }
+
+  /** @type {(agent: Dsh, callId: string) => Call | undefined} */
+  const find = (agent, callId) =>
+    [...running].find(({ exec }) => exec.agent === agent && exec.callId === callId)
+
+  /**
+   * Runs `next` while `call`, and the `run_code` call around it if there is one, own nothing.
+   * @param {Call | undefined} call
+   * @param {() => Promise<unknown>} next
+   */
+  async function pausing(call, next) {
+    const outer = call && find(call.exec.agent, call.exec.rootCallId)
+    const paused = [...new Set([call, outer])]
+      .filter((each) => each !== undefined)
+      .filter(({ kind }) => kind === 'shell')
+    for (const each of paused) each.pauses += 1
+    await safely(() => Promise.all(paused.map(close)))
+    try {
+      return await next()
+    } finally {
+      const resumed = paused.filter((each) => --each.pauses === 0 && running.has(each))
+      await safely(() => Promise.all(resumed.map((each) => open(each))))
+    }
+  }
+
+  /** @param {Dsh} exec */
+  async function enter(exec) {
+    const turn = exec.agent && work.turnOf(exec.agent.session)
+    if (!turn) return undefined
+    /** @type {Call} */
+    const call = { exec, turn, kind: kindOfTool(exec.name), pauses: 0 }
+    running.add(call)
+    work.callBegan(exec, turn)
+    if (call.kind === 'shell') await open(call)
+    return call
+  }
+
+  /** @param {Call} call */
+  function leave(call) {
+    running.delete(call)
+    // First, so that a job which outlives the call is watched without a gap.
+    work.callEnded(call.exec)
+    return close(call)
+  }
+
+  // Outermost, so that our wait does not use up the tool's own time limit.
+  ctx.on(
+    'tools/execute',
+    async (/** @type {Dsh} */ exec, /** @type {() => Promise<unknown>} */ next) => {
+      const call = await safely(() => enter(exec))
+      try {
+        return await (PAUSING_TOOLS.has(exec.name) ? pausing(call, next) : next())
+      } finally {
+        if (call) await safely(() => leave(call))
+      }
+    },
+    { prepend: true },
+  )
+
+  ctx.on(
+    'approval/request',
+    (/** @type {Dsh} */ request, /** @type {() => Promise<unknown>} */ next) =>
+      pausing(find(request.agent, request.callId), next),
+    { prepend: true },
+  )
+
+  // DSH's own listener ends these chains, so ours has to come first.
+  for (const intent of INTENTS) {
+    ctx.on(
+      intent,
+      async (
+        /** @type {Dsh} */ target,
+        /** @type {Dsh} */ actor,
+        /** @type {() => Promise<unknown>} */ next,
+      ) => {
+        const call = actor && find(actor.agent, actor.callId)
+        if (call) await safely(() => open(call, [ctx.get('fs').processPath(target)]))
+        return next()
+      },
+      { prepend: true },
+    )
+  }
+}

@@ -1,0 +1,171 @@
+/** @import { Workspace } from '../../engine/index.mjs' */
+/** @import { Host } from '../types.js' */
+/** @import { Span, Turn } from './types.js' */
+import { describe, refusal } from '../errors.mjs'
+import { waitFor } from '../wait.mjs'
+
+/** A failure that held a tool this long, or for all of `timeoutMs`, counts towards backing off. */
+const COSTLY_FAILURE_MS = 2000
+const FAILURES_BEFORE_BACKING_OFF = 2
+/** Snapshots are still tried while backing off, and the first one that is in time ends it. */
+const BACKED_OFF_WAIT_MS = 250
+
+/** @typedef {ReturnType<typeof createRecorder>} Recorder */
+
+/**
+ * Capture's only way to the engine. Here a failure or a delay becomes an unprotected turn, and goes no further.
+ * @param {Host} host
+ * @param {import('./unprotected.mjs').UnprotectedTurns} unprotected
+ */
+export function createRecorder(host, unprotected) {
+  /** @type {Set<{ sessionId: string, done: Promise<unknown> }>} */
+  const unfinished = new Set()
+  /** Costly failures in a row, by root. @type {Map<string, number>} */
+  const failures = new Map()
+  let spanCount = 0
+  let closed = false
+
+  /**
+   * @param {Turn} turn
+   * @param {unknown} error
+   */
+  function fail(turn, error) {
+    // The engine itself closes what a shutdown leaves open.
+    if (closed || turn.protection !== 'protected') return
+    turn.protection = 'unprotected'
+    const { code, message } = describe(error)
+    unprotected.add(turn, { code, message })
+    host.errors.record('snapshot', error, turn.scope.sessionId)
+    host.events.changed(turn.scope.sessionId)
+  }
+
+  /**
+   * Runs `work` on the turn's workspace once `after` resolves, unless `wanted` is false by then. Never rejects.
+   * @param {Turn} turn
+   * @param {Promise<unknown>} after
+   * @param {(workspace: Workspace) => Promise<unknown>} work
+   * @param {{ wanted?: () => boolean, onError?: (error: unknown) => void }} [options]
+   */
+  function send(turn, after, work, options = {}) {
+    const { wanted = () => turn.protection === 'protected', onError = (error) => fail(turn, error) } = options
+    const done = after
+      .then(() => (wanted() ? host.workspaces.use(turn.scope.root, work) : undefined))
+      .catch(onError)
+    const entry = { sessionId: turn.scope.sessionId, done }
+    unfinished.add(entry)
+    done.then(() => unfinished.delete(entry))
+    return done
+  }
+
+  /** @param {string} root */
+  const isBackingOff = (root) => (failures.get(root) ?? 0) >= FAILURES_BEFORE_BACKING_OFF
+
+  /** @param {string} root */
+  const patience = (root) =>
+    Math.min(host.settings().timeoutMs, isBackingOff(root) ? BACKED_OFF_WAIT_MS : Infinity)
+
+  /** @param {string} [sessionId] */
+  const outstanding = (sessionId) =>
+    Promise.all(
+      [...unfinished].filter((entry) => !sessionId || entry.sessionId === sessionId).map(({ done }) => done),
+    )
+
+  return {
+    send,
+    fail,
+
+    /** Takes the turn's first snapshot. @param {Turn} turn */
+    begin(turn) {
+      const { scope, number, seq } = turn
+      return send(turn, turn.admitted, async (workspace) => {
+        const started = performance.now()
+        await workspace.beginTurn({ session: scope.sessionId, turn: number, seq, prompt: turn.prompt })
+        if (performance.now() - started < host.settings().timeoutMs) failures.delete(scope.root)
+        unprotected.record(scope.root)
+        host.events.changed(scope.sessionId)
+      })
+    },
+
+    /**
+     * @param {Turn} turn
+     * @param {{ id: string, tool: string, kind: 'file' | 'shell' | 'job', summary?: string, paths?: string[] }} call
+     * @returns {Span}
+     */
+    open(turn, { id, paths, ...call }) {
+      const { sessionId: session, root } = turn.scope
+      // Providers reuse call ids, and one call may have several spans.
+      const request = { ...call, session, turn: turn.number, call: `${id}~${++spanCount}` }
+      const release = host.workspaces.keep(root)
+      let told = false
+      /** @type {(after: Promise<unknown>, paths?: string[]) => Promise<unknown>} */
+      const begin = (after, paths) =>
+        send(turn, after, (workspace) => {
+          told = true
+          return workspace.beginCall({ ...request, paths })
+        })
+      let latest = begin(turn.begun, paths)
+      return {
+        opened: latest,
+        claim(more) {
+          latest = begin(latest, more)
+          return latest
+        },
+        async close() {
+          await send(turn, latest, (workspace) => workspace.endCall({ session, call: request.call }), {
+            wanted: () => told,
+            // What a job wrote was never certain, so losing its end does not unprotect the turn that started it.
+            ...(call.kind === 'job' && {
+              onError: (error) => host.errors.record('snapshot', error, session),
+            }),
+          })
+          release()
+          if (turn.ended) host.events.changed(session)
+        },
+      }
+    },
+
+    /**
+     * Holds a tool until `ready`, and until any restore in its folder is over. If that takes too long the tool runs,
+     * and the turn is unprotected.
+     * @param {Turn} turn
+     * @param {Promise<unknown>} ready
+     * @param {AbortSignal} [signal]
+     */
+    async hold(turn, ready, signal) {
+      const { root } = turn.scope
+      const { timeoutMs } = host.settings()
+      const started = performance.now()
+      await waitFor(host.files.restoresOver(root), timeoutMs, signal)
+      if (turn.protection !== 'protected') return
+      const outcome = await waitFor(ready, patience(root) - (performance.now() - started), signal)
+      if (outcome === 'late') {
+        const message = isBackingOff(root)
+          ? 'snapshots keep failing or outlasting timeoutMs, so tools no longer wait for them'
+          : `the snapshot took longer than timeoutMs (${timeoutMs} ms)`
+        fail(turn, refusal('TIMEOUT', message))
+      }
+      const costly = outcome === 'late' || performance.now() - started >= COSTLY_FAILURE_MS
+      if (costly && turn.protection !== 'protected') failures.set(root, (failures.get(root) ?? 0) + 1)
+    },
+
+    /**
+     * Holds a tool's result until the state after it is stored, so that the next hand edit is not taken for the tool's.
+     * @param {Turn} turn
+     * @param {Promise<unknown>} closing
+     * @param {AbortSignal} [signal]
+     */
+    async linger(turn, closing, signal) {
+      if (turn.protection === 'protected') await waitFor(closing, patience(turn.scope.root), signal)
+    },
+
+    /** @param {string} sessionId */
+    async settled(sessionId) {
+      await waitFor(outstanding(sessionId), host.settings().timeoutMs)
+    },
+
+    async close() {
+      closed = true
+      await outstanding()
+    },
+  }
+}

@@ -1,0 +1,162 @@
+/** @import { Dsh, Host, Scope } from '../types.js' */
+/** @import { Turn } from './types.js' */
+import { refusal } from '../errors.mjs'
+import { isSubagent } from '../sessions.mjs'
+import { shorten } from '../text.mjs'
+
+const PROMPT_LENGTH = 500
+
+/** @typedef {ReturnType<typeof watchTurns>} Turns */
+
+/**
+ * What a person wrote among these messages. DSH sends its own notices as user messages too.
+ * @param {Dsh[]} messages
+ */
+function promptAmong(messages) {
+  const message = messages.find((candidate) => candidate?.source?.kind === 'user')
+  if (!message) return undefined
+  const texts = /** @type {Dsh[]} */ (message.content)
+    .filter(({ type }) => type === 'text')
+    .map(({ text }) => text)
+  return shorten(texts.join('\n'), PROMPT_LENGTH)
+}
+
+/**
+ * Gives each turn of a top-level session its checkpoint. The model's request goes out without waiting for it.
+ * @param {Host} host
+ * @param {import('./recorder.mjs').Recorder} recorder
+ * @param {(root: string) => void} maintainAfterTurn
+ */
+export function watchTurns(host, recorder, maintainAfterTurn) {
+  /** @type {WeakMap<Dsh, Turn>} */
+  const latest = new WeakMap()
+
+  /**
+   * @param {Scope} scope
+   * @param {Dsh} start the `turn/start` event
+   */
+  function track(scope, start) {
+    const before = latest.get(scope.session)?.admitted ?? Promise.resolve()
+    /** @type {Turn} */
+    const turn = {
+      scope,
+      number: start.data.turn,
+      seq: start.seq,
+      time: start.time,
+      admitted: before,
+      begun: before,
+      protection: 'protected',
+      ended: false,
+      release: () => {},
+    }
+    latest.set(scope.session, turn)
+    return turn
+  }
+
+  /**
+   * @param {Scope} scope
+   * @param {Dsh} start
+   */
+  function begin(scope, start) {
+    const turn = track(scope, start)
+    turn.release = host.workspaces.keep(scope.root)
+    // The turn claims its prompt from the inbox just after this event.
+    const { nextStep = [], nextTurn = [] } = scope.agent.inbox
+    turn.prompt = promptAmong([...nextStep, nextTurn[0]])
+    turn.admitted = Promise.all([host.rewinds.turnMayBegin(scope.session), turn.admitted]).then(
+      ([{ skip }]) => {
+        if (skip) turn.protection = 'skipped'
+      },
+    )
+    turn.begun = recorder.begin(turn)
+  }
+
+  /**
+   * @param {Turn} turn
+   * @param {string | undefined} outcome
+   */
+  function end(turn, outcome) {
+    const { sessionId, root } = turn.scope
+    turn.ended = true
+    recorder
+      .send(
+        turn,
+        turn.admitted,
+        (workspace) => workspace.endTurn({ session: sessionId, turn: turn.number, outcome }),
+        {
+          wanted: () => turn.protection !== 'skipped',
+        },
+      )
+      .then(() => {
+        turn.release()
+        host.events.changed(sessionId)
+        if (turn.protection !== 'skipped') maintainAfterTurn(root)
+      })
+  }
+
+  /**
+   * A person may join a turn that a wake-up started.
+   * @param {Turn} turn
+   * @param {Dsh} message
+   */
+  function notePrompt(turn, message) {
+    const prompt = promptAmong([message])
+    if (prompt === undefined) return
+    turn.prompt = prompt
+    const session = turn.scope.sessionId
+    recorder.send(
+      turn,
+      turn.begun,
+      (workspace) => workspace.annotate({ session, turn: turn.number, prompt }),
+      {
+        onError: (error) => host.errors.record('snapshot', error, session),
+      },
+    )
+  }
+
+  /**
+   * Takes up a turn that began before the plugin was loaded or switched on. It is protected if it has a checkpoint.
+   * @param {Scope} scope
+   */
+  function adopt(scope) {
+    const start = scope.session
+      .snapshotEvents()
+      .findLast((/** @type {Dsh} */ event) => event.type === 'turn/start')
+    if (!start) return undefined
+    const turn = track(scope, start)
+    turn.ended = true
+    turn.begun = recorder.send(turn, turn.admitted, async (workspace) => {
+      const { checkpoints } = await workspace.timeline({ session: scope.sessionId })
+      if (checkpoints.some((checkpoint) => checkpoint.kind === 'turn' && checkpoint.turn === turn.number))
+        return
+      throw refusal('DISABLED', 'Turnback was off when the turn began')
+    })
+    return turn
+  }
+
+  host.ctx.on('session/event', (/** @type {Dsh} */ session, /** @type {Dsh} */ event) => {
+    try {
+      if (isSubagent(session)) return
+      const turn = latest.get(session)
+      if (event.type === 'turn/start') {
+        const scope = host.sessions.scopeOf(session)
+        if (scope && !host.workspaces.obstacle(scope.root)) begin(scope, event)
+        else latest.delete(session)
+      } else if (turn && !turn.ended) {
+        if (event.type === 'turn/end') end(turn, event.data.reason?.kind)
+        else if (event.type === 'user/message' && turn.prompt === undefined) notePrompt(turn, event.data)
+      }
+    } catch (error) {
+      host.errors.record('snapshot', error, session.id)
+    }
+  })
+
+  return {
+    /** The running or last turn of the top-level session above `session`. @param {Dsh} session */
+    current(session) {
+      const scope = host.sessions.scopeOf(session)
+      if (!scope) return undefined
+      return latest.get(scope.session) ?? (host.workspaces.obstacle(scope.root) ? undefined : adopt(scope))
+    },
+  }
+}

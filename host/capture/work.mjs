@@ -1,0 +1,161 @@
+/** @import { Capture, Dsh, Host } from '../types.js' */
+/** @import { Span, Turn } from './types.js' */
+import { isSubagent } from '../sessions.mjs'
+import { excerpt } from '../text.mjs'
+
+const SUMMARY_LENGTH = 200
+const REMEMBERED = 10_000
+/** Jobs that only run agents, whose calls are captured one by one. */
+const DELEGATING_JOBS = new Set(['workflow', 'subagent'])
+
+/** @typedef {ReturnType<typeof watchWork>} Work */
+/** @typedef {{ id: string, kind: string, label: string, owner: string, turn: Turn, span?: Span }} Job */
+
+/**
+ * Knows which top-level turn each subagent and background job works for, however long they outlive it.
+ * @param {Host} host
+ * @param {import('./recorder.mjs').Recorder} recorder
+ * @param {import('./turns.mjs').Turns} turns
+ */
+export function watchWork(host, recorder, turns) {
+  const { ctx } = host
+  /** By job id or subagent session id, oldest first. @type {Map<string, Turn>} */
+  const origins = new Map()
+  /** @type {Map<string, Job>} */
+  const jobs = new Map()
+  /** The tool calls that have not returned. @type {Set<Dsh>} */
+  const calls = new Set()
+  /** Subagents that run outside DSH, by run id. @type {Map<string, Span>} */
+  const external = new Map()
+
+  /** @type {(id: string, turn: Turn | undefined) => void} */
+  function assign(id, turn) {
+    if (!turn) return
+    origins.delete(id)
+    origins.set(id, turn)
+    if (origins.size > REMEMBERED) origins.delete(origins.keys().next().value ?? id)
+  }
+
+  /** @param {string} sessionId */
+  const isCalling = (sessionId) => [...calls].some((exec) => exec.agent.session.id === sessionId)
+
+  /** @param {Dsh} session */
+  const turnOf = (session) => (isSubagent(session) && origins.get(session.id)) || turns.current(session)
+
+  /** @param {Dsh} child a subagent's session */
+  function noteSubagent(child) {
+    const parentId = child.header.parentSession
+    const parent = ctx.agents.get(parentId)
+    if (!parent || origins.has(child.id)) return
+    // A workflow in the background starts its agents while the parent is idle, or in a later turn.
+    const workflow = [...jobs.values()].findLast(
+      ({ owner, kind }) => owner === parentId && kind === 'workflow',
+    )
+    assign(child.id, workflow && !isCalling(parentId) ? workflow.turn : turnOf(parent.session))
+    // Settles its top-level session while every agent between them is alive.
+    host.sessions.scopeOf(child)
+  }
+
+  /**
+   * Every shell command is a job. It needs a span of its own only once it outlives the call that started it.
+   * @param {string} owner
+   */
+  function watchJobsOf(owner) {
+    if (isCalling(owner)) return
+    for (const job of jobs.values()) {
+      if (job.owner !== owner || DELEGATING_JOBS.has(job.kind)) continue
+      const summary = excerpt(job.label, SUMMARY_LENGTH)
+      job.span ??= recorder.open(job.turn, { id: job.id, tool: job.kind, kind: 'job', summary })
+    }
+  }
+
+  /** @param {Dsh} event */
+  function noteJob({ type, job }) {
+    if (type === 'settled') {
+      jobs.get(job.id)?.span?.close()
+      jobs.delete(job.id)
+    } else if (type === 'registered') {
+      const owner = job.owner && ctx.agents.get(job.owner)
+      const turn = owner && turnOf(owner.session)
+      if (!turn) return
+      assign(job.id, turn)
+      jobs.set(job.id, { id: job.id, kind: job.kind, label: job.label, owner: job.owner, turn })
+      watchJobsOf(job.owner)
+    }
+  }
+
+  /**
+   * An agent in another program writes without any call that we could see, as a job does.
+   * @param {Dsh} run
+   */
+  function noteRun({ runId, provider, local }) {
+    const caller = local === false && [...calls].at(-1)
+    const turn = caller && turnOf(caller.agent.session)
+    if (turn) external.set(runId, recorder.open(turn, { id: runId, tool: provider, kind: 'job' }))
+  }
+
+  /** @param {(argument: Dsh) => unknown} listener */
+  const safely = (listener) => (/** @type {Dsh} */ argument) => {
+    try {
+      listener(argument)
+    } catch (error) {
+      host.errors.record('snapshot', error)
+    }
+  }
+
+  ctx.on(
+    'session/created',
+    safely((session) => isSubagent(session) && noteSubagent(session)),
+  )
+  ctx.on('subagent/start', safely(noteRun))
+  ctx.on(
+    'subagent/end',
+    safely(({ runId }) => {
+      external.get(runId)?.close()
+      external.delete(runId)
+    }),
+  )
+  ctx.inject(
+    ['jobs'],
+    safely((scoped) => scoped.jobs.events.subscribe({ owners: 'all' }, safely(noteJob))),
+  )
+
+  return {
+    turnOf,
+
+    /** @type {(exec: Dsh, turn: Turn) => void} */
+    callBegan(exec, turn) {
+      calls.add(exec)
+      // From here on the subagent works for the turn that gave it more to do.
+      const recipient = exec.name === 'send_message' && exec.arguments?.agent_id
+      if (typeof recipient === 'string' && recipient !== exec.agent.session.header.parentSession)
+        assign(recipient, turn)
+    },
+
+    /** @param {Dsh} exec */
+    callEnded(exec) {
+      calls.delete(exec)
+      watchJobsOf(exec.agent.session.id)
+    },
+
+    /** @type {Capture['startedIn']} */
+    startedIn(sessionId, id) {
+      const turn = origins.get(id)
+      return turn?.scope.sessionId === sessionId ? turn.number : undefined
+    },
+
+    /** @type {Capture['work']} */
+    unfinished(sessionId) {
+      const ownJobs = [...jobs.values()]
+        .filter(({ turn }) => turn.scope.sessionId === sessionId)
+        .map(({ id, owner, turn }) => ({ kind: /** @type {const} */ ('job'), id, owner, turn: turn.number }))
+      const subagents = host.sessions.agentsOf(sessionId).flatMap(({ session, status }) => {
+        const turn = isSubagent(session) && status === 'running' && turnOf(session)
+        if (!turn) return []
+        const owner = session.header.parentSession
+        return [{ kind: /** @type {const} */ ('subagent'), id: session.id, owner, turn: turn.number }]
+      })
+      return [...ownJobs, ...subagents]
+    },
+  }
+}

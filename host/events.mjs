@@ -1,0 +1,48 @@
+/** @import { Dsh, Host, Settings } from './types.js' */
+/** @import { Push } from './wire.js' */
+
+/** @returns {Host['events']} */
+export function createEvents() {
+  /** @type {Set<(message: Push) => void>} */
+  const listeners = new Set()
+  /** @param {Push} message */
+  function push(message) {
+    for (const listener of listeners) listener(message)
+  }
+  return {
+    push,
+    changed: (sessionId) => push({ type: 'changed', sessionId }),
+    subscribe(listener) {
+      listeners.add(listener)
+      return () => void listeners.delete(listener)
+    },
+  }
+}
+
+/**
+ * Keeps a registration in place for as long as the settings want it and `ctx` lives.
+ * @param {Dsh} ctx
+ * @param {Host} host
+ * @param {(settings: Settings) => boolean} wanted
+ * @param {() => (() => unknown)[]} register returns the disposers
+ */
+export function whileWanted(ctx, host, wanted, register) {
+  /** @type {(() => unknown)[] | undefined} */
+  let disposers
+  function withdraw() {
+    for (const dispose of disposers ?? []) dispose()
+    disposers = undefined
+  }
+  function follow() {
+    if (wanted(host.settings())) disposers ??= register()
+    else withdraw()
+  }
+  ctx.effect(() => {
+    follow()
+    const unsubscribe = host.events.subscribe(({ type }) => type === 'stores' && follow())
+    return () => {
+      unsubscribe()
+      withdraw()
+    }
+  })
+}

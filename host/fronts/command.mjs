@@ -1,0 +1,162 @@
+/** @import { Messages } from '../messages/en.mjs' */
+/** @import { Operations } from '../operations.mjs' */
+/** @import { Dsh, Host } from '../types.js' */
+/** @import { Card, PreviewFile, Resolution } from '../wire.js' */
+/** @import { Arguments } from './command-line.mjs' */
+import { describe, isFault, refusal } from '../errors.mjs'
+import { en } from '../messages/en.mjs'
+import { zh } from '../messages/zh.mjs'
+import { excerpt } from '../text.mjs'
+import { parseArguments, splitFirstWord, splitVerb, workspacePath } from './command-line.mjs'
+import { listReply, previewReply, refusalReply, restoredReply, rewindReply, statusReply } from './replies.mjs'
+import { checkRequest } from './requests.mjs'
+
+const LISTED_CHECKPOINTS = 20
+const MOST_LISTED_CHECKPOINTS = 200
+
+/** @typedef {{ operations: Operations, say: Messages, sessionId: string, rest: string }} Invocation */
+
+/** Leaves anything but digits as it is, for the request's check to name. @param {string | undefined} word */
+const asNumber = (word) =>
+  word && /^\d+$/.test(word.normalize('NFKC')) ? Number(word.normalize('NFKC')) : word
+
+/**
+ * @param {string} rest
+ * @param {number} most how many words the verb takes
+ * @param {string[]} [options] which options it takes
+ */
+function argumentsOf(rest, most, options = []) {
+  const parsed = parseArguments(rest)
+  const stray =
+    parsed.words[most] ??
+    [...parsed.options].filter((given) => !options.includes(given)).map((given) => `--${given}`)[0]
+  if (stray !== undefined)
+    throw refusal('BAD_REQUEST', `${JSON.stringify(excerpt(stray, 80))} is not expected here`)
+  return parsed
+}
+
+/**
+ * What `--keep` or `--overwrite` means for the conflicts of a plan.
+ * @param {Arguments['options']} options
+ * @param {() => Promise<{ files: PreviewFile[] }>} plan
+ * @returns {Promise<Record<string, Resolution> | undefined>}
+ */
+async function resolutions(options, plan) {
+  const choice = /** @type {const} */ (['keep', 'overwrite']).find((option) => options.has(option))
+  if (!choice) return undefined
+  const conflicts = (await plan()).files.filter(({ state }) => state === 'conflict')
+  return Object.fromEntries(conflicts.map(({ path }) => [path, choice]))
+}
+
+/** @type {Record<Card['verb'], (invocation: Invocation) => Promise<string>>} */
+const VERBS = {
+  help: async ({ say }) => say.usage,
+
+  async list({ operations, say, sessionId, rest }) {
+    const [count] = argumentsOf(rest, 1).words
+    const { limit = LISTED_CHECKPOINTS } = checkRequest('timeline', { sessionId, limit: asNumber(count) })
+    const request = { sessionId, limit: Math.min(limit, MOST_LISTED_CHECKPOINTS), brief: true }
+    return listReply(say, await operations.timeline(request))
+  },
+
+  async preview({ operations, say, sessionId, rest }) {
+    const { words, options } = argumentsOf(rest, Infinity, ['keep', 'overwrite', 'exact'])
+    const [id, ...named] = words
+    const paths = named.length > 0 ? named.map(workspacePath) : undefined
+    const request = checkRequest('preview', {
+      sessionId,
+      id,
+      paths,
+      exact: options.has('exact') || undefined,
+    })
+    const resolve = await resolutions(options, () => operations.preview(request))
+    return previewReply(say, request.id.toLowerCase(), await operations.preview({ ...request, resolve }))
+  },
+
+  async undo({ operations, say, sessionId, rest }) {
+    const [token] = argumentsOf(rest, 1).words
+    return restoredReply(say, await operations.undo(checkRequest('undo', { sessionId, token })))
+  },
+
+  async name({ operations, say, sessionId, rest }) {
+    const { first, rest: label } = splitFirstWord(rest)
+    const request = checkRequest('name', { sessionId, id: first || undefined, label: unwrap(label) })
+    const { checkpoint } = await operations.name(request)
+    return checkpoint.label
+      ? say.named(checkpoint.id, excerpt(checkpoint.label, 200))
+      : say.unnamed(checkpoint.id)
+  },
+
+  async save({ operations, say, sessionId, rest }) {
+    const { checkpoint } = await operations.save({ sessionId, label: unwrap(rest) })
+    return say.saved(checkpoint.id)
+  },
+
+  async recover({ operations, say, sessionId, rest }) {
+    argumentsOf(rest, 0)
+    return say.recovered((await operations.recover({ sessionId })).files.length)
+  },
+
+  async rewind({ operations, say, sessionId, rest }) {
+    const { words, options } = argumentsOf(rest, 2, ['keep', 'overwrite', 'exact'])
+    const body = {
+      sessionId,
+      turn: asNumber(words[0]),
+      mode: words[1]?.toLowerCase(),
+      exact: options.has('exact') || undefined,
+    }
+    const request = checkRequest('rewind', body)
+    const resolve = await resolutions(options, () => operations.rewind({ ...request, dryRun: true }))
+    return rewindReply(say, 'rewind', sessionId, await operations.rewind({ ...request, resolve }))
+  },
+
+  async redo({ operations, say, sessionId, rest }) {
+    const { words, options } = argumentsOf(rest, 1, ['keep', 'overwrite'])
+    const request = checkRequest('redo', { sessionId, turn: asNumber(words[0]) })
+    const resolve = await resolutions(options, () => operations.redo({ ...request, dryRun: true }))
+    return rewindReply(say, 'redo', sessionId, await operations.redo({ ...request, resolve }))
+  },
+
+  async status({ operations, say, sessionId, rest }) {
+    argumentsOf(rest, 0)
+    return statusReply(say, await operations.status({ sessionId }))
+  },
+}
+
+/** A label is the rest of the line, less any quotes around all of it. Nothing typed is no label. @param {string} label */
+const unwrap = (label) => (label ? label.replace(/^"([^"]*)"$|^“([^”]*)”$/, '$1$2') : undefined)
+
+/**
+ * Replies are logged with the session, and DSH may upload that log: they hold names and counts, never contents.
+ * @param {Dsh} ctx
+ * @param {Host} host
+ * @param {Operations} operations
+ */
+export function registerCommand(ctx, host, operations) {
+  /** @param {Dsh} invocation */
+  async function handler({ agent, rawInput }) {
+    const say = { en, zh }[host.language.get()]
+    const sessionId = agent.session.id
+    const { verb, given, rest } = splitVerb(rawInput)
+    try {
+      if (!verb) throw refusal('BAD_REQUEST', `there is no subcommand ${JSON.stringify(excerpt(given, 80))}`)
+      return { kind: 'success', text: await VERBS[verb]({ operations, say, sessionId, rest }) }
+    } catch (error) {
+      const refused = describe(error)
+      if (isFault(refused)) host.errors.record(`/time_machine ${verb}`, error, sessionId)
+      return { kind: 'error', text: refusalReply(say, refused) }
+    }
+  }
+
+  try {
+    ctx.commands.register({
+      name: 'time_machine',
+      description: { en, zh }[host.language.get()].description,
+      input: { hint: 'list | preview <id> | undo <token> | rewind <turn> | redo | save | status | help' },
+      handler,
+    })
+  } catch (error) {
+    // Another rewind plugin has the name. Everything else of ours still works.
+    host.errors.record('registering /time_machine', error)
+  }
+}

@@ -1,0 +1,101 @@
+/** @import { Dsh, Host, Scope, Sessions } from './types.js' */
+import { realpathSync } from 'node:fs'
+import { isAbsolute, relative, sep } from 'node:path'
+import { refusal } from './errors.mjs'
+
+/** @param {Dsh} session */
+export const isSubagent = (session) => session.header.origin === 'subagent'
+
+/**
+ * Whether `path` is `folder` or lies inside it.
+ * @param {string} folder
+ * @param {string} path
+ */
+export function contains(folder, path) {
+  const way = relative(folder, path)
+  return way.split(sep)[0] !== '..' && !isAbsolute(way)
+}
+
+/** @type {(one: string, other: string) => boolean} */
+export const overlap = (one, other) => contains(one, other) || contains(other, one)
+
+/**
+ * @param {Host} host
+ * @returns {Sessions}
+ */
+export function createSessions(host) {
+  const { ctx } = host
+  /** @type {WeakMap<Dsh, { given: string, real: string }>} */
+  const roots = new WeakMap()
+  /** A subagent may outlive the subagent that started it. @type {WeakMap<Dsh, string>} */
+  const topLevelIds = new WeakMap()
+
+  /**
+   * The folder that the session may write, with links resolved so that two spellings share one workspace.
+   * @param {Dsh} session
+   */
+  function rootOf(session) {
+    const given =
+      ctx.get('sandboxPolicy')?.resolve({ session }).workspaceRoot ?? session.header.cwd ?? process.cwd()
+    const known = roots.get(session)
+    if (known && known.given === given) return known.real
+    try {
+      const real = realpathSync.native(given)
+      roots.set(session, { given, real })
+      return real
+    } catch {
+      // A folder that is missing or remote: opening its workspace says which.
+      return given
+    }
+  }
+
+  /**
+   * @param {Dsh} session
+   * @returns {string | undefined}
+   */
+  function topLevelId(session) {
+    if (!isSubagent(session)) return session.id
+    const parent = ctx.agents.get(session.header.parentSession)
+    const id = topLevelIds.get(session) ?? (parent && topLevelId(parent.session))
+    if (id) topLevelIds.set(session, id)
+    return id
+  }
+
+  /** @type {(agent: Dsh) => Scope} */
+  const scopeOfAgent = (agent) => ({
+    sessionId: agent.session.id,
+    session: agent.session,
+    agent,
+    root: rootOf(agent.session),
+  })
+
+  /** @type {Sessions['scopeOf']} */
+  function scopeOf(session) {
+    const id = topLevelId(session)
+    const agent = id && ctx.agents.get(id)
+    return agent ? scopeOfAgent(agent) : undefined
+  }
+
+  return {
+    scopeOf,
+    async resolve(sessionId, { evenIfOff = false } = {}) {
+      if (!evenIfOff && !host.settings().enabled)
+        throw refusal('DISABLED', 'Turnback is switched off by its `enabled` setting')
+      const agent =
+        ctx.agents.get(sessionId) ?? (await ctx.get('sessionController')?.resolveAgent(sessionId))?.agent
+      const scope = agent && scopeOf(agent.session)
+      if (!scope)
+        throw refusal('NO_SESSION', `there is no session ${JSON.stringify(sessionId)} that can be opened`)
+      return scope
+    },
+    sharing: (root) =>
+      /** @type {Dsh[]} */ (ctx.agents.list())
+        .filter((agent) => !isSubagent(agent.session))
+        .map(scopeOfAgent)
+        .filter((scope) => overlap(scope.root, root)),
+    agentsOf: (sessionId) =>
+      /** @type {Dsh[]} */ (ctx.agents.list())
+        .filter((agent) => topLevelId(agent.session) === sessionId)
+        .sort((one, other) => Number(isSubagent(one.session)) - Number(isSubagent(other.session))),
+  }
+}

@@ -1,0 +1,48 @@
+/** @import { Operations } from './operations.mjs' */
+/** @import { Host } from './types.js' */
+import { deleteStore, listStores } from '../engine/index.mjs'
+import { refusal } from './errors.mjs'
+
+/**
+ * The operations on whole stores, for the settings card.
+ * @param {Host} host
+ * @returns {Pick<Operations, 'stores' | 'tidy-store' | 'delete-store'>}
+ */
+export function createStoreOperations(host) {
+  const { dataDir } = host.settings()
+
+  /** @param {string} key */
+  async function findStore(key) {
+    const store = (await listStores({ dataDir })).find((candidate) => candidate.key === key)
+    if (!store) throw refusal('BAD_REQUEST', `there is no store with the key ${JSON.stringify(key)}`)
+    return store
+  }
+
+  return {
+    stores: async () => ({ dataDir, stores: await listStores({ dataDir }) }),
+
+    async 'tidy-store'({ key }) {
+      const { root, exists } = await findStore(key)
+      if (!exists) throw refusal('BAD_REQUEST', `${root} no longer exists, so its store can only be deleted`)
+      const outcome = await host.workspaces.use(root, (workspace) => workspace.maintain({ full: true }), {
+        patient: true,
+      })
+      host.events.push({ type: 'stores' })
+      return outcome
+    },
+
+    async 'delete-store'({ key }) {
+      const { root, exists } = await findStore(key)
+      // A running turn would lose its first snapshot. A store that cannot even be read may always go.
+      if (exists) {
+        await host.guards.requireQuiet({ root }).catch((error) => {
+          if (error.code === 'SESSION_RUNNING') throw error
+        })
+      }
+      await host.workspaces.release(root)
+      await deleteStore({ dataDir, key })
+      host.events.push({ type: 'stores' })
+      return {}
+    },
+  }
+}

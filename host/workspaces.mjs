@@ -1,0 +1,206 @@
+/** @import { Workspace } from '../engine/index.mjs' */
+/** @import { Host, Settings, Workspaces } from './types.js' */
+/** @import { Progress } from './wire.js' */
+import { resolve } from 'node:path'
+import { checkSettings, openWorkspace } from '../engine/index.mjs'
+import { refusal } from './errors.mjs'
+import { LONGEST_TIMER_MS } from './wait.mjs'
+
+const IDLE_MS = 10 * 60_000
+const PROGRESS_TICK_MS = 250
+/** A short `timeoutMs` is about tools. It must not make a person's own request give up on a slow disk. */
+const LEAST_PATIENCE_MS = 10_000
+
+/**
+ * @typedef {object} Entry
+ * @property {string} root
+ * @property {Promise<Workspace>} opened
+ * @property {Workspace} [workspace]
+ * @property {number} users unfinished calls and `keep`s
+ * @property {Set<(error: Error) => void>} waiting rejects each caller that may give up on a silent engine
+ * @property {number} silentMs
+ * @property {Progress} [progress] as last pushed
+ * @property {NodeJS.Timeout} [ticker]
+ * @property {NodeJS.Timeout} [idleTimer]
+ */
+
+/** @param {Settings} settings */
+function fileSettings(settings) {
+  const { include, exclude, maxFileBytes, maxFiles, maxStoreBytes, maxRecords, keepTurns } = settings
+  const { maxDiffChars, previewTtlMs, merge } = settings
+  return {
+    include,
+    exclude,
+    maxFileBytes,
+    maxFiles,
+    maxStoreBytes,
+    maxRecords,
+    keepTurns,
+    maxDiffChars,
+    previewTtlMs,
+    merge,
+  }
+}
+
+/**
+ * One open engine workspace per folder, for as long as something needs it.
+ * @param {Host} host
+ * @returns {Workspaces}
+ */
+export function createWorkspaces(host) {
+  /** @type {Map<string, Entry>} */
+  const entries = new Map()
+  let closed = false
+
+  /** @type {Workspaces['obstacle']} */
+  function obstacle(root) {
+    if (closed || !host.settings().enabled) return refusal('DISABLED', 'Turnback is switched off')
+    const fs = host.ctx.get('fs')
+    if (fs?.processPathFromHostPath && fs.processPathFromHostPath(root) !== resolve(root)) {
+      return refusal('REMOTE_WORKSPACE', `${root} is not on the disk of the computer that runs DSH`)
+    }
+  }
+
+  /** @param {string} root */
+  function open(root) {
+    const settings = host.settings()
+    const opening = async () =>
+      openWorkspace({ root, dataDir: settings.dataDir, never: [settings.home], ...fileSettings(settings) })
+    /** @type {Entry} */
+    const entry = { root, opened: opening(), users: 0, waiting: new Set(), silentMs: 0 }
+    entry.opened.then(
+      (workspace) => {
+        entry.workspace = workspace
+      },
+      () => forget(entry),
+    )
+    entries.set(root, entry)
+    return entry
+  }
+
+  /** @param {Entry} entry */
+  function forget(entry) {
+    clearTimeout(entry.idleTimer)
+    if (entries.get(entry.root) === entry) entries.delete(entry.root)
+  }
+
+  /** @param {Entry} entry */
+  async function shut(entry) {
+    forget(entry)
+    await entry.opened
+      .then((workspace) => workspace.close())
+      .catch((error) => host.errors.record('closing a workspace', error))
+  }
+
+  /** @param {Entry} entry */
+  function retain(entry) {
+    entry.users += 1
+    clearTimeout(entry.idleTimer)
+    return () => {
+      entry.users -= 1
+      if (entry.users > 0 || entries.get(entry.root) !== entry) return
+      // Tokens live in the open workspace, and none is younger than its last use.
+      const idleMs = Math.min(Math.max(IDLE_MS, host.settings().previewTtlMs), LONGEST_TIMER_MS)
+      entry.idleTimer = setTimeout(() => shut(entry), idleMs).unref()
+    }
+  }
+
+  /**
+   * @param {Entry} entry
+   * @param {Progress | undefined} progress
+   */
+  function report(entry, progress) {
+    if (JSON.stringify(progress) === JSON.stringify(entry.progress)) return
+    entry.progress = progress
+    entry.silentMs = 0
+    const sessionIds = host.sessions
+      .sharing(entry.root)
+      .filter((scope) => scope.root === entry.root)
+      .map((scope) => scope.sessionId)
+    host.events.push({ type: 'progress', sessionIds, ...(progress && { progress }) })
+  }
+
+  /** @param {Entry} entry */
+  function tick(entry) {
+    entry.silentMs += PROGRESS_TICK_MS
+    try {
+      report(entry, entry.workspace?.progress() ?? undefined)
+    } catch (error) {
+      // A throw from a timer would end DSH.
+      host.errors.record('progress', error)
+    }
+    if (entry.silentMs < Math.max(host.settings().timeoutMs, LEAST_PATIENCE_MS)) return
+    const message = `the store of ${entry.root} has not answered for ${Math.round(entry.silentMs / 1000)} s`
+    for (const giveUp of entry.waiting) giveUp(refusal('TIMEOUT', message))
+  }
+
+  /**
+   * Settles as `result` does, unless the engine goes silent first. Progress is pushed meanwhile.
+   * @template T
+   * @param {Entry} entry
+   * @param {Promise<T>} result
+   * @returns {Promise<T>}
+   */
+  async function watch(entry, result) {
+    /** @type {(error: Error) => void} */
+    let giveUp = () => {}
+    const answered = () => {
+      entry.silentMs = 0
+    }
+    result.then(answered, answered)
+    try {
+      return await new Promise((resolve, reject) => {
+        giveUp = reject
+        entry.waiting.add(giveUp)
+        entry.ticker ??= setInterval(() => tick(entry), PROGRESS_TICK_MS).unref()
+        result.then(resolve, reject)
+      })
+    } finally {
+      entry.waiting.delete(giveUp)
+      if (entry.waiting.size === 0) {
+        clearInterval(entry.ticker)
+        entry.ticker = undefined
+        if (!closed) report(entry, undefined)
+      }
+    }
+  }
+
+  /** @param {string} root */
+  function entryFor(root) {
+    const error = obstacle(root)
+    if (error) throw error
+    return entries.get(root) ?? open(root)
+  }
+
+  const shutAll = async () => void (await Promise.all([...entries.values()].map(shut)))
+
+  return {
+    obstacle,
+    isOpen: (root) => entries.has(root),
+    async use(root, work, { patient = false } = {}) {
+      const entry = entryFor(root)
+      const release = retain(entry)
+      const result = entry.opened.then(work)
+      result.then(release, release)
+      return patient ? result : watch(entry, result)
+    },
+    keep: (root) => (obstacle(root) ? () => {} : retain(entryFor(root))),
+    async release(root) {
+      const entry = entries.get(root)
+      if (entry) await shut(entry)
+    },
+    applySettings() {
+      if (!host.settings().enabled) return void shutAll()
+      const settings = fileSettings(host.settings())
+      const applying = [...entries.values()].map(({ opened }) =>
+        opened.then((workspace) => workspace.configure(settings)),
+      )
+      const checking = async () => checkSettings(settings)
+      Promise.all([checking(), ...applying]).catch((error) => host.errors.record('settings', error))
+    },
+    close() {
+      closed = true
+      return shutAll()
+    },
+  }
+}
