@@ -1,0 +1,191 @@
+// What the client sees of a rewound conversation. `turn` is always DSH's own turn number and `seq` a position in the
+// session's log. Optional fields are absent, never null.
+import type { Preview, PreviewFile } from '../wire.js'
+
+export type RewindMode = 'all' | 'files' | 'chat'
+
+/** Whole turns, and every row between them. Both ends are inclusive. */
+export interface TurnRange {
+  fromTurn: number
+  toTurn: number
+  fromSeq: number
+  toSeq: number
+}
+
+/** A committed rewind. Hide its range and draw the "rewound here" row just past `toSeq`. A later cut may contain it. */
+export interface Cut extends TurnRange {
+  /** Pass to `reopen`. */
+  id: string
+  /** How many of the user's prompts it removed. */
+  prompts: number
+  /** How many events the log had when the turns were rewound, and the restores that came with the rewind. */
+  logLength: number
+  restores: string[]
+  /** The `user/message` that made the cut. Its `source` is `{kind: 'turnback', cut: Cut}`, less these two fields. */
+  markerSeq: number
+  time: number
+}
+
+/** The session projection with key `turnback`. DSH pushes it, keeps it over restarts and carries it into forks. */
+export interface CutsProjection {
+  cuts: Cut[]
+}
+
+export interface RewoundTurn {
+  turn: number
+  /** Of its `turn/start`. */
+  seq: number
+  /** The first 200 characters of the user's prompt. */
+  prompt: string
+}
+
+/** A rewind that the next prompt or `/compact` commits. */
+export interface PendingRewind {
+  /** Changes each time the rewind is made or moved. */
+  id: string
+  /** The conversation stands before this turn. */
+  turn: number
+  /** The rows to hide. Absent in a fork, which never had them. */
+  hidden?: TurnRange
+  /** The rewound prompts, oldest first. "Restore to here" on one is `redo {turn}`. */
+  turns: RewoundTurn[]
+  files: 'restored' | 'on-send' | 'untouched'
+  /** In a fork: the session that still has the rewound turns, and that "Restore all" returns to. */
+  origin?: string
+  /** Wake-ups that wait until the rewind is committed or taken back. */
+  held: number
+}
+
+/** Something the user should know and did not get as a reply. Shown until `dismiss` or the next rewind. */
+export interface ConversationAlert {
+  /**
+   * `FILES_KEPT`: the restore at send left `paths` alone. `FILES_NOT_RESTORED`: it failed. `REWIND_DROPPED`: a turn ran
+   * while the plugin was off. `CUT_FAILED`: the rewind could not be committed, so the prompt waits in the queue.
+   * `INTERRUPTED`: DSH ended in the middle of a rewind, and its files may need `recover` or an undo.
+   */
+  code: 'FILES_KEPT' | 'FILES_NOT_RESTORED' | 'REWIND_DROPPED' | 'CUT_FAILED' | 'INTERRUPTED'
+  message: string
+  paths?: string[]
+}
+
+/** The reply of `conversation {sessionId}`. Ask again whenever the session's change is pushed. */
+export interface ConversationView {
+  sessionId: string
+  /** How a rewind of the chat would be done here. `reason` says why it is not `in-place`. */
+  method: 'in-place' | 'fork' | 'unavailable'
+  reason?: string
+  /** Set from the moment an operation is accepted until it ends. */
+  working?: 'rewind' | 'redo' | 'branch' | 'reopen'
+  pending?: PendingRewind
+  /** Cuts of the projection are all there is to hide besides `pending.hidden`. This is the same list. */
+  cuts: Cut[]
+  /** A fork of this session holds a pending rewind of it. */
+  rewoundIn?: string
+  alert?: ConversationAlert
+}
+
+/** How the files of a rewind are chosen. With `token`, the dry run that gave it decides everything. */
+export interface FileChoice {
+  paths?: string[]
+  resolve?: Record<string, 'keep' | 'overwrite'>
+  dryRun?: boolean
+  token?: string
+  /** Stop other agents at work in the folder, instead of refusing with `SESSION_RUNNING`. */
+  stopOthers?: boolean
+}
+
+/** `rewind`: to before `turn`. While a rewind is pending this moves it. A running turn is stopped first. */
+export interface RewindRequest extends FileChoice {
+  sessionId: string
+  turn: number
+  /** Go to just after `turn`, i.e. before the next prompt. If there is none, `branch` copies the whole session and `rewind` is a `BAD_REQUEST`. */
+  after?: boolean
+  mode?: RewindMode
+  exact?: boolean
+}
+
+/** `redo`: take the pending rewind back, or move it to just after `turn`. With none pending, undo the last rewind of files. */
+export interface RedoRequest extends FileChoice {
+  sessionId: string
+  turn?: number
+  /** `chat` leaves the files as they are, for when they can no longer be put back. */
+  mode?: 'all' | 'chat'
+}
+
+/**
+ * `branch`: a new session that ends before `turn` (or, with `after`, just after it). This session stays as it is and is
+ * never archived. Mode `all` also takes the files back; `chat` leaves them.
+ */
+export interface BranchRequest extends Omit<RewindRequest, 'mode'> {
+  mode?: 'all' | 'chat'
+}
+
+/** `reopen`: a new session with the turns of a committed rewind. Mode `all` also puts the files as those turns left them. */
+export interface ReopenRequest extends FileChoice {
+  sessionId: string
+  /** `Cut.id`; by default the newest. */
+  cut?: string
+  /** Default `chat`. */
+  mode?: 'all' | 'chat'
+}
+
+/** The reply of `rewind`, `redo`, `branch` and `reopen`. */
+export interface RewindReply {
+  /** The session to show now: a fork, or on `redo` in a fork its origin. A dry run names the session that asked. */
+  sessionId: string
+  files: PreviewFile[]
+  warnings: Preview['warnings']
+  /** What happens to the chat. */
+  conversation: 'in-place' | 'fork' | 'untouched'
+  /** Why it forks. */
+  forkReason?: 'setting' | 'compacted' | 'host' | 'asked'
+  /** The turn that the conversation or the files now stand before. Absent when everything is back. */
+  turn?: number
+  /** How many prompts are rewound afterwards. */
+  prompts: number
+  /** The files wait for the next prompt (`restoreFiles: on-send`). */
+  onSend?: true
+  /** Dry run: a turn, job or subagent of this session will be stopped, so the files may yet differ (`PREVIEW_STALE`). */
+  stops?: true
+  /** Dry run: applies this very plan. Where there are files it also serves for their diffs. */
+  token?: string
+  /** The restore's checkpoint, if files were written. */
+  checkpoint?: string
+  /** What belongs in the composer of `sessionId` now. Absent in a dry run, and when everything is back. */
+  prompt?: PromptContent
+}
+
+export interface PromptAttachment {
+  kind: 'image' | 'file'
+  name: string
+  mediaType: string
+  bytes: number
+}
+
+/**
+ * The reply of `prompt {sessionId, turn}`. In a fork with a pending rewind, rewound turns are read from its origin.
+ * Prompts that were still queued when the rewind was made follow that of the pending turn.
+ */
+export interface PromptContent {
+  /** Where the prompt is logged: ask `attachment` with this id. */
+  sessionId: string
+  turn: number
+  text: string
+  attachments: PromptAttachment[]
+}
+
+/** The reply of `attachment {sessionId, turn, index}`, for images and other files alike. */
+export interface AttachmentContent extends PromptAttachment {
+  base64: string
+}
+
+export interface ConversationRoutes {
+  conversation: { request: { sessionId: string }; reply: ConversationView }
+  rewind: { request: RewindRequest; reply: RewindReply }
+  redo: { request: RedoRequest; reply: RewindReply }
+  branch: { request: BranchRequest; reply: RewindReply }
+  reopen: { request: ReopenRequest; reply: RewindReply }
+  prompt: { request: { sessionId: string; turn: number }; reply: PromptContent }
+  attachment: { request: { sessionId: string; turn: number; index: number }; reply: AttachmentContent }
+  dismiss: { request: { sessionId: string }; reply: ConversationView }
+}

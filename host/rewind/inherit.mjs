@@ -1,0 +1,99 @@
+// What a fork takes over from its parent: cuts, checkpoints and, for DSH's own Branch, the pending rewind.
+/** @import { Dsh, Scope } from '../types.js' */
+/** @import { Plan, Rewinder } from './types.js' */
+import { randomUUID } from 'node:crypto'
+import { returnAgentState } from '../conversation/agent-state.mjs'
+import { possibleParents } from '../conversation/compat.mjs'
+import { archiveIfUnused, createFork, cutsLoggedAfter, repeatCuts } from '../conversation/fork.mjs'
+import { findTurn, historyOf, lastTurnOf } from '../conversation/history.mjs'
+import { pin } from './intent.mjs'
+import { tell } from './outbox.mjs'
+import { withKeeper } from './pending.mjs'
+
+/**
+ * @param {Rewinder} rewinder
+ * @param {Scope} parent
+ * @param {NonNullable<Plan['fork']>} fork
+ */
+export async function forkSession(rewinder, parent, { length, reopened }) {
+  const { host } = rewinder
+  const child = await createFork(host, parent, length)
+  try {
+    if (!reopened) repeatCuts(host.ctx, parent.session, child.session)
+    await host.ctx.get('sessions').flush(child.session)
+  } catch (error) {
+    await archiveIfUnused(host, child.sessionId)
+    throw error
+  }
+  await inheritCheckpoints(rewinder, parent, child, length, [])
+  return child
+}
+
+/**
+ * Catches up a fork that DSH has just made for the user.
+ * @param {Rewinder} rewinder
+ * @param {Scope} child
+ */
+export async function adoptBranch(rewinder, child) {
+  const { host, records } = rewinder
+  const candidates = possibleParents(host.ctx, child.session)
+  if (candidates.length === 0) return
+  const parent = await host.sessions.resolve(candidates[0])
+  if (parent.sessionId !== candidates[0]) return
+  const length = child.session.inheritedEventCount
+  repeatCuts(host.ctx, parent.session, child.session)
+  const record = await withKeeper(rewinder, parent, () => records.read(parent.sessionId))
+  const target = candidates.length === 1 && record.pending && findTurn(child.session, record.pending.turn)
+  const pending = target ? record.pending : undefined
+  const rewinds = [...cutsLoggedAfter(parent.session, length), ...(pending ? [pending] : [])]
+  await inheritCheckpoints(rewinder, parent, child, length, rewinds)
+  if (record.notice) await tell(rewinder, child, record.notice)
+  if (pending?.fork) await tell(rewinder, child, { restored: pending.restored })
+  else if (pending && target) {
+    child.agent.inbox.clear()
+    const copy = { ...pending, id: randomUUID(), logLength: Math.min(pending.logLength, length), queued: [] }
+    await records.note(child.sessionId, () => ({ pending: copy }))
+    pin(rewinder, child, copy)
+  }
+  const [first] = rewinds.map(turnRewoundTo).sort((a, b) => a - b)
+  const shownUntil = pending?.fork ? undefined : findTurn(child.session, first)?.seq
+  if (shownUntil !== undefined) await returnAgentState(host, child.agent, shownUntil)
+  await host.ctx.get('sessions').flush(child.session)
+}
+
+/** @param {{ turn: number } | { fromTurn: number }} rewind */
+const turnRewoundTo = (rewind) => ('turn' in rewind ? rewind.turn : rewind.fromTurn)
+
+/**
+ * The engine works in the order of its calls, so the fork need not wait for it.
+ * @param {Rewinder} rewinder
+ * @param {Scope} parent
+ * @param {Scope} child
+ * @param {number} belowSeq
+ * @param {{ restores: string[], logLength: number }[]} rewinds Whose restores the fork gets too.
+ */
+async function inheritCheckpoints({ host, records }, parent, child, belowSeq, rewinds) {
+  const also = rewinds.flatMap(({ restores }) => restores)
+  host.workspaces
+    .use(parent.root, (workspace) =>
+      workspace.inherit({ from: parent.sessionId, to: child.sessionId, belowSeq, also }),
+    )
+    .catch((error) => host.errors.record('fork', error, child.sessionId))
+  const undidOtherTurns = rewinds.filter(({ logLength }) =>
+    ranToolsBetween(parent.session, child.session, logLength),
+  )
+  const { foreignRestores = [] } = await records.read(parent.sessionId)
+  const foreign = [...foreignRestores, ...undidOtherTurns.flatMap(({ restores }) => restores)]
+  if (foreign.length > 0) await records.note(child.sessionId, () => ({ foreignRestores: foreign }))
+}
+
+/**
+ * Whether the parent ran tools after the fork's last turn, within its first `length` events.
+ * @param {Dsh} parent
+ * @param {Dsh} child
+ * @param {number} length
+ */
+const ranToolsBetween = (parent, child, length) =>
+  historyOf(parent).turns.some(
+    ({ turn, seq, ranTool }) => ranTool && turn > lastTurnOf(child) && seq < length,
+  )

@@ -1,0 +1,179 @@
+// Turns a request into a plan. Nothing here changes anything.
+/** @import { Dsh, Host, PreviewRequest, Scope } from '../types.js' */
+/** @import { Turn } from '../conversation/history.mjs' */
+/** @import { Action, Plan, Request, SessionRecord } from './types.js' */
+import { obstacleToCut } from '../conversation/cut.mjs'
+import { beforeRewoundTurns } from '../conversation/fork.mjs'
+import { findTurn, historyOf, lastTurnOf, liveTurns, nextPromptAfter } from '../conversation/history.mjs'
+import { refusal } from '../errors.mjs'
+
+/** @typedef {(host: Host, scope: Scope, record: SessionRecord, request: Request) => Plan | Promise<Plan>} Planner */
+
+/**
+ * Why no conversation can be rewound here, if so.
+ * @param {Host} host
+ */
+export function whyUnavailable(host) {
+  if (!host.settings().conversation.enabled) return 'the setting conversation.enabled is off'
+  if (!host.ctx.get('sessionController')) return 'this DSH profile has no web host'
+  return undefined
+}
+
+/**
+ * @param {Dsh} session
+ * @param {number} fromTurn
+ */
+export const turnsToExpect = (session, fromTurn) =>
+  historyOf(session)
+    .turns.filter(({ turn, ranTool }) => turn >= fromTurn && ranTool)
+    .map(({ turn }) => turn)
+
+/**
+ * @param {Dsh} session
+ * @param {SessionRecord} record
+ * @param {number} turn
+ * @param {Pick<Request, 'paths' | 'resolve' | 'exact'>} choice
+ * @returns {PreviewRequest}
+ */
+export const filesBefore = (session, record, turn, { paths, resolve, exact } = {}) => ({
+  fromTurn: turn,
+  expectTurns: turnsToExpect(session, turn),
+  ...(record.foreignRestores && { except: record.foreignRestores }),
+  ...(exact && { exact }),
+  ...(paths && { paths }),
+  ...(resolve && { resolve }),
+})
+
+/**
+ * @param {string[]} undo
+ * @param {Request} request
+ * @returns {PreviewRequest | undefined}
+ */
+const undoing = (undo, { paths, resolve }) =>
+  undo.length > 0 ? { undo, ...(paths && { paths }), ...(resolve && { resolve }) } : undefined
+
+/** @param {Host} host */
+function requireConversation(host) {
+  const reason = whyUnavailable(host)
+  if (reason) throw refusal('CONVERSATION_UNAVAILABLE', `Only files can be rewound: ${reason}.`)
+}
+
+/**
+ * The turn to go before. Nothing if the request is for after the last prompt.
+ * @param {Dsh} session
+ * @param {Request} request
+ */
+function targetOf(session, { turn = 0, after, mode }) {
+  const named = findTurn(session, turn)
+  if (!named) throw refusal('NO_POINT', `This session has no turn ${turn}.`, { turn })
+  if (mode !== 'files' && liveTurns(session, turn)[0] !== named) {
+    throw refusal('NO_POINT', `Turn ${turn} has been rewound. Reopen it to go back there.`, { turn })
+  }
+  return after ? nextPromptAfter(session, turn) : named
+}
+
+/**
+ * @param {Host} host
+ * @param {Scope} scope
+ * @param {Turn} target
+ * @param {'asked' | 'setting' | 'host'} [wanted] Why to fork even where a cut is possible.
+ * @returns {Plan['fork']}
+ */
+function forkBefore(host, scope, target, wanted) {
+  const obstacle = obstacleToCut(host.ctx, scope.agent, target)
+  const reason = wanted ?? obstacle
+  if (!reason) return undefined
+  return { reason, length: obstacle === 'host' ? beforeRewoundTurns(scope.session, target.seq) : target.seq }
+}
+
+/** @type {Planner} */
+function rewind(host, scope, record, request) {
+  const { mode = 'all' } = request
+  if (mode !== 'files') requireConversation(host)
+  const target = targetOf(scope.session, request)
+  if (!target)
+    throw refusal('BAD_REQUEST', `Nothing comes after turn ${request.turn}.`, { turn: request.turn })
+  const { turn } = target
+  const files = mode === 'chat' ? undefined : filesBefore(scope.session, record, turn, request)
+  if (mode === 'files') return { chat: 'untouched', turn, stopFrom: turn, files, withFiles: true }
+  const { conversation, restoreFiles } = host.settings()
+  const bySetting = conversation.mode === 'fork' ? 'setting' : undefined
+  return {
+    chat: 'move',
+    turn,
+    stopFrom: turn,
+    fork: forkBefore(host, scope, target, request.cutRefused ? 'host' : bySetting),
+    files,
+    withFiles: mode === 'all',
+    onSend: mode === 'all' && restoreFiles === 'on-send',
+  }
+}
+
+/** @type {Planner} */
+function redo(host, scope, record, request) {
+  const { session } = scope
+  const { pending, fileRewinds } = record
+  const filesAlone = !pending && request.mode !== 'chat' && fileRewinds?.lastTurn === lastTurnOf(session)
+  if (!pending && !filesAlone) throw refusal('NO_POINT', 'There is no rewind to take back.')
+  const mode = filesAlone ? 'files' : (request.mode ?? (pending?.withFiles ? 'all' : 'chat'))
+  const next = request.turn === undefined ? undefined : targetOf(session, { ...request, after: true, mode })
+  if (next) return rewind(host, scope, record, { ...request, turn: next.turn, after: false, mode })
+  const restores = (pending ?? fileRewinds)?.restores ?? []
+  return {
+    chat: pending ? 'back' : 'untouched',
+    stopFrom: lastTurnOf(session) + 1,
+    files: request.mode === 'chat' ? undefined : undoing(restores, request),
+    withFiles: request.mode !== 'chat',
+    endsFileRewinds: filesAlone,
+  }
+}
+
+/** @type {Planner} */
+function branch(host, scope, record, request) {
+  requireConversation(host)
+  const { session } = scope
+  const target = targetOf(session, request)
+  if (!target) {
+    const last = historyOf(session).turns.at(-1)
+    const length = last && last.endSeq === undefined ? last.seq : session.seq
+    return { chat: 'copy', fork: { reason: 'asked', length }, withFiles: false }
+  }
+  const { turn } = target
+  const plan = { chat: /** @type {const} */ ('copy'), turn, fork: forkBefore(host, scope, target, 'asked') }
+  if (request.mode === 'chat') return { ...plan, withFiles: false }
+  return { ...plan, stopFrom: turn, files: filesBefore(session, record, turn, request), withFiles: true }
+}
+
+/** @type {Planner} */
+async function reopen(host, scope, record, request) {
+  requireConversation(host)
+  const cut = historyOf(scope.session).cuts.findLast(({ id }) => id === (request.cut ?? id))
+  if (!cut) throw refusal('NO_POINT', 'This session has no such committed rewind.')
+  /** @type {Plan} */
+  const plan = {
+    chat: 'copy',
+    fork: { reason: 'asked', length: cut.logLength, reopened: true },
+    withFiles: false,
+  }
+  if (request.mode !== 'all') return plan
+  const later = (await host.files.timeline(scope)).checkpoints
+    .filter(
+      ({ id, kind, seq }) => kind !== 'save' && seq >= cut.logLength && !record.foreignRestores?.includes(id),
+    )
+    .reverse()
+  const lost = turnsToExpect(scope.session, cut.toTurn + 1).find(
+    (turn) => !later.some((checkpoint) => checkpoint.turn === turn && !checkpoint.unprotected),
+  )
+  if (lost)
+    throw refusal('NO_POINT', `Turn ${lost} has no checkpoint, so only the chat can be reopened.`, {
+      turn: lost,
+    })
+  const undo = new Set([
+    ...cut.restores,
+    ...later.filter(({ unprotected }) => !unprotected).map(({ id }) => id),
+  ])
+  return { ...plan, stopFrom: cut.toTurn + 1, files: undoing([...undo], request), withFiles: true }
+}
+
+/** @type {Record<Action, Planner>} */
+export const planners = { rewind, redo, branch, reopen }

@@ -1,0 +1,142 @@
+import type { FileList } from '../conversation/messages.mjs'
+import type { ConversationAlert, ConversationRoutes, FileChoice, RewindReply } from '../conversation/wire.js'
+import type { Dsh, Host, PreviewRequest, Scope } from '../types.js'
+import type { Preview, Selection } from '../wire.js'
+import type { createRecords } from './records.mjs'
+
+type Operations = {
+  [Name in keyof ConversationRoutes]: (
+    request: ConversationRoutes[Name]['request'],
+  ) => Promise<ConversationRoutes[Name]['reply']>
+}
+
+/** Operations take bodies whose types the front has checked, and reject with `Error & {code, turn?, path?}`. */
+export interface Rewinds extends Operations {
+  /**
+   * Call synchronously on a top-level `turn/start`, and await it before that turn's `beginTurn`: a restore that waits for
+   * the send ends first. Never rejects. `skip` marks a wake-up that is being held, and needs no checkpoint.
+   */
+  turnMayBegin(session: Dsh): Promise<{ skip: boolean }>
+  /** Call after every restore made outside these operations (undo, tools, recover), so that the model is told. Never rejects. */
+  filesRestored(session: Dsh, outcome: { written: string[]; deleted: string[] }): Promise<void>
+  /** The preview request that takes the files back to before `turn`. */
+  filesBefore(scope: Scope, turn: number): Promise<PreviewRequest>
+  /** The turns from `turn` on that ran a tool: the `expectTurns` of a `fromTurn` preview. */
+  turnsToExpect(session: Dsh, turn: number): number[]
+  /** Ends running operations and finishes writing. Await it before closing the workspaces. */
+  close(): Promise<void>
+}
+
+/** What the modules of this folder share. */
+export interface Rewinder {
+  host: Host
+  records: ReturnType<typeof createRecords>
+  /** Runs `work` once all earlier work on this session's record has ended. */
+  exclusive<T>(sessionId: string, work: () => Promise<T>): Promise<T>
+  /** Has `/compact` commit this agent's pending rewind first. */
+  watchCompact(agent: Dsh): void
+}
+
+/** One session's file under `<dataDir>/sessions/`. docs/conversation.md describes it. */
+export interface SessionRecord {
+  pending?: Pending
+  /** In a fork: the session whose `pending.fork` named it. The link is void once that no longer does. */
+  origin?: string
+  intent?: Intent
+  /** The rewinds of files alone that `redo` takes back, good while `lastTurn` is the session's last. */
+  fileRewinds?: { lastTurn: number; restores: string[] }
+  /** Inherited restores that undid turns which this fork does not have. Later rewinds leave them out. */
+  foreignRestores?: string[]
+  /** Each stays until the log shows that the model got it. */
+  held?: Held[]
+  notice?: Notice
+  alert?: ConversationAlert
+}
+
+export interface Pending {
+  id: string
+  turn: number
+  /** How many events the log had when its turns were first rewound. */
+  logLength: number
+  /** Whether the files follow when it is moved by `redo`. */
+  withFiles: boolean
+  /** The checkpoints of its restores, oldest first. */
+  restores: string[]
+  /** What those changed. */
+  restored: FileList
+  /** What the rewound turns changed and the restores left. */
+  kept: FileList
+  /** The restore that waits for the next prompt. */
+  onSend?: Selection & { exact?: boolean }
+  /** The user's messages that were still queued behind the rewound turns. */
+  queued: Dsh[]
+  /** The fork that shows the rewound conversation. Absent: this session does. */
+  fork?: string
+}
+
+/** A change to the record, written before the files are touched and carried out after, by a later process if need be. */
+export interface Intent {
+  /** Also in the `data` of the restore's checkpoint. */
+  id: string
+  /** Whether it stands or falls with a restore. */
+  restores: boolean
+  /** The pending rewind afterwards, without this restore. */
+  pending?: Pending
+  fileRewinds?: SessionRecord['fileRewinds']
+  /** Whether the model remembers the turns whose files are restored. */
+  tell?: boolean
+  /** Files to tell the model of that stay as they are. */
+  kept?: FileList
+  /** The fork that shares the restore. */
+  fork?: string
+}
+
+export interface Held {
+  message: Dsh
+  /** The turn whose job or subagent sent it. It goes with that turn. */
+  turn?: number
+  /** Whether it would have started a turn. */
+  wakes: boolean
+}
+
+export interface Notice {
+  id: string
+  restored: FileList
+  kept: FileList
+}
+
+export type Action = 'rewind' | 'redo' | 'branch' | 'reopen'
+
+export interface Request extends FileChoice {
+  sessionId: string
+  turn?: number
+  after?: boolean
+  mode?: 'all' | 'files' | 'chat'
+  exact?: boolean
+  cut?: string
+  /** Not from a front: the cut has been refused. */
+  cutRefused?: boolean
+}
+
+/** What a request comes to, for the session that has the turns. */
+export interface Plan {
+  /** `move` makes or moves the pending rewind, `back` takes it back, and `copy` forks and leaves the chat alone. */
+  chat: 'move' | 'back' | 'copy' | 'untouched'
+  turn?: number
+  /** The work of this turn and later ones is stopped. Absent: nothing is. */
+  stopFrom?: number
+  fork?: { reason: NonNullable<RewindReply['forkReason']>; length: number; reopened?: boolean }
+  /** Absent where the files stay as they are. */
+  files?: PreviewRequest
+  withFiles: boolean
+  onSend?: boolean
+  /** It takes the rewinds of files alone back. */
+  endsFileRewinds?: boolean
+}
+
+export interface Planned {
+  plan: Plan
+  preview?: Preview
+  /** The length of the session's log when it was planned. */
+  logLength: number
+}
