@@ -115,6 +115,24 @@ export const continuedSince = (session, length) =>
     .some(({ type }) => type === 'step/start' || type === 'compaction/summary')
 
 /**
+ * The user's messages that a turn took from the inbox. One that is stopped before its first step never logs them.
+ * @param {Dsh} session
+ * @param {Turn} turn
+ * @returns {Dsh[]}
+ */
+export function promptsClaimedBy(session, { seq, endSeq }) {
+  /** @type {Record<string, Dsh[]>} */
+  const inbox = { 'next-turn': [], 'next-step': [] }
+  return eventsOf(session)
+    .slice(0, endSeq)
+    .filter(({ type }) => type === 'agent/inbox/spliced')
+    .flatMap(({ seq: at, data }) => {
+      const removed = inbox[data.target].splice(data.start, data.removedCount ?? 0, ...data.inserted)
+      return at > seq && !data.outcome ? removed.filter(isPrompt) : []
+    })
+}
+
+/**
  * @param {Dsh} message
  * @returns {string}
  */

@@ -3,7 +3,7 @@
 /** @import { ConversationView, PendingRewind, PromptContent } from '../conversation/wire.js' */
 /** @import { SessionRecord } from './types.js' */
 import { unknownFormat } from '../conversation/compat.mjs'
-import { findTurn, historyOf, promptsFrom, rangeFrom } from '../conversation/history.mjs'
+import { findTurn, historyOf, promptsClaimedBy, promptsFrom, rangeFrom } from '../conversation/history.mjs'
 import { composerContent } from '../conversation/prompts.mjs'
 import { refusal } from '../errors.mjs'
 import { whyUnavailable } from './plan.mjs'
@@ -71,7 +71,10 @@ export function viewOf(host, { session, sessionId }, own, keeper, kept) {
 export function promptMessages({ session }, { pending }, turn) {
   const found = findTurn(session, turn)
   if (!found) throw refusal('NO_POINT', `This session has no turn ${turn}.`, { turn })
-  return [...(found.prompt ? [found.prompt] : []), ...(pending?.turn === turn ? pending.queued : [])]
+  return [
+    ...(found.prompt ? [found.prompt] : promptsClaimedBy(session, found)),
+    ...(pending?.turn === turn ? pending.queued : []),
+  ]
 }
 
 /**
