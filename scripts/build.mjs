@@ -2,10 +2,10 @@
 import { buildEngine } from './build/engine.mjs'
 import { writeNotices } from './build/notices.mjs'
 import { installDependencies } from './lib/dependencies.mjs'
-import { run, TO_STDERR } from './lib/run.mjs'
+import { capture, run, TO_STDERR } from './lib/run.mjs'
 
 installDependencies()
 buildEngine()
 run(process.execPath, ['scripts/build-client.mjs'], TO_STDERR)
 run(process.execPath, ['scripts/build/installer.mjs'], TO_STDERR)
-writeNotices(['host-tuple'])
+writeNotices([capture('rustc', ['--print', 'host-tuple']).trim()])

@@ -5,7 +5,7 @@ import { capture } from '../lib/run.mjs'
 
 /** @typedef {{ name: string, version: string, license: string, folder: string, repository?: string }} Component */
 
-const BUNDLED_PACKAGES = ['jsonc-parser', 'yaml']
+const BUNDLED_PACKAGES = ['@tanstack/react-virtual', '@tanstack/virtual-core', 'jsonc-parser', 'yaml']
 const LICENCE_FILE = /^(licen[cs]e|copying|copyright|notice|unlicense)([-.].*)?$/i
 
 /**

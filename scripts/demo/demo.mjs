@@ -26,14 +26,18 @@ export async function startDemo({ folder, packedFile, port, account }) {
 
   const model = account ? undefined : await serveModel(scriptedAgent(project))
   const web = await startWeb({ home, cwd: project, port, env: account ?? model?.env })
-  const stop = () => web.child.kill()
-  process.on('exit', stop)
-  const { rpc } = await logIn(web.url)
-  await rpc('workspace/create', { request: { path: project } })
-
   const finished = web.exited.then(([code]) => {
     model?.close()
+    // Ctrl+C reaches DSH as well, which then ends with 130.
     if (code && code !== 130 && !web.child.killed) throw new Error(`DSH ended with ${code}:\n${web.output}`)
   })
+  function stop() {
+    web.child.kill()
+    return finished
+  }
+  process.on('exit', stop)
+
+  const { rpc } = await logIn(web.url)
+  await rpc('workspace/create', { request: { path: project } })
   return { url: web.url, project, stop, finished }
 }
