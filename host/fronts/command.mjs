@@ -111,8 +111,9 @@ const VERBS = {
   },
 
   async redo({ operations, say, sessionId, rest }) {
-    const { words, options } = argumentsOf(rest, 1, ['keep', 'overwrite'])
-    const request = checkRequest('redo', { sessionId, turn: asNumber(words[0]) })
+    const { words, options } = argumentsOf(rest, 2, ['keep', 'overwrite'])
+    const [turn, mode] = words.length === 1 && /^[a-z]/i.test(words[0]) ? [undefined, words[0]] : words
+    const request = checkRequest('redo', { sessionId, turn: asNumber(turn), mode: mode?.toLowerCase() })
     const resolve = await resolutions(options, () => operations.redo({ ...request, dryRun: true }))
     return rewindReply(say, 'redo', sessionId, await operations.redo({ ...request, resolve }))
   },

@@ -13,7 +13,7 @@ export const en = {
     '/time_machine preview <id> [paths…] [--keep | --overwrite] [--exact]: what undoing one would do',
     '/time_machine undo <token>: apply a preview',
     '/time_machine rewind <turn> [files | chat] [--keep | --overwrite] [--exact]: go back to before a turn',
-    '/time_machine redo [turn] [--keep | --overwrite]: take a rewind back',
+    '/time_machine redo [turn] [chat] [--keep | --overwrite]: take a rewind back',
     '/time_machine name <id> <label>: name a checkpoint, and keep it',
     '/time_machine save [label]: make a checkpoint of now',
     '/time_machine recover: roll back an interrupted restore',

@@ -9,7 +9,7 @@ export const zh = {
     '/time_machine preview <id> [路径…] [--keep | --overwrite] [--exact]：预览撤销的结果',
     '/time_machine undo <令牌>：执行预览过的撤销',
     '/time_machine rewind <轮次> [files | chat] [--keep | --overwrite] [--exact]：回退到某一轮之前',
-    '/time_machine redo [轮次] [--keep | --overwrite]：取消回退',
+    '/time_machine redo [轮次] [chat] [--keep | --overwrite]：取消回退',
     '/time_machine name <id> <名称>：为检查点命名并长期保留',
     '/time_machine save [名称]：把当前状态存为检查点',
     '/time_machine recover：回滚被中断的恢复',
