@@ -1,0 +1,25 @@
+// Loads the native engine that fits this machine.
+import { createRequire } from 'node:module'
+
+const PLATFORM = `${process.platform}-${process.arch}`
+const SHIPPED = 'linux-x64 and linux-arm64 (glibc), win32-x64, darwin-arm64 and darwin-x64'
+
+/**
+ * @typedef {object} Channel Calls run in order, on a thread of the engine's own.
+ * @property {(method: string, request: string) => Promise<string>} call
+ * @property {() => string | null} progress
+ */
+
+/** @returns {Channel} */
+export function openChannel() {
+  try {
+    const { Channel } = createRequire(import.meta.url)(`./turnback.${PLATFORM}.node`)
+    return new Channel()
+  } catch (cause) {
+    const message =
+      `dsh-turnback has no engine that loads on ${PLATFORM}, so nothing is protected. Releases have one for ` +
+      `${SHIPPED}. To build it, install Rust and a C compiler, run "npm ci && npm pack" in a checkout, and ` +
+      `install the packed file. (${String(cause).split('\n')[0]})`
+    throw Object.assign(new Error(message, { cause }), { code: 'ENGINE_UNAVAILABLE' })
+  }
+}

@@ -1,0 +1,257 @@
+// Generated from src/api.rs. To update: UPDATE_TYPES=1 cargo test typescript
+
+export type JsonValue = any
+
+export type Phase = "scan" | "store" | "restore";
+
+/**
+ * What a change did to a path.
+ */
+export type FileStatus = "added" | "deleted" | "modified" | "renamed" | "uncovered";
+
+export type FileKind = "file" | "link" | "folder";
+
+/**
+ * What a restore will do about a path. An `uncertain` one is left alone unless `paths` names it.
+ */
+export type FileState = "clean" | "merged" | "conflict" | "uncovered" | "uncertain";
+
+export type Resolution = "keep" | "overwrite";
+
+export type CheckpointKind = "turn" | "restore" | "save";
+
+export type CheckpointState = "open" | "closed" | "interrupted";
+
+/**
+ * A `file` call owns only its paths, and a `shell` call what changes while it runs. What changes
+ * beside a background `job` is uncertain.
+ */
+export type CallKind = "file" | "shell" | "job";
+
+export type Location = { root: string, dataDir: string,
+/**
+ * Absolute paths that are never captured, such as DSH's home.
+ */
+never?: Array<string>, };
+
+export type Settings = { include?: Array<string>, exclude?: Array<string>, maxFileBytes?: number, maxFiles?: number, maxStoreBytes?: number, maxRecords?: number, keepTurns?: number, maxDiffChars?: number, previewTtlMs?: number, merge?: boolean, };
+
+/**
+ * Two snapshot ids.
+ */
+export type Change = { before: string, after: string, };
+
+export type Failure = { code: string, message: string, };
+
+export type Warning = { code: string, message: string, };
+
+export type Skipped = { path: string, reason: string, };
+
+export type ProgressReport = { phase: Phase, done: number, total: number, };
+
+export type SnapshotRequest = {
+/**
+ * Ignored paths to capture from now on.
+ */
+include?: Array<string>,
+/**
+ * The scan may trust the file watcher.
+ */
+quick?: boolean, };
+
+export type Snapshot = { id: string, skipped: Array<Skipped>, warnings: Array<Warning>, };
+
+export type DiffRequest = { before: string, after: string,
+/**
+ * List only these files and folders, with patches.
+ */
+paths?: Array<string>, };
+
+export type FileDiff = { path: string, status: FileStatus, kind: FileKind, additions: number, deletions: number, oldPath?: string, binary?: boolean,
+/**
+ * Too large to compare line by line.
+ */
+oversized?: boolean, patch?: string,
+/**
+ * The patch was cut at `maxDiffChars`.
+ */
+truncated?: boolean, uncertain?: boolean, };
+
+export type Diff = { files: Array<FileDiff>, };
+
+/**
+ * Which rows of a plan to apply, and how.
+ */
+export type Choices = { paths?: Array<string>, resolve?: { [key in string]?: Resolution },
+/**
+ * Resolve every other conflict as `keep`.
+ */
+keepConflicts?: boolean,
+/**
+ * Count lines for each row. On by default only in `previewCheckpoints`.
+ */
+counts?: boolean, };
+
+export type PreviewRequest = {
+/**
+ * Changes to take back, oldest first.
+ */
+undo?: Array<Change>,
+/**
+ * A snapshot to go back to exactly.
+ */
+to?: string, };
+
+/**
+ * Takes exactly one of `undo`, `fromTurn` and `to`.
+ */
+export type CheckpointPreviewRequest = { session: string,
+/**
+ * Checkpoints to take back. A saved point means an exact restore to it.
+ */
+undo?: Array<string>,
+/**
+ * Take back only this tool call.
+ */
+call?: string,
+/**
+ * Take back all that the session did from this turn on, restores included.
+ */
+fromTurn?: number,
+/**
+ * Turns that must be on record and protected, else `NO_POINT`.
+ */
+expectTurns?: Array<number>,
+/**
+ * Checkpoints to leave out.
+ */
+except?: Array<string>, to?: string,
+/**
+ * Go back exactly to the state before the first checkpoint.
+ */
+exact?: boolean, };
+
+/**
+ * `status`, `oldPath` and the counts describe the change that is taken back.
+ */
+export type PreviewFile = { path: string, state: FileState, status: FileStatus, kind: FileKind, oldPath?: string, uncertain?: boolean,
+/**
+ * Why the path is a conflict, or is not covered.
+ */
+reason?: string,
+/**
+ * Not covered, and removed by the change.
+ */
+lost?: boolean, resolution?: Resolution, additions?: number, deletions?: number, binary?: boolean, oversized?: boolean, };
+
+export type Preview = { token: string, files: Array<PreviewFile>, warnings: Array<Warning>, };
+
+export type PreviewDiffRequest = { token: string, paths: Array<string>, session?: string, };
+
+export type RestoreRequest = { token: string, record?: RestoreRecord, };
+
+/**
+ * Puts a restore on a session's timeline, in the same durable step.
+ */
+export type RestoreRecord = { session: string, seq: number,
+/**
+ * Forks that start from this restore, without the turns that it undoes. Their rewinds pass over it.
+ */
+also?: Array<string>, data?: JsonValue, };
+
+export type Restored = { before: string, after: string, written: Array<string>, deleted: Array<string>, checkpoint?: string, };
+
+export type Recovered = {
+/**
+ * Put back as they were before the interrupted restore.
+ */
+files: Array<string>,
+/**
+ * Edited since, and left alone.
+ */
+spared: Array<string>, };
+
+export type MaintainRequest = {
+/**
+ * Rewrite every pack, not only the small and the wasteful ones.
+ */
+full?: boolean, };
+
+export type Maintained = { bytesBefore: number, bytesAfter: number, expired: number, };
+
+export type Status = { root: string, gitDir: string, bytes: number, interrupted: boolean, checkpoints: number, watching: boolean,
+/**
+ * As of the last scan, like `warnings`.
+ */
+skipped: Array<Skipped>, warnings: Array<Warning>, };
+
+export type StoreRequest = { dataDir: string, key?: string, };
+
+/**
+ * `exists` tells whether the workspace still does.
+ */
+export type StoreInfo = { key: string, root: string, dir: string, bytes: number, exists: boolean, };
+
+export type Turn = { session: string, turn: number, };
+
+export type BeginTurn = { session: string, turn: number, seq: number, prompt?: string, data?: JsonValue, };
+
+export type EndTurn = { session: string, turn: number, outcome?: string, };
+
+/**
+ * Sent again for the same `call`, it adds paths and sets the kind.
+ */
+export type BeginCall = { session: string, turn: number, call: string, tool: string, kind: CallKind,
+/**
+ * Absolute, or relative to the root. Those outside the workspace are dropped.
+ */
+paths?: Array<string>, summary?: string, };
+
+export type EndCall = { session: string, call: string, };
+
+/**
+ * Names a checkpoint by `id` or `turn`. With `turn` and `seq`, a missing turn is created.
+ */
+export type Annotation = { session: string, id?: string, turn?: number, seq?: number, prompt?: string, label?: string, data?: JsonValue, unprotected?: Failure, };
+
+export type Save = { session: string, seq: number, label?: string, };
+
+export type Inherit = { from: string, to: string, belowSeq: number,
+/**
+ * Later checkpoints that the fork gets too, such as the restores of a pending rewind.
+ */
+also?: Array<string>, };
+
+/**
+ * What a pending rewind needs kept. It replaces the session's earlier hold.
+ */
+export type Hold = { session: string, checkpoints?: Array<string>, fromTurn?: number, };
+
+export type Call = { id: string, tool: string, ms: number, summary?: string, };
+
+export type Checkpoint = { id: string, kind: CheckpointKind,
+/**
+ * The session that made it.
+ */
+session: string, seq: number, time: number, state: CheckpointState,
+/**
+ * The first 100, unless `allFiles` was asked for.
+ */
+files: Array<FileDiff>, fileCount: number, additions: number, deletions: number,
+/**
+ * The tool calls that changed something.
+ */
+calls: Array<Call>, turn?: number, prompt?: string, label?: string, outcome?: string, unprotected?: Failure, before?: string, after?: string,
+/**
+ * The caller's own JSON.
+ */
+data?: JsonValue, };
+
+export type TimelineRequest = { session?: string, limit?: number, allFiles?: boolean, };
+
+/**
+ * Newest first.
+ */
+export type Timeline = { checkpoints: Array<Checkpoint>, total: number, };
+
+export type CheckpointDiffRequest = { session: string, id: string, call?: string, paths?: Array<string>, };

@@ -1,0 +1,63 @@
+//! The Node binding: one class, which `engine/index.mjs` wraps. Calls run in order on a thread of ours,
+//! never on the JS thread or in libuv's pool, which the host needs for its own files.
+
+pub mod dispatch;
+
+use std::sync::Arc;
+use std::sync::mpsc::{self, SendError, Sender};
+
+use dispatch::{Dispatcher, Reply};
+use napi::Env;
+use napi::bindgen_prelude::Object;
+use napi_derive::napi;
+
+use crate::progress::Progress;
+use crate::workspace;
+
+#[napi]
+pub struct Channel {
+    calls: Sender<(String, String, Reply)>,
+    progress: Arc<Progress>,
+}
+
+#[napi]
+impl Channel {
+    /// The thread ends after `close`, or when this object is collected.
+    #[napi(constructor, catch_unwind)]
+    pub fn new() -> napi::Result<Self> {
+        let (calls, queue) = mpsc::channel::<(String, String, Reply)>();
+        let progress = Arc::<Progress>::default();
+        let mut dispatcher = Dispatcher::new(progress.clone());
+        let serve = move || {
+            queue.into_iter().for_each(|(method, request, reply)| dispatcher.handle(&method, request, reply))
+        };
+        workspace::spawn("turnback", serve).map_err(|error| napi::Error::from_reason(error.message))?;
+        Ok(Self { calls, progress })
+    }
+
+    /// Resolves with the JSON of `{ok}` or `{error}`, and never rejects.
+    #[napi(catch_unwind)]
+    pub fn call<'env>(
+        &mut self,
+        env: &'env Env,
+        method: String,
+        request: String,
+    ) -> napi::Result<Object<'env>> {
+        let (deferred, promise) = env.create_deferred()?;
+        let reply: Reply = Box::new(move |text| deferred.resolve(move |_| Ok(text)));
+        let is_last = method == "close";
+        if let Err(SendError((.., reply))) = self.calls.send((method, request, reply)) {
+            reply(dispatch::answer(|| Err(dispatch::closed())));
+        }
+        if is_last {
+            self.calls = mpsc::channel().0;
+        }
+        Ok(promise)
+    }
+
+    /// The JSON of a `ProgressReport`, if a long operation is under way.
+    #[napi(catch_unwind)]
+    pub fn progress(&self) -> Option<String> {
+        self.progress.report().and_then(|report| serde_json::to_string(&report).ok())
+    }
+}

@@ -1,0 +1,18 @@
+//! The engine of dsh-turnback. Data flows one way, `scan → store → timeline → plan → restore`, and
+//! `workspace` is the one entry point. Only `binding` knows Node, and only `os` knows platforms.
+
+mod api;
+mod binding;
+mod error;
+mod os;
+mod path;
+mod plan;
+mod progress;
+mod restore;
+mod scan;
+mod settings;
+mod store;
+#[cfg(test)]
+mod tests;
+mod timeline;
+mod workspace;

@@ -1,0 +1,126 @@
+//! An open workspace folder. Every operation takes one name and never follows a link, so a path that
+//! is opened name by name from the root cannot lead out of the workspace.
+
+use std::fs::File;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use super::disk::Output;
+use super::platform::{Handle, from_bytes};
+use super::{Kind, Stat, Step, step};
+
+pub struct Dir {
+    handle: Handle,
+    path: PathBuf,
+}
+
+impl Dir {
+    pub fn open(root: &Path) -> io::Result<Self> {
+        step(Step::Read, || root.to_owned())?;
+        if root.is_symlink() {
+            return Err(io::Error::other("it has been replaced by a link"));
+        }
+        Ok(Self { handle: Handle::open(root)?, path: root.to_owned() })
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    fn path_of(&self, name: &[u8]) -> PathBuf {
+        self.path.join(from_bytes(name))
+    }
+
+    pub fn child(&self, name: &[u8]) -> io::Result<Self> {
+        step(Step::Read, || self.path_of(name))?;
+        Ok(Self { handle: self.handle.child(name)?, path: self.path_of(name) })
+    }
+
+    /// Opens the folder at a relative path.
+    pub fn descend(&self, path: &[u8]) -> io::Result<Self> {
+        let mut handle = None;
+        step(Step::Read, || self.path_of(path))?;
+        for name in crate::path::names(path) {
+            handle = Some(handle.as_ref().unwrap_or(&self.handle).child(name)?);
+        }
+        let mut full = self.path.clone();
+        full.extend(crate::path::names(path).map(from_bytes));
+        Ok(Self { handle: handle.map_or_else(|| self.handle.reopen(), Ok)?, path: full })
+    }
+
+    pub fn own_stat(&self) -> io::Result<Stat> {
+        self.handle.own_stat()
+    }
+
+    /// Names and kinds, in no order.
+    pub fn list(&self) -> io::Result<Vec<(Vec<u8>, Kind)>> {
+        step(Step::Read, || self.path.clone())?;
+        self.handle.list()
+    }
+
+    pub fn stat(&self, name: &[u8]) -> io::Result<Stat> {
+        step(Step::Read, || self.path_of(name))?;
+        self.handle.stat(name)
+    }
+
+    /// When the file came to exist, under whatever name. Never earlier than the truth.
+    pub fn birth(&self, name: &[u8]) -> Option<i64> {
+        self.handle.birth(name)
+    }
+
+    /// Opens a file without waiting, even if it has just become a FIFO. The caller checks the kind.
+    pub fn open_file(&self, name: &[u8]) -> io::Result<(File, Stat)> {
+        step(Step::Read, || self.path_of(name))?;
+        self.handle.open_file(name)
+    }
+
+    pub fn read_link(&self, name: &[u8]) -> io::Result<Vec<u8>> {
+        step(Step::Read, || self.path_of(name))?;
+        self.handle.read_link(name)
+    }
+
+    /// Makes a new file that only its owner can read. Fails if the name is taken.
+    pub fn create_file(&self, name: &[u8]) -> io::Result<Output> {
+        step(Step::Create, || self.path_of(name))?;
+        Ok(Output::new(self.handle.create_file(name)?, self.path_of(name)))
+    }
+
+    pub fn create_link(&self, name: &[u8], target: &[u8]) -> io::Result<()> {
+        step(Step::Create, || self.path_of(name))?;
+        self.handle.create_link(name, target)
+    }
+
+    /// Makes a new folder with mode 0700.
+    pub fn create_folder(&self, name: &[u8]) -> io::Result<()> {
+        step(Step::Create, || self.path_of(name))?;
+        self.handle.create_folder(name)
+    }
+
+    /// Replaces a file or link that has the new name.
+    pub fn rename(&self, name: &[u8], into: &Self, new_name: &[u8]) -> io::Result<()> {
+        step(Step::Rename { from: &self.path_of(name) }, || into.path_of(new_name))?;
+        self.handle.rename(name, &into.handle, new_name)
+    }
+
+    pub fn remove_file(&self, name: &[u8]) -> io::Result<()> {
+        step(Step::Remove, || self.path_of(name))?;
+        self.handle.remove_file(name)
+    }
+
+    /// Fails unless the folder is empty.
+    pub fn remove_folder(&self, name: &[u8]) -> io::Result<()> {
+        step(Step::Remove, || self.path_of(name))?;
+        self.handle.remove_folder(name)
+    }
+
+    pub fn set_mode(&self, mode: u16) -> io::Result<()> {
+        step(Step::SetMode, || self.path.clone())?;
+        self.handle.set_mode(mode)
+    }
+
+    /// Makes the folder's names and mode durable.
+    pub fn sync(&self) -> io::Result<()> {
+        step(Step::Sync, || self.path.clone())?;
+        self.handle.sync()
+    }
+}

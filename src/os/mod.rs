@@ -1,0 +1,128 @@
+//! Everything that touches a disk or differs between platforms.
+//!
+//! Each I/O step first calls `step`, where tests inject faults and check the order of syncs.
+
+mod dir;
+pub mod disk;
+#[cfg(test)]
+pub mod faults;
+#[cfg(unix)]
+#[path = "unix.rs"]
+mod platform;
+#[cfg(windows)]
+#[path = "windows.rs"]
+mod platform;
+#[cfg(target_os = "linux")]
+#[path = "inotify.rs"]
+mod watcher;
+#[cfg(not(target_os = "linux"))]
+#[path = "no_watcher.rs"]
+mod watcher;
+
+use std::collections::{HashMap, HashSet};
+use std::time::{SystemTime, UNIX_EPOCH};
+
+pub use dir::Dir;
+#[cfg(test)]
+use faults::step;
+pub use platform::{
+    canonical, file_clock, free_space, from_bytes, is_git_name, is_gone, is_unreadable, release_memory,
+    to_bytes, volume,
+};
+use serde::{Deserialize, Serialize};
+pub use watcher::Watcher;
+
+/// Stack size of our threads. Trees are walked recursively, and only touched pages cost memory.
+pub const STACK_BYTES: usize = 128 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    File,
+    Link,
+    Folder,
+    /// A FIFO, socket, device or junction: never opened or followed.
+    Special,
+    /// A cloud file whose bytes are not on this disk. Reading it would download it.
+    #[cfg_attr(target_os = "linux", expect(dead_code))]
+    Placeholder,
+}
+
+/// What must be equal for a file to count as unchanged. Times are nanoseconds since 1970.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Stamp {
+    pub inode: u64,
+    pub size: u64,
+    pub modified: i64,
+    /// Unlike `modified`, programs cannot set this back.
+    pub changed: i64,
+    /// Permission bits.
+    pub mode: u16,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Stat {
+    pub kind: Kind,
+    pub stamp: Stamp,
+    pub device: u64,
+    /// The file has other names, through which it can change unseen by the watcher.
+    pub hard_linked: bool,
+    /// User and group.
+    pub owner: (u32, u32),
+}
+
+/// What the filesystem under a workspace can be trusted for.
+#[derive(Clone, Copy, Debug)]
+pub struct Volume {
+    /// A known local filesystem: its times come from our clock, and a folder's stamp follows its listing.
+    pub local: bool,
+    pub folds_case: bool,
+}
+
+impl Volume {
+    /// Whether any write after `clock` is sure to change this stamp. One in the same tick might not.
+    pub fn has_settled(self, stamp: &Stamp, clock: i64) -> bool {
+        const SECOND: i64 = 1_000_000_000;
+        let fine_grained = self.local && stamp.changed % SECOND != 0;
+        stamp.changed < if fine_grained { clock } else { clock - 3 * SECOND }
+    }
+}
+
+pub type WatchId = i32;
+
+/// What the watcher saw since it was last asked.
+#[derive(Default)]
+pub struct Events {
+    /// For each watched folder with activity, the names concerned.
+    pub touched: HashMap<WatchId, HashSet<Vec<u8>>>,
+    /// Watches that the system has ended.
+    pub ended: HashSet<WatchId>,
+    /// Some events were dropped.
+    pub incomplete: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[cfg_attr(not(test), expect(dead_code))]
+pub enum Step<'a> {
+    Read,
+    Create,
+    Write,
+    Sync,
+    Rename { from: &'a std::path::Path },
+    Remove,
+    SetMode,
+}
+
+#[cfg(not(test))]
+#[inline(always)]
+fn step(_: Step, _: impl FnOnce() -> std::path::PathBuf) -> std::io::Result<()> {
+    Ok(())
+}
+
+/// Milliseconds since 1970.
+pub fn now_ms() -> u64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+}
+
+pub fn random() -> u64 {
+    getrandom::u64().expect("every supported system has a random source")
+}

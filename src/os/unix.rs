@@ -1,0 +1,275 @@
+//! Linux and macOS.
+
+use std::ffi::{OsStr, OsString};
+use std::fs::{DirBuilder, File, OpenOptions};
+use std::io;
+use std::os::fd::OwnedFd;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::{DirBuilderExt, OpenOptionsExt};
+use std::path::{Path, PathBuf};
+
+use rustix::fs::{self, AtFlags, FileType, Mode, OFlags};
+use rustix::io::Errno;
+
+use super::{Kind, Stamp, Stat, Volume};
+
+pub struct Handle(OwnedFd);
+
+const FOLDER: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
+const BY_NAME: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);
+
+fn kind_of(file_type: FileType) -> Kind {
+    match file_type {
+        FileType::RegularFile => Kind::File,
+        FileType::Symlink => Kind::Link,
+        FileType::Directory => Kind::Folder,
+        _ => Kind::Special,
+    }
+}
+
+fn nanoseconds(seconds: i64, fraction: i64) -> i64 {
+    seconds.saturating_mul(1_000_000_000).saturating_add(fraction)
+}
+
+#[allow(clippy::unnecessary_cast, reason = "the fields' types differ between platforms")]
+fn convert(stat: fs::Stat) -> Stat {
+    let kind = kind_of(FileType::from_raw_mode(stat.st_mode));
+    #[cfg(target_os = "macos")]
+    let kind = {
+        const SF_DATALESS: u32 = 0x4000_0000;
+        if stat.st_flags & SF_DATALESS == 0 { kind } else { Kind::Placeholder }
+    };
+    Stat {
+        kind,
+        stamp: Stamp {
+            inode: stat.st_ino as u64,
+            size: stat.st_size as u64,
+            modified: nanoseconds(stat.st_mtime as i64, stat.st_mtime_nsec as i64),
+            changed: nanoseconds(stat.st_ctime as i64, stat.st_ctime_nsec as i64),
+            mode: (stat.st_mode & 0o7777) as u16,
+        },
+        device: stat.st_dev as u64,
+        hard_linked: kind != Kind::Folder && stat.st_nlink > 1,
+        owner: (stat.st_uid, stat.st_gid),
+    }
+}
+
+impl Handle {
+    pub fn open(path: &Path) -> io::Result<Self> {
+        Ok(Self(fs::open(path, FOLDER, Mode::empty())?))
+    }
+
+    pub fn reopen(&self) -> io::Result<Self> {
+        self.0.try_clone().map(Self)
+    }
+
+    pub fn child(&self, name: &[u8]) -> io::Result<Self> {
+        Ok(Self(fs::openat(&self.0, name, FOLDER | BY_NAME, Mode::empty())?))
+    }
+
+    pub fn own_stat(&self) -> io::Result<Stat> {
+        Ok(convert(fs::fstat(&self.0)?))
+    }
+
+    pub fn list(&self) -> io::Result<Vec<(Vec<u8>, Kind)>> {
+        let mut entries = Vec::new();
+        for entry in fs::Dir::read_from(&self.0)? {
+            let entry = entry?;
+            let name = entry.file_name().to_bytes();
+            let kind = match entry.file_type() {
+                _ if matches!(name, b"." | b"..") => continue,
+                FileType::Unknown => match self.stat(name) {
+                    Err(error) if is_gone(&error) => continue,
+                    stat => stat?.kind,
+                },
+                known => kind_of(known),
+            };
+            entries.push((name.to_vec(), kind));
+        }
+        Ok(entries)
+    }
+
+    pub fn stat(&self, name: &[u8]) -> io::Result<Stat> {
+        Ok(convert(fs::statat(&self.0, name, AtFlags::SYMLINK_NOFOLLOW)?))
+    }
+
+    #[cfg(target_os = "linux")]
+    pub fn birth(&self, name: &[u8]) -> Option<i64> {
+        let stat = fs::statx(&self.0, name, AtFlags::SYMLINK_NOFOLLOW, fs::StatxFlags::BTIME).ok()?;
+        let known = stat.stx_mask & fs::StatxFlags::BTIME.bits() != 0;
+        known.then(|| nanoseconds(stat.stx_btime.tv_sec, stat.stx_btime.tv_nsec.into()))
+    }
+
+    #[cfg(target_os = "macos")]
+    pub fn birth(&self, name: &[u8]) -> Option<i64> {
+        // A copy that keeps its times looks as old as its source here, which errs towards asking.
+        let stat = fs::statat(&self.0, name, AtFlags::SYMLINK_NOFOLLOW).ok()?;
+        Some(nanoseconds(stat.st_birthtime, stat.st_birthtime_nsec))
+    }
+
+    pub fn open_file(&self, name: &[u8]) -> io::Result<(File, Stat)> {
+        let flags = OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | BY_NAME;
+        let file = fs::openat(&self.0, name, flags, Mode::empty())?;
+        let stat = convert(fs::fstat(&file)?);
+        Ok((file.into(), stat))
+    }
+
+    pub fn read_link(&self, name: &[u8]) -> io::Result<Vec<u8>> {
+        Ok(fs::readlinkat(&self.0, name, Vec::new())?.into_bytes())
+    }
+
+    pub fn create_file(&self, name: &[u8]) -> io::Result<File> {
+        let flags = OFlags::WRONLY | OFlags::CREATE | OFlags::EXCL | BY_NAME;
+        Ok(fs::openat(&self.0, name, flags, Mode::RUSR | Mode::WUSR)?.into())
+    }
+
+    pub fn create_link(&self, name: &[u8], target: &[u8]) -> io::Result<()> {
+        Ok(fs::symlinkat(target, &self.0, name)?)
+    }
+
+    pub fn create_folder(&self, name: &[u8]) -> io::Result<()> {
+        Ok(fs::mkdirat(&self.0, name, Mode::RWXU)?)
+    }
+
+    pub fn rename(&self, name: &[u8], into: &Self, new_name: &[u8]) -> io::Result<()> {
+        Ok(fs::renameat(&self.0, name, &into.0, new_name)?)
+    }
+
+    pub fn remove_file(&self, name: &[u8]) -> io::Result<()> {
+        Ok(fs::unlinkat(&self.0, name, AtFlags::empty())?)
+    }
+
+    pub fn remove_folder(&self, name: &[u8]) -> io::Result<()> {
+        Ok(fs::unlinkat(&self.0, name, AtFlags::REMOVEDIR)?)
+    }
+
+    pub fn set_mode(&self, mode: u16) -> io::Result<()> {
+        Ok(fs::fchmod(&self.0, Mode::from_raw_mode(mode as _))?)
+    }
+
+    pub fn sync(&self) -> io::Result<()> {
+        match fs::fsync(&self.0) {
+            // Some network and FUSE filesystems cannot sync a folder.
+            Err(Errno::INVAL | Errno::NOTSUP) => Ok(()),
+            #[cfg(target_os = "macos")]
+            Ok(()) => fs::fcntl_fullfsync(&self.0).or(Ok(())),
+            other => Ok(other?),
+        }
+    }
+}
+
+/// The name no longer leads to what was there: it is gone, or is now of another kind.
+pub fn is_gone(error: &io::Error) -> bool {
+    use Errno as E;
+    matches!(E::from_io_error(error), Some(E::NOENT | E::NOTDIR | E::LOOP | E::NXIO | E::STALE))
+}
+
+/// Whether this name reaches a repository's `.git`.
+pub fn is_git_name(name: &[u8], folds_case: bool) -> bool {
+    name == b".git" || (folds_case && name.eq_ignore_ascii_case(b".git"))
+}
+
+pub fn is_unreadable(error: &io::Error) -> bool {
+    error.kind() == io::ErrorKind::PermissionDenied
+}
+
+pub fn set_access(file: &File, mode: u16, owner: Option<(u32, u32)>) -> io::Result<()> {
+    if let Some((user, group)) = owner {
+        // Only root may give a file away. For anyone else it stays theirs, as after saving in an editor.
+        let _ = std::os::unix::fs::fchown(file, Some(user), Some(group));
+    }
+    match fs::fchmod(file, Mode::from_raw_mode(mode as _)) {
+        // The file is ours, so this is a filesystem without modes.
+        Err(Errno::PERM | Errno::NOTSUP) => Ok(()),
+        other => Ok(other?),
+    }
+}
+
+pub fn start_writeback(_file: &File) {
+    #[cfg(target_os = "linux")]
+    // SAFETY: the descriptor is open, and no memory is passed.
+    unsafe {
+        libc::sync_file_range(std::os::fd::AsRawFd::as_raw_fd(_file), 0, 0, libc::SYNC_FILE_RANGE_WRITE);
+    }
+}
+
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.mode(0o600);
+    options
+}
+
+pub fn create_private_folder(path: &Path) -> io::Result<()> {
+    DirBuilder::new().mode(0o700).create(path)
+}
+
+pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
+    std::fs::rename(from, to)
+}
+
+pub fn stamp(path: &Path) -> io::Result<Stamp> {
+    Ok(convert(fs::stat(path)?).stamp)
+}
+
+/// The one spelling of an existing path. On macOS `realpath` also gives names their stored case.
+pub fn canonical(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize()
+}
+
+pub fn to_bytes(name: &OsStr) -> Vec<u8> {
+    name.as_bytes().to_vec()
+}
+
+pub fn from_bytes(name: &[u8]) -> OsString {
+    OsStr::from_bytes(name).to_owned()
+}
+
+/// A time no later than any that a local filesystem will give to a file from now on.
+pub fn file_clock() -> i64 {
+    #[cfg(target_os = "linux")]
+    let now = rustix::time::clock_gettime(rustix::time::ClockId::RealtimeCoarse);
+    #[cfg(not(target_os = "linux"))]
+    let now = rustix::time::clock_gettime(rustix::time::ClockId::Realtime);
+    nanoseconds(now.tv_sec, now.tv_nsec)
+}
+
+/// Free and total bytes of the disk that holds `path`.
+pub fn free_space(path: &Path) -> io::Result<(u64, u64)> {
+    let stat = fs::statvfs(path)?;
+    Ok((stat.f_bavail.saturating_mul(stat.f_frsize), stat.f_blocks.saturating_mul(stat.f_frsize)))
+}
+
+#[cfg(target_os = "linux")]
+pub fn volume(root: &Path) -> io::Result<Volume> {
+    // ext2 to ext4, XFS, Btrfs, F2FS, ZFS, bcachefs, tmpfs and overlayfs.
+    const LOCAL: [u32; 8] =
+        [0xEF53, 0x5846_5342, 0x9123_683E, 0xF2F5_2010, 0x2FC1_2FC1, 0xCA45_1A4E, 0x0102_1994, 0x794C_7630];
+    let local = LOCAL.contains(&(fs::statfs(root)?.f_type as u32));
+    // There is no call to ask, so look for the root under its name in the other case.
+    let swap = |byte: &u8| if byte.is_ascii_alphabetic() { byte ^ 0x20 } else { *byte };
+    let swapped: Vec<u8> = root.file_name().unwrap_or_default().as_bytes().iter().map(swap).collect();
+    let twin = root.with_file_name(from_bytes(&swapped));
+    let identity = |path: &Path| fs::lstat(path).ok().map(|stat| (stat.st_dev, stat.st_ino));
+    Ok(Volume { local, folds_case: twin != root && identity(&twin) == identity(root) })
+}
+
+#[cfg(target_os = "macos")]
+pub fn volume(root: &Path) -> io::Result<Volume> {
+    let name = fs::statfs(root)?.f_fstypename.map(|c| c as u8);
+    let path = std::ffi::CString::new(root.as_os_str().as_bytes())?;
+    // SAFETY: `path` is a C string that outlives the call.
+    let sensitive = unsafe { libc::pathconf(path.as_ptr(), libc::_PC_CASE_SENSITIVE) };
+    Ok(Volume {
+        local: name.starts_with(b"apfs\0") || name.starts_with(b"hfs\0"),
+        folds_case: sensitive != 1,
+    })
+}
+
+/// Hands freed memory back to the system, which glibc does not do by itself after a burst.
+pub fn release_memory() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: takes no pointer, and may be called from any thread.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}

@@ -1,0 +1,90 @@
+//! Line counts, patches and three-way merges of blobs, by libgit2.
+
+use git2::{DiffOptions, MergeFileInput, MergeFileOptions, Patch};
+
+use crate::error::{Code, Error, Result};
+use crate::store::{Objects, Oid};
+
+/// Larger files are neither compared nor merged by lines.
+const LARGEST_TEXT: u64 = 4 << 20;
+
+pub enum Contents {
+    Text(Vec<u8>),
+    Binary,
+    Oversized,
+}
+
+/// No blob at all reads as empty text.
+pub fn load(objects: &Objects, oid: Option<Oid>) -> Result<Contents> {
+    let bytes = oid.map_or(Ok(Some(Vec::new())), |oid| objects.read_up_to(oid, LARGEST_TEXT))?;
+    Ok(match bytes {
+        None => Contents::Oversized,
+        Some(bytes) if bytes.contains(&0) => Contents::Binary,
+        Some(bytes) => Contents::Text(bytes),
+    })
+}
+
+fn failed(error: git2::Error) -> Error {
+    Code::Io.error(format!("Could not compare two versions of a file: {}", error.message()))
+}
+
+#[derive(Default)]
+pub struct Lines {
+    pub additions: u64,
+    pub deletions: u64,
+    pub binary: bool,
+    pub oversized: bool,
+    /// Gathered only if it starts as `Some`.
+    pub hunks: Option<Vec<u8>>,
+}
+
+impl Lines {
+    /// Adds the difference between two versions.
+    pub fn add(&mut self, old: &Contents, new: &Contents) -> Result<()> {
+        let (Contents::Text(old), Contents::Text(new)) = (old, new) else {
+            self.binary |= [old, new].iter().any(|side| matches!(side, Contents::Binary));
+            self.oversized |= [old, new].iter().any(|side| matches!(side, Contents::Oversized));
+            return Ok(());
+        };
+        if self.hunks.is_none() && (old.is_empty() || new.is_empty()) {
+            let count = |text: &[u8]| text.split_inclusive(|byte| *byte == b'\n').count() as u64;
+            (self.additions, self.deletions) = (self.additions + count(new), self.deletions + count(old));
+            return Ok(());
+        }
+        let mut options = DiffOptions::new();
+        let mut patch =
+            Patch::from_buffers(old, None, new, None, Some(options.force_text(true))).map_err(failed)?;
+        let mut print = |_: git2::DiffDelta, _: Option<git2::DiffHunk>, line: git2::DiffLine| {
+            let origin = line.origin();
+            self.additions += u64::from(origin == '+');
+            self.deletions += u64::from(origin == '-');
+            if let Some(hunks) = self.hunks.as_mut().filter(|_| origin != 'F') {
+                hunks.extend(matches!(origin, '+' | '-' | ' ').then_some(origin as u8));
+                hunks.extend_from_slice(line.content());
+            }
+            true
+        };
+        patch.print(&mut print).map_err(failed)
+    }
+}
+
+/// `None` unless all three are text and no two edits touch. Conflict markers never get out of here.
+pub fn merge(base: &Contents, ours: &Contents, theirs: &Contents) -> Result<Option<Vec<u8>>> {
+    let (Contents::Text(base), Contents::Text(ours), Contents::Text(theirs)) = (base, ours, theirs) else {
+        return Ok(None);
+    };
+    // With an empty side, every edit of the other touches it.
+    if ours.is_empty() || theirs.is_empty() {
+        return Ok(None);
+    }
+    // Making a buffer is what starts libgit2, which `merge_file` does not do for itself.
+    drop(git2::Buf::new());
+    let [base, ours, theirs] = [base, ours, theirs].map(|text| {
+        let mut input = MergeFileInput::new();
+        input.content(text);
+        input
+    });
+    let merged =
+        git2::merge_file(&base, &ours, &theirs, Some(&mut MergeFileOptions::new())).map_err(failed)?;
+    Ok(merged.is_automergeable().then(|| merged.content().to_vec()))
+}

@@ -1,0 +1,213 @@
+//! Writes edits to the workspace. All new files are first written beside their places and synced, so a
+//! full disk or a damaged object is met before anything has changed. Each path is then checked once more,
+//! and changed by one rename or removal.
+//!
+//! A write that lands between that check and the rename is lost: no system offers both in one step.
+
+use std::collections::{BTreeSet, HashSet};
+use std::io::{self, Write};
+use std::thread;
+
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+use super::probe::{Seen, look, unless_gone};
+use super::stale;
+use crate::error::{Code, Doing, Error, Result};
+use crate::os::disk::Output;
+use crate::os::{self, Dir, Volume};
+use crate::path::{self, RelPath};
+use crate::plan::is_read_only;
+use crate::progress::Progress;
+use crate::store::{Entry, ObjectKind, Objects};
+
+/// Files that are open at once, waiting to be synced.
+const BATCH: usize = 128;
+/// Syncs that wait together share one flush of the disk.
+const SYNC_THREADS: usize = 16;
+
+/// One path to change. It must still be as `seen`.
+pub struct Edit {
+    pub path: RelPath,
+    pub seen: Seen,
+    pub wanted: Option<Entry>,
+}
+
+impl Edit {
+    fn was_folder(&self) -> bool {
+        self.seen.entry.is_some_and(Entry::is_folder)
+    }
+
+    fn wants_folder(&self) -> bool {
+        self.wanted.is_some_and(Entry::is_folder)
+    }
+
+    fn had_blob(&self) -> bool {
+        self.seen.entry.and_then(Entry::blob).is_some()
+    }
+
+    fn wants_blob(&self) -> bool {
+        self.wanted.and_then(Entry::blob).is_some()
+    }
+}
+
+pub struct Apply<'a> {
+    pub root: &'a Dir,
+    pub volume: Volume,
+    pub objects: &'a Objects,
+    pub progress: &'a Progress,
+    pub restore: u64,
+    /// In a rollback, the paths that have changed under us: they are passed over, and listed here.
+    pub spared: Option<Mutex<BTreeSet<RelPath>>>,
+}
+
+fn sync_all<T: Sync>(items: &[T], sync: impl Fn(&T) -> Result<()> + Sync) -> Result<()> {
+    const FEW: usize = 4;
+    let share = items.len().div_ceil(SYNC_THREADS).max(FEW);
+    let sync_some = |items: &[T]| items.iter().try_for_each(&sync);
+    thread::scope(|scope| {
+        let mut shares = items.chunks(share);
+        let own = shares.next().unwrap_or_default();
+        let others: Vec<_> = shares.map(|share| scope.spawn(|| sync_some(share))).collect();
+        let results = others
+            .into_iter()
+            .map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        std::iter::once(sync_some(own)).chain(results).collect::<Vec<_>>().into_iter().collect()
+    })
+}
+
+impl Apply<'_> {
+    /// `edits` come parents first. When this returns they are durable; if it fails, any part may be done.
+    pub fn run(&self, edits: &[Edit]) -> Result<()> {
+        let unstable: HashSet<&[u8]> =
+            edits.iter().filter(|e| e.was_folder() != e.wants_folder()).map(|e| &e.path[..]).collect();
+        // The nearest folder that is there both before and after.
+        let stage_in = |edit: &Edit| -> RelPath {
+            let stable = path::ancestors(&edit.path).take_while(|folder| !unstable.contains(folder));
+            stable.last().unwrap_or_default().to_vec()
+        };
+        let writes: Vec<(usize, &Edit)> = edits.iter().filter(|edit| edit.wants_blob()).enumerate().collect();
+
+        for edit in edits {
+            if let Some(Entry::Folder { mode, .. }) = edit.seen.entry
+                && is_read_only(mode)
+            {
+                self.attempt(edit, || self.set_folder_mode(edit, mode | 0o700))?;
+            }
+        }
+        for batch in writes.chunks(BATCH) {
+            let stage = |(index, edit): &(usize, &'_ Edit)| {
+                let output = self.attempt(edit, || self.stage(edit, &stage_in(edit), *index))?;
+                Ok(output.flatten().map(|output| (output, edit.path.clone())))
+            };
+            let outputs: Vec<_> =
+                batch.par_iter().map(stage).filter_map(Result::transpose).collect::<Result<_>>()?;
+            sync_all(&outputs, |(output, path)| output.sync().doing_to("write", path))?;
+        }
+
+        let removals = edits.par_iter().filter(|edit| edit.had_blob() && !edit.wants_blob());
+        removals.try_for_each(|edit| self.change(edit, "remove", edit.seen, Dir::remove_file))?;
+        for edit in edits.iter().rev().filter(|edit| edit.was_folder() && !edit.wants_folder()) {
+            self.change(edit, "remove", edit.seen, Dir::remove_folder)?;
+        }
+        for edit in edits.iter().filter(|edit| edit.wants_folder() && !edit.was_folder()) {
+            self.change(edit, "create", Seen::default(), Dir::create_folder)?;
+        }
+        writes.par_iter().try_for_each(|(index, edit)| {
+            let expected = if edit.had_blob() { edit.seen } else { Seen::default() };
+            let (staged_in, staged) = (stage_in(edit), path::staged_name(self.restore, *index));
+            self.change(edit, "replace", expected, |dir, name| match staged_in == path::split(&edit.path).0 {
+                true => dir.rename(&staged, dir, name),
+                false => self.root.descend(&staged_in)?.rename(&staged, dir, name),
+            })
+        })?;
+
+        let parents: BTreeSet<&[u8]> = edits.iter().map(|edit| path::split(&edit.path).0).collect();
+        let sync_folder = |folder: &&[u8]| {
+            unless_gone(self.root.descend(folder).and_then(|dir| dir.sync()))
+                .map(drop)
+                .doing_to("sync", folder)
+        };
+        sync_all(&Vec::from_iter(parents), sync_folder)?;
+        for edit in edits.iter().rev() {
+            if let Some(Entry::Folder { mode, .. }) = edit.wanted {
+                self.attempt(edit, || self.set_folder_mode(edit, mode))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// In a rollback, turns "this has changed under us" into a path that is spared.
+    fn attempt<T>(&self, edit: &Edit, step: impl FnOnce() -> Result<T>) -> Result<Option<T>> {
+        match (step(), &self.spared) {
+            (Err(Error { code: Code::PreviewStale, .. }), Some(spared)) => {
+                spared.lock().insert(edit.path.clone());
+                Ok(None)
+            }
+            (result, _) => result.map(Some),
+        }
+    }
+
+    fn open(&self, edit: &Edit, folder: &[u8]) -> Result<Dir> {
+        unless_gone(self.root.descend(folder))
+            .doing_to("open the folder of", &edit.path)?
+            .ok_or_else(|| stale(&edit.path))
+    }
+
+    fn set_folder_mode(&self, edit: &Edit, mode: u16) -> Result<()> {
+        let dir = self.open(edit, &edit.path)?;
+        dir.set_mode(mode).and_then(|()| dir.sync()).doing_to("set the mode of", &edit.path)
+    }
+
+    /// Writes the wanted file or link under a temporary name. A file comes back still to be synced.
+    fn stage(&self, edit: &Edit, folder: &[u8], index: usize) -> Result<Option<Output>> {
+        let (dir, name) = (self.open(edit, folder)?, path::staged_name(self.restore, index));
+        self.progress.advance(1);
+        match edit.wanted {
+            Some(Entry::File { oid, mode, .. }) => {
+                let mut output = dir.create_file(&name).doing_to("write", &edit.path)?;
+                self.objects
+                    .stream(oid, &mut |bytes| output.write_all(bytes).doing_to("write", &edit.path))?;
+                let owner = edit.seen.stat.filter(|_| edit.had_blob()).map(|stat| stat.owner);
+                output.set_access(mode, owner).doing_to("set the mode of", &edit.path)?;
+                output.start_writeback();
+                Ok(Some(output))
+            }
+            Some(Entry::Link { oid }) => {
+                let target = self.objects.read(oid, ObjectKind::Blob)?;
+                dir.create_link(&name, &target).map(|()| None).doing_to("make the link", &edit.path)
+            }
+            _ => Ok(None),
+        }
+    }
+
+    /// Does `act` to the edit's path, if that is still as `expected`.
+    fn change(
+        &self,
+        edit: &Edit,
+        verb: &str,
+        expected: Seen,
+        act: impl FnOnce(&Dir, &[u8]) -> io::Result<()>,
+    ) -> Result<()> {
+        let (folder, name) = path::split(&edit.path);
+        let checked = || {
+            let dir = self.open(edit, folder)?;
+            let stat = unless_gone(dir.stat(name)).doing_to("read", &edit.path)?;
+            let unchanged = match (stat, expected.stat) {
+                (None, None) => true,
+                (Some(now), Some(then)) if then.kind == os::Kind::Folder => now.kind == then.kind,
+                (Some(now), Some(then)) if expected.settled && now.stamp == then.stamp => true,
+                _ => look(&dir, name, self.volume).doing_to("read", &edit.path)?.entry == expected.entry,
+            };
+            let overtaken = |error: &io::Error| {
+                os::is_gone(error)
+                    || matches!(error.kind(), io::ErrorKind::DirectoryNotEmpty | io::ErrorKind::AlreadyExists)
+            };
+            match unchanged.then(|| act(&dir, name)) {
+                Some(result) if !result.as_ref().is_err_and(overtaken) => result.doing_to(verb, &edit.path),
+                _ => Err(stale(&edit.path)),
+            }
+        };
+        self.attempt(edit, checked).map(drop)
+    }
+}

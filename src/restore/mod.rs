@@ -1,0 +1,71 @@
+//! The only writer of workspace files. A restore checks the disk against its plan, and the store against
+//! the disk; the caller then makes the journal durable; only then is anything written.
+
+mod apply;
+mod journal;
+mod probe;
+mod rollback;
+
+use std::collections::HashSet;
+
+use apply::Apply;
+pub use apply::Edit;
+pub use journal::Journal;
+use probe::Probe;
+use rayon::prelude::*;
+
+use crate::error::{Code, Error, Result};
+use crate::os::{Dir, Volume};
+use crate::path;
+use crate::progress::Progress;
+use crate::store::{Difference, Entry, Objects};
+
+pub struct Restorer<'a> {
+    pub root: &'a Dir,
+    pub volume: Volume,
+    pub objects: &'a Objects,
+    pub progress: &'a Progress,
+}
+
+fn stale(path: &[u8]) -> Error {
+    let message =
+        format!("{} has changed since the preview. Nothing was changed: preview again.", path::quoted(path));
+    Code::PreviewStale.error(message).at(path)
+}
+
+impl Restorer<'_> {
+    /// Checks that each path is as the plan found it, and that what will leave the disk reads back from the
+    /// store. Writes nothing.
+    pub fn check(&self, planned: &[Difference]) -> Result<Vec<Edit>> {
+        let probe = Probe::new(self.root, self.volume);
+        let paths: HashSet<&[u8]> = planned.iter().map(|edit| &edit.path[..]).collect();
+        let check = |Difference { path, before, after }: &Difference| {
+            let parent_is_planned = || paths.contains(path::split(path).0).then(Default::default);
+            let seen = probe.at(path)?.or_else(parent_is_planned).filter(|seen| seen.entry == *before);
+            let seen = seen.ok_or_else(|| stale(path))?;
+            if before.is_some_and(Entry::is_folder) && !after.is_some_and(Entry::is_folder) {
+                let names = probe.names_in(path)?;
+                if let Some(new) =
+                    names.iter().map(|name| path::join(path, name)).find(|inner| !paths.contains(&inner[..]))
+                {
+                    return Err(stale(&new));
+                }
+            }
+            if let Some(oid) = before.and_then(Entry::blob) {
+                self.objects.stream(oid, &mut |_| Ok(()))?;
+            }
+            Ok(Edit { path: path.clone(), seen, wanted: *after })
+        };
+        planned.par_iter().map(check).collect()
+    }
+
+    /// If this fails, any part may have been done, and `roll_back` must follow.
+    pub fn apply(&self, journal: &Journal, edits: &[Edit]) -> Result<()> {
+        self.writer(journal).run(edits)
+    }
+
+    fn writer(&self, journal: &Journal) -> Apply<'_> {
+        let Self { root, volume, objects, progress } = *self;
+        Apply { root, volume, objects, progress, restore: journal.restore, spared: None }
+    }
+}

@@ -1,0 +1,89 @@
+//! Looks at what is really at a workspace path, by reading it.
+
+use std::collections::{HashMap, HashSet};
+use std::io;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+
+use crate::error::{Doing, Result};
+use crate::os::{self, Dir, Kind, Stat, Volume};
+use crate::path::{self, RelPath};
+use crate::store::{Entry, ObjectKind, Oid, Reason, hash_stream};
+
+#[derive(Clone, Copy, Default)]
+pub struct Seen {
+    /// Bare. `Uncovered` stands for anything that could not be stored.
+    pub entry: Option<Entry>,
+    pub stat: Option<Stat>,
+    /// While the stamp stays the same, so does the entry.
+    pub settled: bool,
+}
+
+/// `None` where the name leads nowhere, or to something of another kind.
+pub fn unless_gone<T>(result: io::Result<T>) -> io::Result<Option<T>> {
+    match result {
+        Err(error) if os::is_gone(&error) => Ok(None),
+        other => other.map(Some),
+    }
+}
+
+pub fn look(dir: &Dir, name: &[u8], volume: Volume) -> io::Result<Seen> {
+    let clock = os::file_clock();
+    let Some(stat) = unless_gone(dir.stat(name))? else { return Ok(Seen::default()) };
+    let read = || match stat.kind {
+        Kind::Folder => Ok(Some(Entry::folder(stat.stamp.mode))),
+        Kind::Link => Ok(Some(Entry::Link { oid: Oid::of(ObjectKind::Blob, &dir.read_link(name)?) })),
+        Kind::File => {
+            let (mut file, opened) = dir.open_file(name)?;
+            let oid = (opened.stamp == stat.stamp)
+                .then(|| hash_stream(&mut file, stat.stamp.size, |_| ()))
+                .transpose()?;
+            Ok(oid.flatten().map(|oid| Entry::File { oid, mode: stat.stamp.mode, origin: 0 }))
+        }
+        Kind::Special | Kind::Placeholder => Ok(None),
+    };
+    let unknown = Entry::Uncovered { reason: Reason::Unreadable, folder: false, mark: 0 };
+    let entry = unless_gone(read())?.flatten().unwrap_or(unknown);
+    Ok(Seen { entry: Some(entry), stat: Some(stat), settled: volume.has_settled(&stat.stamp, clock) })
+}
+
+/// Looks at paths from the root. A disk that ignores case answers for `a` when it holds `A`, so there
+/// each name is also checked against its folder's listing.
+pub struct Probe<'a> {
+    root: &'a Dir,
+    volume: Volume,
+    listings: Mutex<HashMap<RelPath, Arc<HashSet<Vec<u8>>>>>,
+}
+
+impl<'a> Probe<'a> {
+    pub fn new(root: &'a Dir, volume: Volume) -> Self {
+        Self { root, volume, listings: Mutex::default() }
+    }
+
+    /// The names in a folder; none if it is no folder.
+    pub fn names_in(&self, folder: &[u8]) -> Result<Arc<HashSet<Vec<u8>>>> {
+        if let Some(names) = self.listings.lock().get(folder) {
+            return Ok(names.clone());
+        }
+        let listed =
+            unless_gone(self.root.descend(folder).and_then(|dir| dir.list())).doing_to("list", folder)?;
+        let names = Arc::new(listed.into_iter().flatten().map(|(name, _)| name).collect::<HashSet<_>>());
+        self.listings.lock().insert(folder.to_vec(), names.clone());
+        Ok(names)
+    }
+
+    /// `None` if the path's parent is not a folder, or is one only by way of a link.
+    pub fn at(&self, path: &[u8]) -> Result<Option<Seen>> {
+        for step in path::ancestors(path).chain([path]).filter(|_| self.volume.folds_case) {
+            let (folder, name) = path::split(step);
+            if !self.names_in(folder)?.contains(name) {
+                return Ok((step == path).then(Seen::default));
+            }
+        }
+        let (folder, name) = path::split(path);
+        let seen = unless_gone(self.root.descend(folder))
+            .and_then(|dir| dir.map(|dir| look(&dir, name, self.volume)).transpose());
+        seen.doing_to("read", path)
+    }
+}

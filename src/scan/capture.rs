@@ -1,0 +1,105 @@
+//! The second half of a snapshot: reads the files that the walk found changed, and stores their folders.
+
+use std::io::{self, Read};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::model::{Folder, Item, Node};
+use super::walk::item_after;
+use crate::error::{Doing, Result};
+use crate::os::{Dir, Kind};
+use crate::path;
+use crate::progress::Progress;
+use crate::store::{FolderId, ObjectKind, PackWriter, Reason, STREAM_ABOVE, folder};
+
+pub struct Capture<'a> {
+    pub pack: &'a PackWriter<'a>,
+    pub progress: &'a Progress,
+}
+
+impl Capture<'_> {
+    /// Needs fresh `totals`. `dir` may be left out if there is no file to read.
+    pub fn store(&self, folder: &mut Folder, dir: Option<Arc<Dir>>, at: &[u8]) -> Result<FolderId> {
+        if let Some(id) = folder.id {
+            return Ok(id);
+        }
+        if let Some(dir) = &dir {
+            let unread = |node: &&mut Node| matches!(&node.item, Item::Blob(blob) if blob.oid.is_none());
+            let files: Vec<_> = folder.nodes.iter_mut().filter(unread).collect();
+            files.into_par_iter().try_for_each(|node| self.read(node, dir, &path::join(at, &node.name)))?;
+        }
+        let changed =
+            folder.nodes.iter_mut().filter(|node| node.folder().is_some_and(|child| child.id.is_none()));
+        let children: Vec<_> = changed.map(|node| (node, dir.clone())).collect();
+        drop(dir);
+        children.into_par_iter().try_for_each(|(node, dir)| self.store_child(node, dir, at))?;
+
+        let listed = folder.nodes.len();
+        folder.nodes.retain(|node| !matches!(node.item, Item::Gone));
+        folder.settled &= folder.nodes.len() == listed;
+        folder.tally();
+        let entries =
+            folder.nodes.iter().map(|node| (&*node.name, node.entry().expect("all in it has been stored")));
+        let id = if folder.marked { FolderId::EMPTY } else { folder::write(self.pack, entries)? };
+        Ok(*folder.id.insert(id))
+    }
+
+    fn store_child(&self, node: &mut Node, parent: Option<Arc<Dir>>, at: &[u8]) -> Result<()> {
+        let path = path::join(at, &node.name);
+        let Item::Folder(folder) = &mut node.item else { return Ok(()) };
+        let opened = parent.filter(|_| folder.totals.unread_files > 0).map(|parent| parent.child(&node.name));
+        match opened.transpose() {
+            Ok(dir) => drop(self.store(folder, dir.map(Arc::new), &path)?),
+            Err(error) => node.item = item_after(error, &path)?,
+        }
+        Ok(())
+    }
+
+    fn read(&self, node: &mut Node, dir: &Dir, path: &[u8]) -> Result<()> {
+        /// A file that keeps shrinking under us is reported as unreadable.
+        const ATTEMPTS: usize = 3;
+        self.progress.advance(1);
+        let Item::Blob(blob) = &mut node.item else { return Ok(()) };
+        let mut failure = None;
+        for _ in 0..ATTEMPTS {
+            if blob.is_link {
+                match dir.read_link(&node.name) {
+                    Ok(target) => blob.oid = Some(self.pack.add(ObjectKind::Blob, &target)?),
+                    // It is a link no more.
+                    Err(error) if error.kind() == io::ErrorKind::InvalidInput => {}
+                    Err(error) => failure = Some(error),
+                }
+                break;
+            }
+            let (mut file, stat) = match dir.open_file(&node.name) {
+                Ok((file, stat)) if stat.kind == Kind::File => (file, stat),
+                other => {
+                    failure = other.err();
+                    break;
+                }
+            };
+            blob.settled &= stat.stamp == blob.stamp;
+            let size = stat.stamp.size;
+            blob.oid = if size > STREAM_ABOVE {
+                self.pack.add_stream(&mut file, size, path)?
+            } else {
+                let mut bytes = Vec::with_capacity(size as usize);
+                match file.take(size).read_to_end(&mut bytes) {
+                    // On Windows a file can open, and then have a locked range.
+                    Err(error) if crate::os::is_unreadable(&error) => break,
+                    other => other.doing_to("read", path)?,
+                };
+                Some(self.pack.add(ObjectKind::Blob, &bytes)?)
+            };
+            if blob.oid.is_some() {
+                break;
+            }
+        }
+        if blob.oid.is_none() {
+            node.item =
+                failure.map_or(Ok(Item::uncovered(Reason::Unreadable)), |error| item_after(error, path))?;
+        }
+        Ok(())
+    }
+}

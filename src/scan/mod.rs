@@ -1,0 +1,251 @@
+//! Reads the workspace. `Scanner::survey` finds what has changed without opening a file, so that limits
+//! can be checked before anything is written; `Scanner::capture` then stores it.
+//!
+//! A file is unchanged if its inode, size, mode, mtime and ctime all are, and its ctime was already in
+//! the past when it was last read.
+
+mod arrivals;
+pub mod cache;
+mod capture;
+pub mod git_index;
+mod model;
+mod path_set;
+mod patterns;
+mod repository;
+mod rules;
+mod walk;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use arrivals::Arrivals;
+use model::Folder;
+pub use model::Totals;
+pub use patterns::Patterns;
+use repository::{Repository, Tracked};
+use rules::Scope;
+pub use rules::{Needs, Rules};
+use walk::{Place, Walk};
+
+use crate::api::{Phase, Skipped, Warning};
+use crate::error::{Code, Doing, Result};
+use crate::os::{self, Dir, Events, Volume, Watcher, disk};
+use crate::path::{self, RelPath};
+use crate::progress::Progress;
+use crate::store::{FolderId, Objects, PackWriter, Store};
+
+pub struct Scanner {
+    root: PathBuf,
+    volume: Volume,
+    tree: Folder,
+    tracked: Option<Tracked>,
+    /// The file clock at the start of the last walk.
+    last_scan: Option<i64>,
+    watcher: Option<Watcher>,
+    /// The last walk failed part-way, and took with it the events that it had drained.
+    interrupted: bool,
+    /// Files read since the cache was saved.
+    unsaved: u64,
+    saved_at: Option<Instant>,
+}
+
+pub struct Survey {
+    /// Where `HEAD` of the workspace's repository stands.
+    pub head: Option<String>,
+    /// Files that changed with no word from the watcher, at a time that nobody knows.
+    pub unannounced: Vec<RelPath>,
+    pub totals: Totals,
+    /// Something may have to be stored.
+    pub changed: bool,
+}
+
+impl Scanner {
+    pub fn new(root: PathBuf, volume: Volume) -> Self {
+        let watcher = volume.local.then(Watcher::new).flatten();
+        let tree = Folder::default();
+        Self {
+            root,
+            volume,
+            tree,
+            tracked: None,
+            last_scan: None,
+            watcher,
+            interrupted: false,
+            unsaved: 0,
+            saved_at: None,
+        }
+    }
+
+    /// Takes up the stat cache, before the store's first refresh.
+    pub fn load_cache(&mut self, store: &mut Store) {
+        let bytes = disk::read(&store.layout.stat_cache()).unwrap_or_default();
+        if let Some(cache) = bytes.and_then(|bytes| cache::decode(&bytes)) {
+            (self.tree, self.last_scan, self.saved_at) = (cache.root, cache.last_scan, Some(Instant::now()));
+            store.stamps = cache.packs.into_iter().collect();
+            store.lost_objects = true;
+        }
+    }
+
+    /// Saves the stat cache if it is closing time, or if losing it would cost the next start much. Returns
+    /// whether it tried. A failure is passed over, as the cache can be rebuilt.
+    pub fn save_cache(&mut self, store: &Store, closing: bool) -> bool {
+        const EVERY: Duration = Duration::from_secs(300);
+        let worth_it = self.unsaved > 1000.max(self.tree.totals.files / 10);
+        let due = closing || worth_it || self.saved_at.is_none_or(|at| at.elapsed() > EVERY);
+        if !due || self.unsaved == 0 || self.tree.id.is_none() {
+            return false;
+        }
+        let packs = store.stamps.iter().map(|(path, stamp)| (path.clone(), *stamp)).collect();
+        let _ =
+            cache::save(&store.layout, &cache::Cache { root: &self.tree, last_scan: self.last_scan, packs });
+        (self.unsaved, self.saved_at) = (0, Some(Instant::now()));
+        true
+    }
+
+    pub fn file_count(&self) -> u64 {
+        self.tree.totals.files
+    }
+
+    pub fn is_watching(&self) -> bool {
+        self.watcher.is_some() && self.tree.watch.is_some()
+    }
+
+    pub fn is_merging(&self) -> Result<bool> {
+        Ok(Repository::around(&self.root)?.is_some_and(|(repository, _)| repository.is_merging()))
+    }
+
+    /// Makes the next capture store again whatever the store lacks.
+    pub fn forget_missing(&mut self, objects: &Objects) -> Totals {
+        self.tree.forget_missing(objects);
+        self.tree.tally()
+    }
+
+    /// Gives back the memory and watches of a workspace that is too large to protect.
+    pub fn abandon_if_never_stored(&mut self) {
+        if self.saved_at.is_none() {
+            *self = Self::new(self.root.clone(), self.volume);
+            os::release_memory();
+        }
+    }
+
+    fn take_events(&mut self) -> Events {
+        let Some(watcher) = &self.watcher else { return Events { incomplete: true, ..Events::default() } };
+        let mut events = watcher.drain();
+        events.incomplete |= self.interrupted;
+        let mut strays = events.touched.keys().copied().collect();
+        self.tree.apply_events(&events, &mut strays);
+        // These folders have been moved out, or are no longer covered.
+        strays.into_iter().for_each(|watch| watcher.remove(watch));
+        events
+    }
+
+    /// With `quick`, looks only where the watcher points, unless that has lost its place.
+    pub fn survey(
+        &mut self,
+        rules: &Rules,
+        quick: bool,
+        progress: &Progress,
+        objects: &Objects,
+    ) -> Result<Survey> {
+        let dir = Dir::open(&self.root).doing("open the workspace", &self.root)?;
+        let device = dir.own_stat().doing("read", &self.root)?.device;
+        let around = Repository::around(&self.root)?;
+        let head = around.as_ref().map_or(Ok(None), |(repository, _)| repository.head())?;
+        let scope = Scope::of_root(&self.root, around.as_ref(), &mut self.tracked, self.volume.folds_case)?;
+        let clock = if self.last_scan.is_some() { os::file_clock() } else { next_tick() };
+        let events = self.take_events();
+        progress.start(Phase::Scan, self.tree.totals.files);
+        let walk = Walk {
+            rules,
+            volume: self.volume,
+            clock,
+            device,
+            watcher: self.watcher.as_ref(),
+            events: &events,
+            progress,
+            arrivals: Arrivals::since(self.last_scan.filter(|_| self.volume.local)),
+            unannounced: Default::default(),
+            out_of_watches: Default::default(),
+        };
+        let thorough = !quick || events.incomplete;
+        self.interrupted = true;
+        let place = Place { path: RelPath::new(), depth: 0, scope, thorough, newly_covered: false };
+        let walked = walk.visit(&mut self.tree, dir, place);
+        let Walk { arrivals, unannounced, out_of_watches, .. } = walk;
+        arrivals.settle(&mut self.tree);
+        if out_of_watches.into_inner() {
+            // The user's editor needs watches too, so give back the ones that we got.
+            self.watcher = None;
+            self.tree.forget_watches();
+        }
+        let totals = if walked.is_ok() { self.tree.tally() } else { self.forget_missing(objects) };
+        let limit = rules.settings.max_files;
+        if totals.files > limit {
+            let largest = self.largest_folders(|totals| totals.files, |count| format!("{count} files"));
+            return Err(Code::LimitExceeded.error(format!(
+                "The workspace has more than {limit} files, the limit set by maxFiles.{largest} \
+                 Add folders to exclude, raise maxFiles, or open a smaller folder."
+            )));
+        }
+        walked?;
+        (self.interrupted, self.last_scan) = (false, Some(clock));
+        Ok(Survey { head, unannounced: unannounced.into_inner(), totals, changed: self.tree.id.is_none() })
+    }
+
+    /// Stores what the last survey found changed. After a failure, or if the pack is then not published,
+    /// `forget_missing` must run before the next capture.
+    pub fn capture(&mut self, pack: &PackWriter, progress: &Progress) -> Result<FolderId> {
+        let unread = self.tree.tally().unread_files;
+        progress.start(Phase::Store, unread);
+        self.unsaved += unread;
+        let dir = (unread > 0).then(|| Dir::open(&self.root).map(Arc::new)).transpose();
+        capture::Capture { pack, progress }.store(
+            &mut self.tree,
+            dir.doing("open the workspace", &self.root)?,
+            &[],
+        )
+    }
+
+    pub fn report(&self) -> (Vec<Skipped>, Vec<Warning>) {
+        let (mut skipped, mut warnings) = (Vec::new(), Vec::new());
+        self.tree.report(&[], &mut skipped, &mut warnings);
+        (skipped, warnings)
+    }
+
+    /// A sentence that names where most of the workspace is, with a space before it.
+    pub fn largest_folders(&self, measure: fn(&Totals) -> u64, spell: fn(u64) -> String) -> String {
+        fn children(folder: &Folder) -> impl Iterator<Item = (&[u8], &Folder)> {
+            folder.nodes.iter().filter_map(|node| Some((&*node.name, node.folder()?)))
+        }
+        let mut largest: Vec<_> =
+            children(&self.tree).filter(|(_, folder)| measure(&folder.totals) > 0).collect();
+        largest.sort_by_key(|(_, folder)| std::cmp::Reverse(measure(&folder.totals)));
+        let describe = |(name, mut folder): (&[u8], &Folder)| {
+            let (mut path, size) = (name.to_vec(), measure(&folder.totals));
+            while let Some((name, child)) =
+                children(folder).find(|(_, child)| measure(&child.totals) > size / 10 * 9 + 9)
+            {
+                (path, folder) = (path::join(&path, name), child);
+            }
+            format!("{} ({})", path::quoted(&path), spell(measure(&folder.totals)))
+        };
+        let mut named: Vec<String> = largest.into_iter().take(3).map(describe).collect();
+        if named.is_empty() {
+            named.push(format!("the root itself ({})", spell(measure(&self.tree.totals))));
+        }
+        format!(" The largest folders found: {}.", named.join(", "))
+    }
+}
+
+/// Waits for the file clock to move, a few milliseconds at most, so that all files so far count as settled.
+fn next_tick() -> i64 {
+    let start = os::file_clock();
+    for _ in 0..40 {
+        if os::file_clock() != start {
+            break;
+        }
+        std::thread::sleep(Duration::from_micros(500));
+    }
+    os::file_clock()
+}

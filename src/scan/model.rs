@@ -1,0 +1,256 @@
+//! The workspace as last seen, in memory. It is the stat cache: a scan mends it in place, and only the
+//! folders whose `id` that clears are stored again.
+
+use serde::{Deserialize, Serialize};
+
+use super::Patterns;
+use super::repository::Tracked;
+use super::rules::Verdict;
+use crate::api::{Skipped, Warning};
+use crate::os::{Events, Stamp, WatchId};
+use crate::path;
+use crate::store::{Entry, FolderId, Objects, Oid, Reason};
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Folder {
+    /// Sorted by name.
+    pub nodes: Vec<Node>,
+    pub stamp: Stamp,
+    /// While this holds and the stamp is the same, so are the names.
+    pub settled: bool,
+    /// The `Rules::key` that the nodes were judged under.
+    pub rules_key: u64,
+    /// Holds a marker of generated content, so it is recorded as uncovered.
+    pub marked: bool,
+    #[serde(skip)]
+    pub id: Option<FolderId>,
+    /// Valid while `id` is.
+    #[serde(skip)]
+    pub totals: Totals,
+    #[serde(skip)]
+    pub ignore_file: Option<Box<IgnoreFile>>,
+    /// Set if the folder is the top of a nested repository.
+    #[serde(skip)]
+    pub tracked: Option<Tracked>,
+    /// The `Rules::key` that came from above, before the folder's own files had their say.
+    #[serde(skip)]
+    pub inherited_key: u64,
+    #[serde(skip)]
+    pub watch: Option<WatchId>,
+    /// The watcher vouches that nothing in here, at any depth, has changed.
+    #[serde(skip)]
+    pub quiet: bool,
+}
+
+pub struct IgnoreFile {
+    /// `None` if it has not settled.
+    pub stamp: Option<Stamp>,
+    pub patterns: Patterns,
+    pub utf16: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Node {
+    pub name: Box<[u8]>,
+    pub is_folder: bool,
+    pub verdict: Option<Verdict>,
+    pub item: Item,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum Item {
+    /// Listed, and not yet looked at.
+    Unseen,
+    /// Vanished during the scan.
+    Gone,
+    Blob(Blob),
+    Folder(Box<Folder>),
+    /// `identity` is 0, or lets `Arrivals` know a very new file again under another name.
+    Uncovered {
+        reason: Reason,
+        mark: u64,
+        identity: u64,
+    },
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Blob {
+    pub stamp: Stamp,
+    pub settled: bool,
+    pub is_link: bool,
+    pub hard_linked: bool,
+    /// `None` until it has been read.
+    pub oid: Option<Oid>,
+    pub origin: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Totals {
+    pub files: u64,
+    pub bytes: u64,
+    pub unread_files: u64,
+    pub unread_bytes: u64,
+    /// Something in here is skipped, or calls for a warning.
+    notable: bool,
+}
+
+impl Item {
+    pub fn uncovered(reason: Reason) -> Self {
+        Self::Uncovered { reason, mark: 0, identity: 0 }
+    }
+}
+
+impl Node {
+    pub fn folder(&self) -> Option<&Folder> {
+        if let Item::Folder(folder) = &self.item { Some(folder) } else { None }
+    }
+
+    pub fn folder_mut(&mut self) -> Option<&mut Folder> {
+        if let Item::Folder(folder) = &mut self.item { Some(folder) } else { None }
+    }
+
+    /// What a snapshot records of this node. `None` if it is gone, or has not been stored.
+    pub fn entry(&self) -> Option<Entry> {
+        let uncovered = |reason, mark| Some(Entry::Uncovered { reason, folder: self.is_folder, mark });
+        match &self.item {
+            Item::Blob(Blob { is_link: true, oid, .. }) => Some(Entry::Link { oid: (*oid)? }),
+            Item::Blob(blob) => {
+                Some(Entry::File { oid: blob.oid?, mode: blob.stamp.mode, origin: blob.origin })
+            }
+            Item::Folder(folder) if folder.marked => uncovered(Reason::Generated, 0),
+            Item::Folder(folder) => Some(Entry::Folder { id: folder.id?, mode: folder.stamp.mode }),
+            Item::Uncovered { reason, mark, .. } => uncovered(*reason, *mark),
+            Item::Unseen => uncovered(Reason::Unreadable, 0),
+            Item::Gone => None,
+        }
+    }
+
+    /// Why the node is reported as skipped: it is left out although no rule asks for that.
+    fn skipped(&self) -> Option<Reason> {
+        let Item::Uncovered { reason, .. } = self.item else { return None };
+        (!reason.is_by_rule() && !matches!(reason, Reason::Repository | Reason::Reserved)).then_some(reason)
+    }
+}
+
+impl Folder {
+    pub fn position(&self, name: &[u8]) -> Option<usize> {
+        self.nodes.binary_search_by(|node| (*node.name).cmp(name)).ok()
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.position(name.as_bytes()).is_some()
+    }
+
+    pub fn blob_at(&mut self, path: &[u8]) -> Option<&mut Blob> {
+        let (parent, name) = path::split(path);
+        let folder = path::names(parent).try_fold(self, |folder, name| {
+            folder.position(name).and_then(|position| folder.nodes[position].folder_mut())
+        })?;
+        let position = folder.position(name)?;
+        if let Item::Blob(blob) = &mut folder.nodes[position].item { Some(blob) } else { None }
+    }
+
+    /// Brings `totals` up to date, looking only into the folders that have changed.
+    pub fn tally(&mut self) -> Totals {
+        if self.id.is_none() {
+            let mut sum = Totals {
+                notable: self.ignore_file.as_ref().is_some_and(|file| file.utf16),
+                ..Totals::default()
+            };
+            for node in &mut self.nodes {
+                let part = match &mut node.item {
+                    Item::Folder(folder) => folder.tally(),
+                    Item::Blob(Blob { stamp: Stamp { size, .. }, oid, .. }) => {
+                        let unread = u64::from(oid.is_none());
+                        Totals {
+                            files: 1,
+                            bytes: *size,
+                            unread_files: unread,
+                            unread_bytes: unread * *size,
+                            notable: false,
+                        }
+                    }
+                    _ => Totals { notable: node.skipped().is_some(), ..Totals::default() },
+                };
+                sum.files += part.files;
+                sum.bytes = sum.bytes.saturating_add(part.bytes);
+                sum.unread_files += part.unread_files;
+                sum.unread_bytes = sum.unread_bytes.saturating_add(part.unread_bytes);
+                sum.notable |= part.notable;
+            }
+            self.totals = sum;
+        }
+        self.totals
+    }
+
+    pub fn report(&self, at: &[u8], skipped: &mut Vec<Skipped>, warnings: &mut Vec<Warning>) {
+        if !self.totals.notable {
+            return;
+        }
+        if self.ignore_file.as_ref().is_some_and(|file| file.utf16) {
+            let file = path::quoted(&path::join(at, b".gitignore"));
+            let message = format!("{file} has UTF-16 text in it, which git does not read. Save it as UTF-8.");
+            warnings.push(Warning { code: "IGNORE_FILE_UTF16".into(), message });
+        }
+        for node in &self.nodes {
+            if let Some(folder) = node.folder().filter(|folder| folder.totals.notable) {
+                folder.report(&path::join(at, &node.name), skipped, warnings);
+            } else if let Some(reason) = node.skipped() {
+                skipped.push(Skipped {
+                    path: path::to_text(&path::join(at, &node.name)),
+                    reason: reason.name().into(),
+                });
+            }
+        }
+    }
+
+    /// Makes the next snapshot store again whatever the store lacks.
+    pub fn forget_missing(&mut self, objects: &Objects) {
+        self.id = None;
+        for node in &mut self.nodes {
+            match &mut node.item {
+                Item::Blob(blob) => blob.oid = blob.oid.filter(|oid| objects.contains(*oid)),
+                Item::Folder(folder) => folder.forget_missing(objects),
+                _ => {}
+            }
+        }
+    }
+
+    /// Sets `quiet` throughout, and takes the watches that belong to a folder out of `strays`.
+    pub fn apply_events(&mut self, events: &Events, strays: &mut std::collections::HashSet<WatchId>) -> bool {
+        self.watch = self.watch.filter(|watch| !events.ended.contains(watch));
+        let touched = self.watch.is_none_or(|watch| {
+            strays.remove(&watch);
+            events.touched.contains_key(&watch)
+        });
+        // A repository's index and a file's other names change where no watch of ours sees it.
+        self.quiet = !touched && self.tracked.is_none();
+        for node in &mut self.nodes {
+            self.quiet &= match &mut node.item {
+                Item::Folder(folder) => folder.apply_events(events, strays),
+                Item::Blob(blob) => !blob.hard_linked,
+                _ => true,
+            };
+        }
+        self.quiet
+    }
+
+    pub fn forget_watches(&mut self) {
+        (self.watch, self.quiet) = (None, false);
+        self.nodes.iter_mut().filter_map(Node::folder_mut).for_each(Self::forget_watches);
+    }
+
+    /// Whether a tree read from the stat cache is safe to scan with.
+    pub fn is_well_formed(&self) -> bool {
+        let sound = |node: &Node| match &node.item {
+            Item::Uncovered { .. } if *node.name == *b".git" => {
+                node.verdict == Some(Verdict::Skip(Reason::Repository))
+            }
+            Item::Folder(folder) => {
+                node.is_folder && path::is_plain_name(&node.name) && folder.is_well_formed()
+            }
+            _ => path::is_plain_name(&node.name),
+        };
+        self.nodes.is_sorted_by(|a, b| a.name < b.name) && self.nodes.iter().all(sound)
+    }
+}

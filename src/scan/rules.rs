@@ -1,0 +1,309 @@
+//! What a snapshot covers. `Rules::judge` is the one place where the order of the rules is written.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::path_set::PathSet;
+use super::patterns::{Matcher, Patterns, key_of};
+use super::repository::{Offset, Repository, Tracked};
+use crate::error::Result;
+use crate::os::{self, disk};
+use crate::path::{self, RelPath};
+use crate::settings::Settings;
+use crate::store::Reason;
+
+/// Folders that only ever hold dependencies or caches.
+const ALWAYS_GENERATED: [&str; 20] = [
+    "node_modules",
+    "bower_components",
+    "jspm_packages",
+    ".pnpm-store",
+    ".next",
+    ".nuxt",
+    ".svelte-kit",
+    ".turbo",
+    ".parcel-cache",
+    ".angular",
+    "__pycache__",
+    "__pypackages__",
+    ".mypy_cache",
+    ".pytest_cache",
+    ".ruff_cache",
+    ".tox",
+    ".nox",
+    ".gradle",
+    ".dart_tool",
+    ".terraform",
+];
+
+/// Folders that are build output only beside one of these manifests.
+const BUILT_BY: [(&str, &[&str]); 4] = [
+    ("dist", &["package.json", "pyproject.toml", "setup.py"]),
+    (
+        "build",
+        &[
+            "package.json",
+            "pyproject.toml",
+            "setup.py",
+            "build.gradle",
+            "build.gradle.kts",
+            "CMakeLists.txt",
+            "meson.build",
+            "pubspec.yaml",
+        ],
+    ),
+    ("out", &["package.json", "build.gradle", "build.gradle.kts", "CMakeLists.txt"]),
+    ("target", &["Cargo.toml", "pom.xml", "build.sbt", "project.clj"]),
+];
+
+/// Files that mark their own folder as generated.
+pub const MARKERS: [&str; 2] = ["pyvenv.cfg", "CACHEDIR.TAG"];
+
+/// The manifests beside which a folder of this name is build output.
+pub fn manifests_of(name: &[u8]) -> &'static [&'static str] {
+    BUILT_BY.iter().find(|(output, _)| output.as_bytes() == name).map_or(&[], |(_, manifests)| manifests)
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Verdict {
+    Cover,
+    /// By the `include` setting, which a folder passes on to all in it.
+    Included,
+    /// A folder that a caller asked to have captured from now on, or something in it.
+    Written,
+    /// About to be overwritten, so stored whole, whatever the rules and the size.
+    Rescued,
+    /// A folder that is left out, but is listed because something in it may be covered.
+    Enter(Reason),
+    Skip(Reason),
+}
+
+/// Paths that one preview needs captured although the rules leave them out.
+#[derive(Default)]
+pub struct Needs {
+    /// Files to capture, and folders to list.
+    pub reveal: BTreeSet<RelPath>,
+    /// Files and whole folders to capture.
+    pub rescue: BTreeSet<RelPath>,
+}
+
+impl Needs {
+    /// Returns whether any of them were new.
+    pub fn absorb(&mut self, more: &Self) -> bool {
+        let known = self.reveal.len() + self.rescue.len();
+        self.reveal.extend(more.reveal.iter().cloned());
+        self.rescue.extend(more.rescue.iter().cloned());
+        self.reveal.len() + self.rescue.len() > known
+    }
+}
+
+/// One ignore file, and those that it takes precedence over.
+struct Layer {
+    matcher: Matcher,
+    /// Of the file's own folder.
+    offset: Offset,
+    key: u64,
+    outer: Option<Arc<Layer>>,
+}
+
+/// The rules that hold in one folder because of where it is.
+#[derive(Clone)]
+pub struct Scope {
+    ignores: Option<Arc<Layer>>,
+    tracked: Arc<PathSet>,
+    /// The folder's own.
+    pub verdict: Verdict,
+}
+
+impl Scope {
+    pub fn add_ignore_file(&mut self, patterns: Patterns, offset: Offset, folds_case: bool) {
+        if !patterns.is_empty() {
+            let outer = self.ignores.take();
+            let key =
+                key_of((patterns.key, &offset.above, &offset.inside, outer.as_ref().map(|layer| layer.key)));
+            self.ignores =
+                Some(Arc::new(Layer { matcher: Matcher::new(patterns, folds_case), offset, key, outer }));
+        }
+    }
+
+    /// Starts afresh at the top of a repository: as in git, the rules of an outer one end there.
+    pub fn enter(
+        &mut self,
+        repository: &Repository,
+        offset: Offset,
+        known: &mut Option<Tracked>,
+        folds_case: bool,
+    ) -> Result<()> {
+        let tracked = known.insert(repository.tracked(known.as_ref(), &offset, folds_case)?);
+        (self.ignores, self.tracked) = (None, tracked.paths.clone());
+        self.add_ignore_file(repository.excludes()?, offset, folds_case);
+        Ok(())
+    }
+
+    /// The scope of the root, before its own `.gitignore`.
+    pub fn of_root(
+        root: &Path,
+        around: Option<&(Repository, &Path)>,
+        known: &mut Option<Tracked>,
+        folds_case: bool,
+    ) -> Result<Self> {
+        let mut scope = Self { ignores: None, tracked: Arc::default(), verdict: Verdict::Cover };
+        let Some((repository, top)) = around else { return Ok(scope) };
+        let names: Vec<_> = root.strip_prefix(top).into_iter().flatten().collect();
+        let offset = |depth: usize| Offset {
+            above: names[depth..]
+                .iter()
+                .flat_map(|name| [os::to_bytes(name), b"/".to_vec()])
+                .flatten()
+                .collect(),
+            inside: Vec::new(),
+        };
+        scope.enter(repository, offset(0), known, folds_case)?;
+        let mut folder = top.to_path_buf();
+        for (depth, name) in names.iter().enumerate() {
+            let file = Some(folder.join(".gitignore")).filter(|file| !file.is_symlink());
+            let text = file.map_or(Ok(None), |file| disk::read_foreign(&file))?;
+            scope.add_ignore_file(Patterns::from_file(&text.unwrap_or_default()), offset(depth), folds_case);
+            folder.push(name);
+            // Rules that ignore the root itself would leave nothing to protect.
+            let rest = offset(depth + 1).above.len();
+            let to_folder =
+                |layer: &Layer| path::to_text(&layer.offset.above[..layer.offset.above.len() - rest - 1]);
+            if scope.layers().find_map(|layer| layer.matcher.decide(&to_folder(layer), true)) == Some(true) {
+                return Ok(Self { ignores: None, ..scope });
+            }
+        }
+        Ok(scope)
+    }
+
+    fn layers(&self) -> impl Iterator<Item = &Layer> {
+        std::iter::successors(self.ignores.as_deref(), |layer| layer.outer.as_deref())
+    }
+
+    fn ignores(&self, path: &[u8], is_folder: bool) -> bool {
+        let decide = |Layer { matcher, offset: Offset { above, inside }, .. }: &Layer| {
+            let below = &path[inside.len() + usize::from(!inside.is_empty())..];
+            matcher.decide(&(path::to_text(above) + &path::to_text(below)), is_folder)
+        };
+        self.layers().find_map(decide) == Some(true)
+    }
+}
+
+/// The rules that hold everywhere during one scan.
+pub struct Rules<'a> {
+    pub settings: &'a Settings,
+    pub folds_case: bool,
+    include: Matcher,
+    exclude: Matcher,
+    reserved: PathSet,
+    written: PathSet,
+    reveal: PathSet,
+    rescue: PathSet,
+}
+
+impl<'a> Rules<'a> {
+    /// `reserved` are the store and DSH's home; `written`, what file tools have been about to write.
+    pub fn new<'p>(
+        settings: &'a Settings,
+        folds_case: bool,
+        reserved: &[RelPath],
+        written: impl IntoIterator<Item = &'p RelPath>,
+        needs: &Needs,
+    ) -> Self {
+        Self {
+            settings,
+            folds_case,
+            include: Matcher::new(settings.include.clone(), folds_case),
+            exclude: Matcher::new(settings.exclude.clone(), folds_case),
+            reserved: PathSet::new(reserved, folds_case),
+            written: PathSet::new(written, folds_case),
+            reveal: PathSet::new(&needs.reveal, folds_case),
+            rescue: PathSet::new(&needs.rescue, folds_case),
+        }
+    }
+
+    /// Equal keys mean equal verdicts for the same names anywhere in this folder.
+    pub fn key(&self, scope: &Scope, folder: &[u8]) -> u64 {
+        let sets = [&*scope.tracked, &self.reserved, &self.written, &self.reveal, &self.rescue];
+        let Settings { include, exclude, max_file_bytes, .. } = self.settings;
+        let ignores = scope.ignores.as_ref().map(|layer| layer.key);
+        key_of((
+            include.key,
+            exclude.key,
+            max_file_bytes,
+            self.folds_case,
+            ignores,
+            scope.verdict,
+            sets.map(|set| set.key_inside(folder)),
+        ))
+    }
+
+    /// The verdict on a path in the folder of `scope`. `built` says that a manifest beside it produces it.
+    pub fn judge(&self, scope: &Scope, path: &[u8], is_folder: bool, built: bool) -> Verdict {
+        let name = path::split(path).1;
+        if os::is_git_name(name, self.folds_case) {
+            return Verdict::Skip(Reason::Repository);
+        }
+        if self.reserved.contains(path) {
+            return Verdict::Skip(Reason::Reserved);
+        }
+        if scope.verdict == Verdict::Rescued || self.rescue.contains(path) {
+            return Verdict::Rescued;
+        }
+        let text = path::to_text(path);
+        if self.include.decide(&text, is_folder).unwrap_or(scope.verdict == Verdict::Included) {
+            return Verdict::Included;
+        }
+        let left_out = match scope.verdict {
+            Verdict::Enter(reason) | Verdict::Skip(reason) => Some(reason),
+            _ => None,
+        };
+        let reason =
+            if left_out == Some(Reason::Excluded) || self.exclude.decide(&text, is_folder) == Some(true) {
+                Reason::Excluded
+            } else if scope.verdict == Verdict::Written || self.written.contains(path) {
+                return Verdict::Written;
+            } else if scope.tracked.contains(path) {
+                return Verdict::Cover;
+            } else if let Some(reason) = left_out {
+                reason
+            } else if scope.ignores(path, is_folder) {
+                Reason::Ignored
+            } else if is_folder
+                && (built || ALWAYS_GENERATED.iter().any(|known| known.as_bytes() == name))
+                && !scope.tracked.has_any_inside(path)
+            {
+                Reason::Generated
+            } else {
+                return Verdict::Cover;
+            };
+        match is_folder {
+            true => self.leave_out_folder(scope, path, reason),
+            false if self.reveal.contains(path) => Verdict::Cover,
+            false => Verdict::Skip(reason),
+        }
+    }
+
+    /// The verdict on a folder that turns out to hold one of the `MARKERS`.
+    pub fn judge_marked(&self, scope: &Scope, folder: &[u8]) -> Verdict {
+        if scope.verdict != Verdict::Cover || folder.is_empty() || scope.tracked.has_any_inside(folder) {
+            return scope.verdict;
+        }
+        self.leave_out_folder(scope, folder, Reason::Generated)
+    }
+
+    fn leave_out_folder(&self, scope: &Scope, folder: &[u8], reason: Reason) -> Verdict {
+        let needed = self.reveal.contains(folder)
+            || [&self.reveal, &self.rescue].iter().any(|set| set.has_any_inside(folder));
+        let always = [&*scope.tracked, &self.written].iter().any(|set| set.has_any_inside(folder));
+        if needed || (always && reason != Reason::Excluded) || self.settings.include.may_match_inside(folder)
+        {
+            Verdict::Enter(reason)
+        } else {
+            Verdict::Skip(reason)
+        }
+    }
+}

@@ -1,0 +1,349 @@
+//! The first half of a snapshot: brings the model up to date with the disk, by names and stat data alone.
+
+use std::collections::HashSet;
+use std::io::{self, Read};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use parking_lot::Mutex;
+use rayon::prelude::*;
+
+use super::arrivals::{self, Arrivals};
+use super::model::{Blob, Folder, IgnoreFile, Item, Node};
+use super::patterns::Patterns;
+use super::repository::{Offset, Repository};
+use super::rules::{MARKERS, Rules, Scope, Verdict, manifests_of};
+use crate::error::{Code, Doing, Result};
+use crate::os::{self, Dir, Events, Kind, Stat, Volume, Watcher};
+use crate::path::{self, RelPath};
+use crate::progress::Progress;
+use crate::store::Reason;
+
+/// Git refuses trees deeper than 2,048.
+const DEEPEST: usize = 2000;
+/// Below this, handing files to another thread costs more than it saves.
+const FILES_PER_TASK: usize = 256;
+
+pub struct Walk<'a> {
+    pub rules: &'a Rules<'a>,
+    pub volume: Volume,
+    /// The file clock when the scan began.
+    pub clock: i64,
+    /// The root's. Other filesystems mounted below it are not watched.
+    pub device: u64,
+    pub watcher: Option<&'a Watcher>,
+    pub events: &'a Events,
+    pub progress: &'a Progress,
+    pub arrivals: Arrivals,
+    /// Files that have changed although the watcher said nothing.
+    pub unannounced: Mutex<Vec<RelPath>>,
+    pub out_of_watches: AtomicBool,
+}
+
+/// Where the walk stands.
+pub struct Place {
+    pub path: RelPath,
+    pub depth: usize,
+    pub scope: Scope,
+    /// Look at every file here and below, whatever the watcher says.
+    pub thorough: bool,
+    /// The folder was uncovered until now, so what is in it has not just arrived.
+    pub newly_covered: bool,
+}
+
+/// What is known of a folder while its nodes are looked at.
+struct Inside<'a> {
+    place: Place,
+    /// Stat every file, not only those that the watcher named.
+    every_file: bool,
+    /// The watcher has seen this folder throughout, so silence about a file means something.
+    watched: bool,
+    settled: bool,
+    named: Option<&'a HashSet<Vec<u8>>>,
+}
+
+impl Inside<'_> {
+    fn is_named(&self, node: &Node) -> bool {
+        self.named.is_some_and(|names| names.contains(&*node.name))
+    }
+}
+
+/// What becomes of a node that could not be opened or statted. Other failures fail the snapshot.
+pub fn item_after(error: io::Error, path: &[u8]) -> Result<Item> {
+    if error.kind() == io::ErrorKind::NotFound {
+        Ok(Item::Gone)
+    } else if os::is_gone(&error) || os::is_unreadable(&error) {
+        Ok(Item::uncovered(Reason::Unreadable))
+    } else {
+        Err(error).doing_to("read", path)
+    }
+}
+
+impl Walk<'_> {
+    pub fn visit(&self, folder: &mut Folder, dir: Dir, mut place: Place) -> Result<()> {
+        let stat = dir.own_stat().doing_to("read", &place.path)?;
+        let old_watch = folder.watch.filter(|_| stat.stamp.inode == folder.stamp.inode);
+        if old_watch.is_none() || stat.stamp != folder.stamp {
+            // Before the listing, so that nothing falls between the two.
+            folder.watch = self.watch(&dir, &stat);
+        }
+        let watched = old_watch.is_some() && old_watch == folder.watch && !self.events.incomplete;
+        let named = old_watch.and_then(|watch| self.events.touched.get(&watch));
+        let relisted =
+            stat.stamp != folder.stamp || !folder.settled || !self.volume.local || stat.device != self.device;
+        if relisted {
+            folder.settled = false;
+            self.relist(folder, &dir, &place.path)?;
+        }
+        if stat.stamp.mode != folder.stamp.mode {
+            folder.id = None;
+        }
+        folder.stamp = stat.stamp;
+        place.newly_covered |= folder.marked;
+        let rejudged = self.judge(folder, &dir, &mut place, relisted)?;
+        place.thorough |= !watched && folder.watch.is_some();
+        let settled = self.volume.has_settled(&stat.stamp, self.clock);
+        let inside =
+            Inside { every_file: place.thorough || !watched || rejudged, place, watched, settled, named };
+
+        let files = folder.nodes.par_iter_mut().with_min_len(FILES_PER_TASK).filter(|node| !node.is_folder);
+        let mut changed =
+            files.map(|node| self.visit_file(node, &dir, &inside)).try_reduce(|| false, |a, b| Ok(a | b))?;
+        let covered = folder.nodes.iter().filter(|node| matches!(node.item, Item::Blob(_))).count();
+        if self.progress.advance(covered as u64) > self.rules.settings.max_files {
+            return Err(Code::LimitExceeded.error("Too many files."));
+        }
+        // Each child gives up its share of the folder once it is open, so a deep tree holds few handles.
+        let dir = Arc::new(dir);
+        let children: Vec<_> =
+            folder.nodes.iter_mut().filter(|node| node.is_folder).map(|node| (node, dir.clone())).collect();
+        drop(dir);
+        let visits = children.into_par_iter().map(|(node, dir)| self.visit_child(node, dir, &inside));
+        changed |= visits.try_reduce(|| false, |a, b| Ok(a | b))?;
+        folder.settled = settled;
+        if changed {
+            folder.id = None;
+        }
+        Ok(())
+    }
+
+    fn watch(&self, dir: &Dir, stat: &Stat) -> Option<os::WatchId> {
+        let watcher =
+            self.watcher.filter(|_| stat.device == self.device && !self.out_of_watches.load(Relaxed))?;
+        let added = watcher.add(dir.path());
+        if added.as_ref().is_err_and(|error| error.kind() == io::ErrorKind::StorageFull) {
+            self.out_of_watches.store(true, Relaxed);
+        }
+        added.ok()
+    }
+
+    /// Gives the folder the names that are on disk, keeping the nodes of those that stay.
+    fn relist(&self, folder: &mut Folder, dir: &Dir, at: &[u8]) -> Result<()> {
+        let mut listed = dir.list().doing_to("list", at)?;
+        listed.retain(|(name, _)| path::staged_by(name).is_none());
+        listed.sort_unstable_by(|a, b| a.0.cmp(&b.0));
+        listed.dedup_by(|a, b| a.0 == b.0);
+        let mut old =
+            std::mem::replace(&mut folder.nodes, Vec::with_capacity(listed.len())).into_iter().peekable();
+        let mut changed = false;
+        let mut depart = |node: Node| {
+            self.arrivals.depart(&node.item);
+            changed = true;
+        };
+        for (name, kind) in listed {
+            let is_folder = kind == Kind::Folder;
+            let replaced =
+                |node: &Node| *node.name < *name || (*node.name == *name && node.is_folder != is_folder);
+            std::iter::from_fn(|| old.next_if(replaced)).for_each(&mut depart);
+            let kept = old.next_if(|node| *node.name == *name);
+            folder.nodes.push(kept.unwrap_or_else(|| Node {
+                name: name.into(),
+                is_folder,
+                verdict: None,
+                item: Item::Unseen,
+            }));
+        }
+        old.for_each(depart);
+        if changed {
+            folder.id = None;
+        }
+        Ok(())
+    }
+
+    /// Adds the folder's own rules to `place`, and gives each node its verdict. Returns whether the rules
+    /// differ from those of the last scan.
+    fn judge(&self, folder: &mut Folder, dir: &Dir, place: &mut Place, relisted: bool) -> Result<bool> {
+        let Place { path, scope, .. } = place;
+        let offset = || Offset { above: Vec::new(), inside: path.clone() };
+        folder.inherited_key = self.rules.key(scope, path);
+        let nested = if folder.has(".git") && !path.is_empty() { Repository::at(dir.path())? } else { None };
+        match &nested {
+            Some(repository) => {
+                scope.enter(repository, offset(), &mut folder.tracked, self.rules.folds_case)?
+            }
+            None => folder.tracked = None,
+        }
+        if MARKERS.iter().any(|marker| folder.has(marker)) {
+            scope.verdict = self.rules.judge_marked(scope, path);
+        }
+        if std::mem::replace(&mut folder.marked, matches!(scope.verdict, Verdict::Skip(_))) != folder.marked {
+            folder.id = None;
+        }
+        self.read_ignore_file(folder, dir, path)?;
+        if let Some(file) = &folder.ignore_file {
+            scope.add_ignore_file(file.patterns.clone(), offset(), self.rules.folds_case);
+        }
+        let key = self.rules.key(scope, path);
+        let rejudge = std::mem::replace(&mut folder.rules_key, key) != key;
+        for position in 0..if rejudge || relisted { folder.nodes.len() } else { 0 } {
+            let node = &folder.nodes[position];
+            let manifests = manifests_of(&node.name);
+            if rejudge || node.verdict.is_none() || !manifests.is_empty() {
+                let built = manifests.iter().any(|manifest| folder.has(manifest));
+                let verdict = self.rules.judge(scope, &path::join(path, &node.name), node.is_folder, built);
+                folder.nodes[position].verdict = Some(verdict);
+            }
+        }
+        Ok(rejudge)
+    }
+
+    fn read_ignore_file(&self, folder: &mut Folder, dir: &Dir, at: &[u8]) -> Result<()> {
+        const NAME: &str = ".gitignore";
+        /// As in git.
+        const LARGEST: u64 = 100 << 20;
+        let known = folder.ignore_file.take();
+        let load = || {
+            let stat = dir.stat(NAME.as_bytes())?;
+            if known.as_ref().is_some_and(|file| file.stamp == Some(stat.stamp)) {
+                return Ok(known);
+            }
+            if stat.kind != Kind::File || stat.stamp.size > LARGEST {
+                return Ok(None);
+            }
+            let mut bytes = Vec::new();
+            dir.open_file(NAME.as_bytes())?.0.take(LARGEST).read_to_end(&mut bytes)?;
+            let stamp = Some(stat.stamp).filter(|stamp| self.volume.has_settled(stamp, self.clock));
+            Ok(Some(Box::new(IgnoreFile {
+                stamp,
+                patterns: Patterns::from_file(&bytes),
+                utf16: bytes.contains(&0),
+            })))
+        };
+        if folder.has(NAME) {
+            folder.ignore_file =
+                load().or_else(|error| item_after(error, &path::join(at, NAME.as_bytes())).map(|_| None))?;
+        }
+        Ok(())
+    }
+
+    /// Returns whether the node's entry has changed, or has to be read again.
+    fn put(&self, node: &mut Node, item: Item) -> bool {
+        let before = node.entry();
+        let old = std::mem::replace(&mut node.item, item);
+        if matches!(node.item, Item::Gone) {
+            self.arrivals.depart(&old);
+        }
+        matches!(old, Item::Unseen) || before.is_none() || before != node.entry()
+    }
+
+    fn visit_file(&self, node: &mut Node, dir: &Dir, inside: &Inside) -> Result<bool> {
+        if let Some(Verdict::Skip(reason)) = node.verdict {
+            if matches!(node.item, Item::Uncovered { reason: known, .. } if known == reason) {
+                return Ok(false);
+            }
+            // A file born in the clock tick of this scan will not look older than it.
+            let stat = (!inside.settled).then(|| dir.stat(&node.name).ok()).flatten();
+            let birth = |stat: &Stat| dir.birth(&node.name).unwrap_or(stat.stamp.modified);
+            let identity = stat.map_or(0, |stat| arrivals::identity(&stat, birth(&stat)));
+            return Ok(self.put(node, Item::Uncovered { reason, mark: 0, identity }));
+        }
+        let named = inside.is_named(node);
+        let known = if let Item::Blob(blob) = &node.item { Some(blob) } else { None };
+        if !inside.every_file && !named && known.is_some_and(|blob| !blob.hard_linked) {
+            return Ok(false);
+        }
+        let path = || path::join(&inside.place.path, &node.name);
+        let stat = match dir.stat(&node.name) {
+            Ok(stat) => stat,
+            Err(error) => {
+                return Ok(self.put(node, item_after(error, &path::join(&inside.place.path, &node.name))?));
+            }
+        };
+        // A named file is read even if its stamp is the same: writes through a mapping may leave it so.
+        if !named && known.is_some_and(|blob| blob.settled && blob.stamp == stat.stamp) {
+            return Ok(false);
+        }
+        let settled = self.volume.has_settled(&stat.stamp, self.clock);
+        let too_large =
+            stat.stamp.size > self.rules.settings.max_file_bytes && node.verdict != Some(Verdict::Rescued);
+        let item = match stat.kind {
+            Kind::File if too_large => {
+                Item::Uncovered { reason: Reason::TooLarge, mark: size_and_time(&stat), identity: 0 }
+            }
+            Kind::File | Kind::Link => {
+                let replaced = known.is_some_and(|blob| blob.stamp.inode != stat.stamp.inode);
+                if replaced {
+                    self.arrivals.depart(&node.item);
+                }
+                if replaced || (matches!(node.item, Item::Unseen) && !inside.place.newly_covered) {
+                    self.arrivals.arrive(dir, &node.name, path, &stat);
+                }
+                if inside.watched
+                    && !named
+                    && settled
+                    && known.is_some_and(|blob| !blob.hard_linked && blob.stamp != stat.stamp)
+                {
+                    self.unannounced.lock().push(path());
+                }
+                let (is_link, origin) = (stat.kind == Kind::Link, known.map_or(0, |blob| blob.origin));
+                Item::Blob(Blob {
+                    stamp: stat.stamp,
+                    settled,
+                    is_link,
+                    hard_linked: stat.hard_linked,
+                    oid: None,
+                    origin,
+                })
+            }
+            Kind::Special => Item::uncovered(Reason::Special),
+            Kind::Placeholder => Item::uncovered(Reason::Placeholder),
+            // It has become a folder since the listing.
+            Kind::Folder => Item::uncovered(Reason::Unreadable),
+        };
+        Ok(self.put(node, item))
+    }
+
+    fn visit_child(&self, node: &mut Node, parent: Arc<Dir>, inside: &Inside) -> Result<bool> {
+        let above = &inside.place;
+        let verdict = match node.verdict.unwrap_or(Verdict::Cover) {
+            Verdict::Skip(reason) => return Ok(self.put(node, Item::uncovered(reason))),
+            _ if above.depth >= DEEPEST => return Ok(self.put(node, Item::uncovered(Reason::TooDeep))),
+            verdict => verdict,
+        };
+        let (path, mut scope) = (path::join(&above.path, &node.name), above.scope.clone());
+        scope.verdict = verdict;
+        let thorough = above.thorough || inside.is_named(node);
+        if !thorough
+            && node.folder().is_some_and(|f| f.quiet && f.inherited_key == self.rules.key(&scope, &path))
+        {
+            return Ok(false);
+        }
+        let dir = match parent.child(&node.name) {
+            Ok(dir) => dir,
+            Err(error) => return Ok(self.put(node, item_after(error, &path)?)),
+        };
+        drop(parent);
+        let newly_covered = above.newly_covered || matches!(node.item, Item::Uncovered { .. });
+        if node.folder().is_none() {
+            node.item = Item::Folder(Box::default());
+        }
+        let folder = node.folder_mut().expect("it was just made a folder");
+        self.visit(folder, dir, Place { path, depth: above.depth + 1, scope, thorough, newly_covered })?;
+        Ok(folder.id.is_none())
+    }
+}
+
+/// Goes into snapshots, so unlike `key_of` it is the same in every build.
+fn size_and_time(stat: &Stat) -> u64 {
+    stat.stamp.size.rotate_left(32) ^ stat.stamp.modified as u64
+}

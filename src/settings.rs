@@ -1,0 +1,42 @@
+//! The file settings, checked and with their defaults.
+
+use crate::api;
+use crate::error::{Code, Result};
+use crate::scan::Patterns;
+
+#[derive(Clone)]
+pub struct Settings {
+    pub include: Patterns,
+    pub exclude: Patterns,
+    pub max_file_bytes: u64,
+    pub max_files: u64,
+    pub max_store_bytes: u64,
+    pub max_records: usize,
+    pub keep_turns: usize,
+    pub max_diff_chars: usize,
+    pub preview_ttl_ms: u64,
+    pub merge: bool,
+}
+
+impl Settings {
+    pub fn new(given: api::Settings) -> Result<Self> {
+        let positive = |name: &str, value: Option<u64>, default: u64| match value {
+            Some(0) => {
+                Err(Code::BadRequest.error(format!("{name} must be a whole number of at least 1, not 0.")))
+            }
+            value => Ok(value.unwrap_or(default)),
+        };
+        Ok(Self {
+            include: Patterns::from_setting("include", &given.include.unwrap_or_default())?,
+            exclude: Patterns::from_setting("exclude", &given.exclude.unwrap_or_default())?,
+            max_file_bytes: positive("maxFileBytes", given.max_file_bytes, 64 << 20)?,
+            max_files: positive("maxFiles", given.max_files, 500_000)?,
+            max_store_bytes: positive("maxStoreBytes", given.max_store_bytes, 4 << 30)?,
+            max_records: positive("maxRecords", given.max_records, 20_000)? as usize,
+            keep_turns: positive("keepTurns", given.keep_turns, 200)? as usize,
+            max_diff_chars: positive("maxDiffChars", given.max_diff_chars, 60_000)? as usize,
+            preview_ttl_ms: positive("previewTtlMs", given.preview_ttl_ms, 300_000)?,
+            merge: given.merge.unwrap_or(true),
+        })
+    }
+}

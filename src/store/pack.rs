@@ -1,0 +1,246 @@
+//! Reads one git pack. No file stays open or mapped between reads, so any number of packs costs no
+//! descriptors, and another process can delete one at any time, on Windows too.
+
+use std::fs::File;
+use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+use sha1::Digest;
+
+use super::index::{self, Slot};
+use super::{ObjectKind, Oid, delta};
+use crate::error::{Doing, Error, Result, corrupt};
+use crate::os::{Stamp, disk};
+
+/// Objects above this size are streamed, not held in memory.
+pub const STREAM_ABOVE: u64 = 4 << 20;
+pub const REF_DELTA: u8 = 7;
+const OFFSET_DELTA: u8 = 6;
+/// Deflate cannot shrink anything further than this, so a larger claim is damage.
+const BEST_RATIO: u64 = 1100;
+/// Git's own limit.
+const LONGEST_CHAIN: usize = 4095;
+
+pub struct Pack {
+    pub path: PathBuf,
+    pub stamp: Stamp,
+    /// Of the pack and its index together.
+    pub bytes: u64,
+    /// Sorted by id.
+    pub slots: Vec<Slot>,
+    by_offset: OnceLock<Vec<u32>>,
+}
+
+pub enum Form {
+    Whole(ObjectKind),
+    /// We name a base by its id. `git gc` names it by its offset, which a copy would break.
+    Delta {
+        base: Slot,
+        by_id: bool,
+    },
+}
+
+pub struct Header {
+    pub form: Form,
+    /// Of the entry once inflated.
+    pub size: u64,
+    pub length: usize,
+}
+
+impl Pack {
+    /// `None` if the index is missing or damaged.
+    pub fn load(path: PathBuf, stamp: Stamp) -> Result<Option<Self>> {
+        let bytes = disk::read(&path.with_extension("idx"))?.unwrap_or_default();
+        Ok(index::decode(&bytes, stamp.size).map(|slots| Self {
+            path,
+            stamp,
+            bytes: stamp.size + bytes.len() as u64,
+            slots,
+            by_offset: OnceLock::new(),
+        }))
+    }
+
+    pub fn find(&self, oid: Oid) -> Option<&Slot> {
+        // Comparing as numbers is several times faster than as bytes.
+        let key = |oid: &Oid| oid.0.first_chunk().map(|start| u64::from_be_bytes(*start));
+        let first = self.slots.partition_point(|slot| key(&slot.oid) < key(&oid));
+        self.slots[first..].iter().take_while(|slot| key(&slot.oid) == key(&oid)).find(|slot| slot.oid == oid)
+    }
+
+    fn at_offset(&self, offset: u64) -> Option<&Slot> {
+        let order = self.by_offset.get_or_init(|| {
+            let mut order: Vec<u32> = (0..self.slots.len() as u32).collect();
+            order.sort_unstable_by_key(|n| self.slots[*n as usize].offset);
+            order
+        });
+        let position = order.binary_search_by_key(&offset, |n| self.slots[*n as usize].offset).ok()?;
+        Some(&self.slots[order[position] as usize])
+    }
+
+    pub fn open(&self) -> Result<Reader<'_>> {
+        let file = disk::open(&self.path)?.ok_or_else(|| corrupt("a pack is missing"))?;
+        Ok(Reader { pack: self, file })
+    }
+
+    fn parse_header(&self, slot: &Slot, bytes: &[u8]) -> Option<Header> {
+        let mut rest = bytes;
+        let mut byte = *rest.split_off_first()?;
+        let (code, mut size, mut shift) = ((byte >> 4) & 7, u64::from(byte & 0xF), 4);
+        while byte >= 0x80 {
+            byte = *rest.split_off_first()?;
+            size |= u64::from(byte & 0x7F).checked_shl(shift)?;
+            shift += 7;
+        }
+        let form = match code {
+            1 => Form::Whole(ObjectKind::Commit),
+            2 => Form::Whole(ObjectKind::Tree),
+            3 => Form::Whole(ObjectKind::Blob),
+            REF_DELTA => {
+                Form::Delta { base: *self.find(Oid::from_slice(rest.split_off(..20)?)?)?, by_id: true }
+            }
+            OFFSET_DELTA => Form::Delta {
+                base: *self.at_offset(slot.offset.checked_sub(take_offset(&mut rest)?)?)?,
+                by_id: false,
+            },
+            _ => return None,
+        };
+        (size / BEST_RATIO <= slot.length).then_some(Header { form, size, length: bytes.len() - rest.len() })
+    }
+}
+
+/// Git's variable-length offset, which its index files use too.
+pub fn take_offset(bytes: &mut &[u8]) -> Option<u64> {
+    let mut byte = *bytes.split_off_first()?;
+    let mut offset = u64::from(byte & 0x7F);
+    while byte >= 0x80 {
+        byte = *bytes.split_off_first()?;
+        offset = offset.checked_add(1)?.checked_mul(0x80)? | u64::from(byte & 0x7F);
+    }
+    Some(offset)
+}
+
+pub fn damaged(oid: Oid) -> Error {
+    Error { needs_repair: true, ..corrupt(format_args!("object {oid} does not read back as it was written")) }
+}
+
+pub struct Reader<'a> {
+    pack: &'a Pack,
+    file: File,
+}
+
+impl Reader<'_> {
+    /// An entry's stored bytes from `skip` on.
+    pub fn raw(&mut self, slot: &Slot, skip: usize) -> Result<io::Take<&File>> {
+        self.file.seek(SeekFrom::Start(slot.offset + skip as u64)).doing("read", &self.pack.path)?;
+        Ok((&self.file).take(slot.length.saturating_sub(skip as u64)))
+    }
+
+    fn first_bytes(&mut self, slot: &Slot, most: u64) -> Result<(Header, Vec<u8>)> {
+        let mut bytes = vec![0; slot.length.min(most) as usize];
+        match self.raw(slot, 0)?.read_exact(&mut bytes) {
+            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Err(damaged(slot.oid)),
+            other => other.doing("read", &self.pack.path)?,
+        }
+        Ok((self.pack.parse_header(slot, &bytes).ok_or_else(|| damaged(slot.oid))?, bytes))
+    }
+
+    pub fn header(&mut self, slot: &Slot) -> Result<Header> {
+        Ok(self.first_bytes(slot, 32)?.0)
+    }
+
+    fn inflate(&mut self, slot: &Slot) -> Result<(Form, Vec<u8>)> {
+        let (header, stored) = self.first_bytes(slot, u64::MAX)?;
+        let mut bytes = vec![0; header.size as usize];
+        match libdeflater::Decompressor::new().zlib_decompress(&stored[header.length..], &mut bytes) {
+            Ok(size) if size == bytes.len() => Ok((header.form, bytes)),
+            _ => Err(damaged(slot.oid)),
+        }
+    }
+
+    pub fn size(&mut self, slot: &Slot) -> Result<u64> {
+        match self.header(slot)? {
+            Header { form: Form::Whole(_), size, .. } => Ok(size),
+            _ => delta::result_size(&self.inflate(slot)?.1).ok_or_else(|| damaged(slot.oid)),
+        }
+    }
+
+    /// The whole object, checked against its id.
+    pub fn read(&mut self, slot: &Slot) -> Result<(ObjectKind, Vec<u8>)> {
+        let mut deltas = Vec::new();
+        let mut next = *slot;
+        while deltas.len() <= LONGEST_CHAIN {
+            match self.inflate(&next)? {
+                (Form::Delta { base, .. }, delta) => {
+                    deltas.push(delta);
+                    next = base;
+                }
+                (Form::Whole(kind), base) => {
+                    let bytes = deltas.iter().rev().try_fold(base, |base, delta| delta::apply(&base, delta));
+                    let sound = bytes.filter(|bytes| Oid::of(kind, bytes) == slot.oid);
+                    return sound.map(|bytes| (kind, bytes)).ok_or_else(|| damaged(slot.oid));
+                }
+            }
+        }
+        Err(damaged(slot.oid))
+    }
+
+    /// Checks both the stored bytes and the object that they give.
+    pub fn verify(&mut self, slot: &Slot) -> Result<()> {
+        let mut stored = Checksummed::new(io::sink());
+        let path = &self.pack.path;
+        io::copy(&mut self.raw(slot, 0)?, &mut stored).doing("read", path)?;
+        if stored.crc() == slot.crc { self.stream(slot, &mut |_| Ok(())) } else { Err(damaged(slot.oid)) }
+    }
+
+    /// Hands the object to `sink` piece by piece. It is known to be sound only once this returns.
+    pub fn stream(&mut self, slot: &Slot, sink: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let header = self.header(slot)?;
+        let (Form::Whole(kind), true) = (header.form, header.size > STREAM_ABOVE) else {
+            return sink(&self.read(slot)?.1);
+        };
+        let path = &self.pack.path;
+        let stored = BufReader::with_capacity(1 << 18, self.raw(slot, header.length)?);
+        let mut inflated = flate2::bufread::ZlibDecoder::new(stored).take(header.size);
+        let (mut hasher, mut buffer) = (kind.hasher(header.size), vec![0; 1 << 18]);
+        loop {
+            let count = match inflated.read(&mut buffer) {
+                Ok(0) => return if Oid::from(hasher) == slot.oid { Ok(()) } else { Err(damaged(slot.oid)) },
+                Err(error) if error.raw_os_error().is_none() => return Err(damaged(slot.oid)),
+                count => count.doing("read", path)?,
+            };
+            hasher.update(&buffer[..count]);
+            sink(&buffer[..count])?;
+        }
+    }
+}
+
+/// Passes bytes on, and keeps their count and checksum.
+pub struct Checksummed<W> {
+    inner: W,
+    crc: crc32fast::Hasher,
+    pub length: u64,
+}
+
+impl<W> Checksummed<W> {
+    pub fn new(inner: W) -> Self {
+        Self { inner, crc: crc32fast::Hasher::new(), length: 0 }
+    }
+
+    pub fn crc(&self) -> u32 {
+        self.crc.clone().finalize()
+    }
+}
+
+impl<W: Write> Write for Checksummed<W> {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.inner.write_all(bytes)?;
+        self.crc.update(bytes);
+        self.length += bytes.len() as u64;
+        Ok(bytes.len())
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

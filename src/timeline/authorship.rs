@@ -1,0 +1,123 @@
+//! Who changed it. Each new snapshot ends an interval, and what differs across that interval is shared out
+//! among the tool calls that were open during it, in any session and any process.
+
+use std::collections::{BTreeSet, HashSet};
+
+use super::record::{CallInfo, OwnedChange, Record, Share, Writer};
+use super::state::State;
+use crate::api::CallKind;
+use crate::path::{self, RelPath};
+use crate::store::{Difference, Entry, Oid};
+
+pub struct Interval<'a> {
+    pub before: Oid,
+    pub after: Oid,
+    pub differences: &'a [Difference],
+    /// Paths that may have changed at any time since the last full scan.
+    pub unannounced: &'a [RelPath],
+    /// Writers whose process has died, and the paths that changed after it did.
+    pub dead: &'a [String],
+    pub after_death: &'a HashSet<RelPath>,
+    pub folds_case: bool,
+    pub now: u64,
+}
+
+/// One checkpoint's claim, through one of its calls or through none.
+struct Claim<'a> {
+    checkpoint: &'a str,
+    call: Option<&'a CallInfo>,
+    uncertain: bool,
+    paths: BTreeSet<&'a [u8]>,
+}
+
+impl Interval<'_> {
+    /// Whether a file tool can have made this difference: to one of its paths, or a new folder above one.
+    fn is_by(&self, tool: &Writer, difference: &Difference) -> bool {
+        let spell = |path: &[u8]| if self.folds_case { path::fold(path) } else { path.to_vec() };
+        let changed = spell(&difference.path);
+        let is_new_folder = difference.before.is_none() && difference.after.is_some_and(Entry::is_folder);
+        tool.paths.iter().map(|text| spell(&path::from_text(text))).any(|own| {
+            own == changed || (is_new_folder && path::ancestors(&own).any(|folder| folder == changed))
+        })
+    }
+}
+
+fn by_session<'a>(writers: &[&'a Writer]) -> Vec<&'a Writer> {
+    let mut seen = HashSet::new();
+    writers.iter().rev().filter(|writer| seen.insert(&writer.session)).copied().collect()
+}
+
+/// The records that give each difference to its author. What nobody claims is someone else's.
+pub fn attribute(state: &State, interval: &Interval) -> Vec<Record> {
+    let of_kind = |kind| state.writers.iter().filter(|writer| writer.call.kind == kind).collect::<Vec<_>>();
+    let (tools, shells, jobs) = (of_kind(CallKind::File), of_kind(CallKind::Shell), of_kind(CallKind::Job));
+    // A session's newest shell call speaks for it: the others are around it, or run beside it.
+    let mut suspects = by_session(&shells);
+    let others = jobs.iter().filter(|job| shells.iter().all(|shell| shell.session != job.session));
+    let jobs: Vec<&Writer> = others.copied().collect();
+    let shared = suspects.len() != 1 || !jobs.is_empty();
+    suspects.extend(jobs);
+    let unannounced: HashSet<&RelPath> = interval.unannounced.iter().collect();
+
+    let mut claims: Vec<Claim> = Vec::new();
+    for difference in interval.differences {
+        let doubted = |writer: &Writer| {
+            interval.dead.contains(&writer.owner) && interval.after_death.contains(&difference.path)
+        };
+        let own_tools = by_session(
+            &tools.iter().filter(|tool| interval.is_by(tool, difference)).copied().collect::<Vec<_>>(),
+        );
+        let authors: Vec<(&str, Option<&CallInfo>, bool)> = if !own_tools.is_empty() {
+            own_tools
+                .iter()
+                .map(|tool| (&*tool.checkpoint, Some(&tool.call), own_tools.len() > 1 || doubted(tool)))
+                .collect()
+        } else if unannounced.contains(&difference.path) {
+            let turns = state.open_points().map(|point| &*point.checkpoint.id);
+            let turns: BTreeSet<&str> =
+                turns.chain(suspects.iter().map(|writer| &*writer.checkpoint)).collect();
+            turns.into_iter().map(|checkpoint| (checkpoint, None, true)).collect()
+        } else {
+            suspects
+                .iter()
+                .map(|writer| (&*writer.checkpoint, Some(&writer.call), shared || doubted(writer)))
+                .collect()
+        };
+        for (checkpoint, call, uncertain) in authors {
+            let same = |claim: &Claim| {
+                (claim.checkpoint, claim.call.map(|c| &c.id), claim.uncertain)
+                    == (checkpoint, call.map(|c| &c.id), uncertain)
+            };
+            let position = claims.iter().position(same).unwrap_or_else(|| {
+                claims.push(Claim { checkpoint, call, uncertain, paths: BTreeSet::new() });
+                claims.len() - 1
+            });
+            claims[position].paths.insert(&difference.path);
+        }
+    }
+    let record = |(claim, order): (Claim, u64)| {
+        let call =
+            claim.call.map(|call| CallInfo { ms: interval.now.saturating_sub(call.started), ..call.clone() });
+        let share = share_of(&claim.paths, interval.differences);
+        let change = OwnedChange {
+            order,
+            before: interval.before,
+            after: interval.after,
+            share,
+            uncertain: claim.uncertain,
+            call,
+        };
+        Record::Change { checkpoint: claim.checkpoint.into(), change }
+    };
+    claims.into_iter().zip(state.next_order..).map(record).collect()
+}
+
+/// The shortest way to say which of the differences these paths are.
+fn share_of(paths: &BTreeSet<&[u8]>, differences: &[Difference]) -> Share {
+    let rest = differences.iter().map(|difference| &difference.path[..]).filter(|path| !paths.contains(path));
+    match differences.len() - paths.len() {
+        0 => Share::All,
+        others if others < paths.len() => Share::Except(rest.map(path::to_text).collect()),
+        _ => Share::Only(paths.iter().map(|path| path::to_text(path)).collect()),
+    }
+}

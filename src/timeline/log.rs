@@ -1,0 +1,131 @@
+//! The timeline on disk: a file that only grows, of lines `<crc32> <JSON array of records>`. A line counts
+//! wholly or not at all. Every process reads what the others have added, under the store's lock.
+
+use std::collections::HashSet;
+use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
+use std::path::PathBuf;
+
+use super::record::Record;
+use super::state::State;
+use crate::error::{Doing, Result};
+use crate::os;
+use crate::os::disk::{self, Output};
+use crate::store::Oid;
+
+pub struct Timeline {
+    path: PathBuf,
+    /// The file's first line, which is random. Another one means that the file has been replaced.
+    generation: Vec<u8>,
+    /// Where the last whole line ends.
+    end: u64,
+    /// Checkpoints that a damaged line may have been about.
+    damaged: Vec<String>,
+    /// Lines from another process, or that we wrote in haste, may not be durable yet.
+    unsynced: bool,
+    pub state: State,
+}
+
+/// The checksummed form of a JSON value, with its newline. The journal uses it too.
+pub fn seal(value: &impl serde::Serialize) -> Vec<u8> {
+    let json = serde_json::to_string(value).expect("our records have only string keys");
+    format!("{:08x} {json}\n", crc32fast::hash(json.as_bytes())).into_bytes()
+}
+
+pub fn unseal<T: serde::de::DeserializeOwned>(line: &[u8]) -> Option<T> {
+    let (crc, json) = line.trim_ascii_end().split_at_checked(9)?;
+    (crc == format!("{:08x} ", crc32fast::hash(json)).as_bytes())
+        .then(|| serde_json::from_slice(json).ok())?
+}
+
+fn first_line() -> Vec<u8> {
+    seal(&serde_json::json!([{ "type": "generation", "id": format!("{:016x}", os::random()) }]))
+}
+
+impl Timeline {
+    pub fn new(path: PathBuf) -> Self {
+        Self {
+            path,
+            generation: Vec::new(),
+            end: 0,
+            damaged: Vec::new(),
+            unsynced: false,
+            state: State::default(),
+        }
+    }
+
+    pub fn bytes(&self) -> u64 {
+        self.end
+    }
+
+    pub fn refresh(&mut self) -> Result<()> {
+        let Some(file) = disk::open(&self.path)? else {
+            *self = Self::new(self.path.clone());
+            return Ok(());
+        };
+        let length = file.metadata().doing("read", &self.path)?.len();
+        let (mut reader, mut line) = (BufReader::new(file), Vec::new());
+        reader.read_until(b'\n', &mut line).doing("read", &self.path)?;
+        if line != self.generation || length < self.end {
+            *self = Self { generation: line.clone(), ..Self::new(self.path.clone()) };
+        }
+        reader.seek(SeekFrom::Start(self.end)).doing("read", &self.path)?;
+        while self.end < length {
+            line.clear();
+            reader.read_until(b'\n', &mut line).doing("read", &self.path)?;
+            // A line without its end is a write that a crash cut off. The next append overwrites it.
+            if !line.ends_with(b"\n") {
+                break;
+            }
+            (self.end, self.unsynced) = (self.end + line.len() as u64, true);
+            match unseal::<Vec<Record>>(&line) {
+                Some(records) => records.into_iter().for_each(|record| self.state.apply(record)),
+                None => self.damaged.extend(self.state.at_risk()),
+            }
+        }
+        self.damaged.iter().for_each(|id| self.state.mark_damaged(id));
+        Ok(())
+    }
+
+    /// Adds records, and makes them and all before them durable.
+    pub fn append(&mut self, records: Vec<Record>) -> Result<()> {
+        self.write(records, true)
+    }
+
+    /// Adds records that a power cut may take, since it also ends the work that they are about.
+    pub fn append_unsynced(&mut self, records: Vec<Record>) -> Result<()> {
+        self.write(records, false)
+    }
+
+    fn write(&mut self, records: Vec<Record>, sync: bool) -> Result<()> {
+        if records.is_empty() && !(sync && self.unsynced) {
+            return Ok(());
+        }
+        if self.end == 0 {
+            self.replace(&[])?;
+        }
+        let line = if records.is_empty() { Vec::new() } else { seal(&records) };
+        let mut output = Output::open(&self.path)?;
+        let written = output.truncate(self.end).and_then(|()| output.write_all(&line));
+        if let Err(error) = written.and_then(|()| if sync { output.sync() } else { Ok(()) }) {
+            // If this fails too, the next refresh reads the line or passes over its stump. Either is sound.
+            let _ = output.truncate(self.end);
+            return Err(error).doing("write", &self.path);
+        }
+        (self.end, self.unsynced) = (self.end + line.len() as u64, !sync);
+        records.into_iter().for_each(|record| self.state.apply(record));
+        Ok(())
+    }
+
+    fn replace(&mut self, records: &[Record]) -> Result<()> {
+        let lines = std::iter::once(first_line()).chain(records.iter().map(|record| seal(&[record])));
+        disk::replace_durably(&self.path, &lines.collect::<Vec<_>>().concat())?;
+        self.refresh()?;
+        self.unsynced = false;
+        Ok(())
+    }
+
+    /// Rewrites the file without what has expired, and forgets every snapshot that is not `live`.
+    pub fn compact(&mut self, live: &HashSet<Oid>) -> Result<()> {
+        self.replace(&self.state.to_records(live, os::now_ms()))
+    }
+}

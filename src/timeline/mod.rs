@@ -1,0 +1,16 @@
+//! The timeline: which snapshots exist, the checkpoints of every session, who changed what, and what may
+//! be dropped. It reads no objects and no workspace files.
+
+pub mod authorship;
+pub mod log;
+pub mod owners;
+pub mod record;
+mod retention;
+mod selection;
+mod state;
+
+pub use log::Timeline;
+pub use record::{OwnedChange, Record, Share};
+pub use retention::Retention;
+pub use selection::Selection;
+pub use state::Point;

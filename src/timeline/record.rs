@@ -1,0 +1,195 @@
+//! What the timeline file holds. `docs/store.md` specifies it, and it must stay readable for ever:
+//! fields may be added, with a default, but none renamed.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::api::{CallKind, CheckpointKind, CheckpointState, Failure, FileDiff};
+use crate::error::{Error, Result};
+use crate::store::Oid;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "kebab-case")]
+pub enum Record {
+    /// A snapshot exists. One that is `pinned` stays without a checkpoint, until a quota needs the room.
+    Snapshot {
+        id: Oid,
+        time: u64,
+        pinned: bool,
+    },
+    Unpin {
+        id: Oid,
+    },
+    /// The workspace was last seen as this snapshot.
+    Head {
+        id: Option<Oid>,
+    },
+    /// Ignored paths to capture from now on.
+    Include {
+        paths: Vec<String>,
+    },
+    /// A preview's token needs these snapshots until then.
+    Lease {
+        snapshots: Vec<Oid>,
+        until: u64,
+    },
+    /// Adds a checkpoint, or replaces all of it but its changes.
+    Checkpoint(Box<Checkpoint>),
+    Change {
+        checkpoint: String,
+        change: OwnedChange,
+    },
+    Expire {
+        checkpoint: String,
+    },
+    Open(Writer),
+    Close {
+        session: String,
+        call: String,
+    },
+    Hold {
+        session: String,
+        checkpoints: Vec<String>,
+    },
+    /// The restore with this number has finished, even if its journal is still there.
+    Restored {
+        restore: String,
+    },
+    /// Written by a later version.
+    #[serde(other)]
+    Unknown,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Checkpoint {
+    pub id: String,
+    /// Checkpoints and changes are numbered together, in the order in which they were made.
+    pub order: u64,
+    pub kind: CheckpointKind,
+    pub state: CheckpointState,
+    pub time: u64,
+    /// The session that made it.
+    pub session: String,
+    pub seq: u64,
+    /// The sessions whose history it is part of: its own, and forks.
+    pub members: Vec<String>,
+    /// Forks that began with this restore. They lack the turns that it undid, so their rewinds pass over it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub guests: Vec<String>,
+    #[serde(flatten)]
+    pub details: Details,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Details {
+    pub turn: Option<u64>,
+    pub prompt: Option<String>,
+    pub label: Option<String>,
+    pub outcome: Option<String>,
+    pub unprotected: Option<Failure>,
+    pub before: Option<Oid>,
+    pub after: Option<Oid>,
+    /// The process that has it open.
+    pub owner: Option<String>,
+    pub summary: Option<Summary>,
+    pub data: Option<Value>,
+}
+
+/// What a checkpoint changed, worked out once so that listing it reads no objects.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    /// How many of the checkpoint's changes this takes in.
+    pub changes: usize,
+    pub files: Vec<FileDiff>,
+    pub file_count: u64,
+    pub additions: u64,
+    pub deletions: u64,
+}
+
+/// The share of the difference between two snapshots that belongs to a checkpoint.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct OwnedChange {
+    pub order: u64,
+    pub before: Oid,
+    pub after: Oid,
+    #[serde(default, skip_serializing_if = "Share::is_all")]
+    pub share: Share,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub uncertain: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Option<CallInfo>,
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Share {
+    #[default]
+    All,
+    Only(Vec<String>),
+    Except(Vec<String>),
+}
+
+impl OwnedChange {
+    /// All that differs between two snapshots, by no tool call.
+    pub fn whole(order: u64, before: Oid, after: Oid) -> Self {
+        Self { order, before, after, share: Share::All, uncertain: false, call: None }
+    }
+}
+
+impl Share {
+    fn is_all(&self) -> bool {
+        matches!(self, Self::All)
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct CallInfo {
+    pub id: String,
+    pub tool: String,
+    pub summary: Option<String>,
+    pub kind: CallKind,
+    pub started: u64,
+    /// How long it had run when this was recorded.
+    pub ms: u64,
+}
+
+/// A tool call or background job that is under way.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Writer {
+    pub session: String,
+    pub checkpoint: String,
+    pub owner: String,
+    pub call: CallInfo,
+    /// All that a file tool can change.
+    pub paths: Vec<String>,
+}
+
+impl Checkpoint {
+    pub fn belongs_to(&self, session: &str) -> bool {
+        self.members.iter().chain(&self.guests).any(|member| member == session)
+    }
+
+    /// The same, marked as unprotected. The first reason stands.
+    pub fn unprotected_by(&self, error: &Error) -> Self {
+        let mut checkpoint = self.clone();
+        let code = serde_json::json!(error.code).as_str().unwrap_or_default().into();
+        checkpoint.details.unprotected.get_or_insert(Failure { code, message: error.message.clone() });
+        checkpoint
+    }
+
+    /// The same, no longer open: at its last snapshot, or without one.
+    pub fn ended(&self, state: CheckpointState, at: &Result<Oid>) -> Self {
+        let mut checkpoint = at.as_ref().map_or_else(|error| self.unprotected_by(error), |_| self.clone());
+        (checkpoint.details.after, checkpoint.details.owner) = (at.as_ref().ok().copied(), None);
+        Self { state, ..checkpoint }
+    }
+}
+
+impl From<Checkpoint> for Record {
+    fn from(checkpoint: Checkpoint) -> Self {
+        Self::Checkpoint(Box::new(checkpoint))
+    }
+}

@@ -1,0 +1,218 @@
+//! The timeline in memory: what its records add up to.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+
+use super::record::{Checkpoint, Details, OwnedChange, Record, Writer};
+use crate::api::{CheckpointKind, CheckpointState, Failure};
+use crate::error::{Code, Error, Result};
+use crate::os;
+use crate::path::{self, RelPath};
+use crate::store::Oid;
+
+pub struct Point {
+    pub checkpoint: Checkpoint,
+    pub changes: Vec<OwnedChange>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Known {
+    pub first_seen: u64,
+    /// When it was last pinned, if it is.
+    pub pinned: Option<u64>,
+}
+
+#[derive(Default)]
+pub struct State {
+    pub snapshots: HashMap<Oid, Known>,
+    pub head: Option<Oid>,
+    pub included: BTreeSet<RelPath>,
+    pub leases: HashMap<Oid, u64>,
+    /// By order.
+    pub points: BTreeMap<u64, Point>,
+    orders: HashMap<String, u64>,
+    /// The orders of the checkpoints that are open.
+    pub open: BTreeSet<u64>,
+    pub writers: Vec<Writer>,
+    pub holds: HashMap<String, Vec<String>>,
+    pub last_restore: Option<String>,
+    pub next_order: u64,
+}
+
+impl Point {
+    pub fn snapshots(&self) -> impl Iterator<Item = Oid> {
+        let Details { before, after, .. } = self.checkpoint.details;
+        let changes = self.changes.iter().rev().flat_map(|change| [change.after, change.before]);
+        after.into_iter().chain(changes).chain(before)
+    }
+}
+
+impl State {
+    pub fn apply(&mut self, record: Record) {
+        match record {
+            Record::Snapshot { id, time, pinned } => {
+                let known = self.snapshots.entry(id).or_insert(Known { first_seen: time, pinned: None });
+                known.pinned = pinned.then_some(time).or(known.pinned);
+            }
+            Record::Unpin { id } => drop(self.snapshots.entry(id).and_modify(|known| known.pinned = None)),
+            Record::Head { id } => self.head = id,
+            Record::Include { paths } => self.included.extend(paths.iter().map(|text| path::from_text(text))),
+            Record::Lease { snapshots, until } => {
+                for id in snapshots {
+                    self.leases.entry(id).and_modify(|old| *old = until.max(*old)).or_insert(until);
+                }
+            }
+            Record::Checkpoint(checkpoint) => self.put(*checkpoint),
+            Record::Change { checkpoint, change } => {
+                self.next_order = self.next_order.max(change.order.saturating_add(1));
+                if let Some(point) = self.orders.get(&checkpoint).and_then(|order| self.points.get_mut(order))
+                {
+                    point.changes.push(change);
+                }
+            }
+            Record::Expire { checkpoint } => {
+                if let Some(order) = self.orders.remove(&checkpoint) {
+                    self.points.remove(&order);
+                    self.open.remove(&order);
+                }
+            }
+            Record::Open(writer) => match self.position(&writer.session, &writer.call.id) {
+                Some(position) => self.writers[position] = writer,
+                None => self.writers.push(writer),
+            },
+            Record::Close { session, call } => {
+                drop(self.position(&session, &call).map(|n| self.writers.remove(n)))
+            }
+            Record::Hold { session, checkpoints } if checkpoints.is_empty() => {
+                drop(self.holds.remove(&session))
+            }
+            Record::Hold { session, checkpoints } => drop(self.holds.insert(session, checkpoints)),
+            Record::Restored { restore } => self.last_restore = Some(restore),
+            Record::Unknown => {}
+        }
+    }
+
+    fn put(&mut self, checkpoint: Checkpoint) {
+        let order = checkpoint.order;
+        self.next_order = self.next_order.max(order.saturating_add(1));
+        self.orders.insert(checkpoint.id.clone(), order);
+        if checkpoint.state == CheckpointState::Open {
+            self.open.insert(order);
+        } else {
+            self.open.remove(&order);
+        }
+        let changes = self.points.remove(&order).map(|point| point.changes).unwrap_or_default();
+        self.points.insert(order, Point { checkpoint, changes });
+    }
+
+    /// The turns that were under way where a line of the file is damaged, and so may have lost a change.
+    pub fn at_risk(&self) -> Vec<String> {
+        let open = self.open_points().map(|point| point.checkpoint.id.clone());
+        open.chain(self.writers.iter().map(|writer| writer.checkpoint.clone())).collect()
+    }
+
+    pub fn mark_damaged(&mut self, id: &str) {
+        if let Some(point) = self.orders.get(id).and_then(|order| self.points.get_mut(order)) {
+            let message = "Part of this turn's record in the store is damaged.".into();
+            point
+                .checkpoint
+                .details
+                .unprotected
+                .get_or_insert(Failure { code: "STORE_CORRUPT".into(), message });
+        }
+    }
+
+    /// The fewest records that give this state, less the snapshots that are not `live`.
+    pub fn to_records(&self, live: &HashSet<Oid>, now: u64) -> Vec<Record> {
+        let mut records = vec![Record::Head { id: self.head }];
+        for (&id, known) in self.snapshots.iter().filter(|(id, _)| live.contains(id)) {
+            records.push(Record::Snapshot {
+                id,
+                time: known.first_seen,
+                pinned: known.pinned == Some(known.first_seen),
+            });
+            let later = known.pinned.filter(|time| *time != known.first_seen);
+            records.extend(later.map(|time| Record::Snapshot { id, time, pinned: true }));
+        }
+        records
+            .push(Record::Include { paths: self.included.iter().map(|path| path::to_text(path)).collect() });
+        let leases = self.leases.iter().filter(|(_, until)| **until > now);
+        records.extend(leases.map(|(id, until)| Record::Lease { snapshots: vec![*id], until: *until }));
+        for Point { checkpoint, changes } in self.points.values() {
+            records.push(checkpoint.clone().into());
+            let change = |change: &OwnedChange| Record::Change {
+                checkpoint: checkpoint.id.clone(),
+                change: change.clone(),
+            };
+            records.extend(changes.iter().map(change));
+        }
+        records.extend(self.writers.iter().cloned().map(Record::Open));
+        let hold = |(session, ids): (&String, &Vec<String>)| Record::Hold {
+            session: session.clone(),
+            checkpoints: ids.clone(),
+        };
+        records.extend(self.holds.iter().map(hold));
+        records.extend(self.last_restore.clone().map(|restore| Record::Restored { restore }));
+        records
+    }
+
+    fn position(&self, session: &str, call: &str) -> Option<usize> {
+        self.writers.iter().position(|writer| writer.session == session && writer.call.id == call)
+    }
+
+    pub fn writer(&self, session: &str, call: &str) -> Option<&Writer> {
+        self.position(session, call).map(|position| &self.writers[position])
+    }
+
+    pub fn open_points(&self) -> impl Iterator<Item = &Point> {
+        self.open.iter().filter_map(|order| self.points.get(order))
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Point> {
+        self.points.get(self.orders.get(id)?)
+    }
+
+    /// A session's checkpoints, oldest first.
+    pub fn of_session(&self, session: &str) -> impl DoubleEndedIterator<Item = &Point> {
+        self.points.values().filter(move |point| point.checkpoint.belongs_to(session))
+    }
+
+    pub fn require(&self, session: &str, id: &str) -> Result<&Point> {
+        let found = self.get(id).filter(|point| point.checkpoint.belongs_to(session));
+        found.ok_or_else(|| {
+            Code::NoPoint.error(format!("This session has no checkpoint {id:?}. It may have expired."))
+        })
+    }
+
+    pub fn turn(&self, session: &str, turn: u64) -> Option<&Point> {
+        let numbered = self.points.values().rev().filter(|point| point.checkpoint.details.turn == Some(turn));
+        numbered.into_iter().find(|point| point.checkpoint.belongs_to(session))
+    }
+
+    pub fn require_turn(&self, session: &str, turn: u64) -> Result<&Point> {
+        self.turn(session, turn).ok_or_else(|| missing_turn(turn))
+    }
+
+    /// A closed checkpoint that is not on the timeline yet.
+    pub fn draft(&self, kind: CheckpointKind, session: &str, seq: u64, details: Details) -> Checkpoint {
+        let ids = std::iter::repeat_with(|| format!("{:08x}", os::random() as u32));
+        // An id of digits alone could be taken for a turn's number.
+        let mut unused = ids.filter(|id| !self.orders.contains_key(id) && id.parse::<f64>().is_err());
+        Checkpoint {
+            id: unused.next().expect("the supply is endless"),
+            order: self.next_order,
+            kind,
+            state: CheckpointState::Closed,
+            time: os::now_ms(),
+            session: session.into(),
+            seq,
+            members: vec![session.into()],
+            guests: Vec::new(),
+            details,
+        }
+    }
+}
+
+pub fn missing_turn(turn: u64) -> Error {
+    let message = format!("Turn {turn} has no checkpoint: it has expired, or was never recorded.");
+    Error { turn: Some(turn), ..Code::NoPoint.error(message) }
+}

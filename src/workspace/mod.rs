@@ -1,0 +1,195 @@
+//! The one entry point: locking, and the order of steps. Each operation is a method of `Engine`, and an
+//! `Engine` is only ever handed out with the store's lock held and the store freshly read.
+
+mod checkpoints;
+mod maintenance;
+mod paths;
+mod previews;
+mod quota;
+mod restores;
+mod snapshots;
+mod turns;
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::thread::{self, JoinHandle};
+
+use parking_lot::Mutex;
+use paths::Root;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::api::{Location, Status};
+use crate::error::{Code, Doing, Result};
+use crate::os::{self, Volume, disk};
+use crate::path::RelPath;
+use crate::progress::Progress;
+use crate::scan::Scanner;
+use crate::settings::Settings;
+use crate::store::{Layout, Oid, Store};
+use crate::timeline::Timeline;
+use crate::timeline::owners::Owner;
+
+/// More threads than this wait on the disk, not on each other's work.
+const MOST_THREADS: usize = 8;
+
+pub struct Workspace {
+    engine: Mutex<Engine>,
+    layout: Layout,
+    pool: ThreadPool,
+    closing: AtomicBool,
+    background: Mutex<Vec<JoinHandle<()>>>,
+}
+
+pub struct Engine {
+    root: Root,
+    volume: Volume,
+    /// The store and DSH's home, where they are inside the workspace.
+    reserved: Vec<RelPath>,
+    settings: Settings,
+    progress: Arc<Progress>,
+    store: Store,
+    timeline: Timeline,
+    scanner: Scanner,
+    owner: Owner,
+    tickets: HashMap<String, previews::Ticket>,
+    owed: Vec<turns::Owed>,
+    /// Snapshots that the operation under way needs, so no quota may take them.
+    in_use: HashSet<Oid>,
+    /// The pack count at which small packs are next rolled up.
+    roll_up_at: usize,
+    /// False before the first operation, and after a panic in one.
+    consistent: bool,
+}
+
+fn spawn_failed(error: impl std::fmt::Display) -> crate::error::Error {
+    Code::Io.error(format!("Could not start a thread: {error}"))
+}
+
+pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    thread::Builder::new().name(name.into()).stack_size(os::STACK_BYTES).spawn(work).map_err(spawn_failed)
+}
+
+impl Workspace {
+    /// Writes nothing, so it succeeds even where the store cannot be made yet.
+    pub fn open(location: Location, settings: Settings, progress: Arc<Progress>) -> Result<Arc<Self>> {
+        let root = Root::open(&location.root)?;
+        let data_dir = paths::resolve("dataDir", &location.data_dir)?;
+        let layout = Layout::new(&data_dir, &root.path);
+        let mut reserved = Vec::new();
+        let never = location.never.iter().flatten().map(|path| paths::resolve("never", path));
+        for path in never.chain([Ok(data_dir)]).collect::<Result<Vec<PathBuf>>>()? {
+            reserved.extend(root.reserve(&path)?);
+        }
+        let volume = os::volume(&root.path).doing("read", &root.path)?;
+        let threads = thread::available_parallelism().map_or(2, usize::from).min(MOST_THREADS);
+        let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(os::STACK_BYTES);
+        let pool = pool.thread_name(|n| format!("turnback-{n}")).build().map_err(spawn_failed)?;
+        let engine = Engine {
+            scanner: Scanner::new(root.path.clone(), volume),
+            store: Store::new(layout.clone()),
+            timeline: Timeline::new(layout.timeline()),
+            owner: Owner::new(),
+            tickets: HashMap::new(),
+            owed: Vec::new(),
+            in_use: HashSet::new(),
+            roll_up_at: maintenance::ROLL_UP_AT,
+            consistent: false,
+            root,
+            volume,
+            reserved,
+            settings,
+            progress,
+        };
+        let (closing, background) = Default::default();
+        Ok(Arc::new(Self { engine: Mutex::new(engine), layout, pool, closing, background }))
+    }
+
+    /// Runs one operation. It waits for other threads and processes to finish theirs.
+    pub fn locked<T: Send>(
+        self: &Arc<Self>,
+        operation: impl FnOnce(&mut Engine) -> Result<T> + Send,
+    ) -> Result<T> {
+        let engine = &mut *self.engine.lock();
+        let _lock = self.layout.lock()?;
+        let result = self.pool.install(|| {
+            if !std::mem::take(&mut engine.consistent) {
+                engine.reload();
+            }
+            let result = engine.refresh().and_then(|()| operation(engine));
+            if result.as_ref().is_err_and(|error| error.needs_repair) {
+                // The caller hears of the damage either way, and the next one to meet it tries again.
+                let _ = engine.store.repair();
+            }
+            engine.in_use.clear();
+            engine.consistent = true;
+            result
+        });
+        engine.progress.stop();
+        self.roll_up_if_due(engine);
+        result
+    }
+
+    pub fn configure(&self, settings: Settings) {
+        self.engine.lock().settings = settings;
+    }
+
+    /// Runs work on a thread of its own, which `close` waits for.
+    pub fn in_background(self: &Arc<Self>, work: impl FnOnce(&Arc<Self>) + Send + 'static) -> Result<()> {
+        let workspace = self.clone();
+        let thread = spawn("turnback-upkeep", move || work(&workspace))?;
+        let mut threads = self.background.lock();
+        threads.retain(|thread| !thread.is_finished());
+        threads.push(thread);
+        Ok(())
+    }
+
+    /// Stops maintenance and saves the stat cache. Threads, watches and locks end with the last `Arc`.
+    pub fn close(self: Arc<Self>) {
+        self.closing.store(true, Relaxed);
+        while let Some(thread) = { self.background.lock().pop() } {
+            // A panic there has been reported to its caller, or had none.
+            let _ = thread.join();
+        }
+        // A store that has been deleted must not come back just for this.
+        if self.engine.lock().consistent && self.layout.timeline().exists() {
+            let _ = self.locked(|engine| Ok(engine.scanner.save_cache(&engine.store, true)));
+        }
+        drop(self);
+        os::release_memory();
+    }
+}
+
+impl Engine {
+    /// Drops all that is remembered of the workspace and the store.
+    fn reload(&mut self) {
+        self.store = Store::new(self.store.layout.clone());
+        self.timeline = Timeline::new(self.store.layout.timeline());
+        self.scanner = Scanner::new(self.root.path.clone(), self.volume);
+        self.scanner.load_cache(&mut self.store);
+    }
+
+    fn refresh(&mut self) -> Result<()> {
+        self.store.refresh()?;
+        self.timeline.refresh()?;
+        // Reading must work while the store is unwritable. A snapshot insists on this.
+        let _ = self.settle_owed();
+        Ok(())
+    }
+
+    pub fn status(&mut self) -> Result<Status> {
+        let (skipped, warnings) = self.scanner.report();
+        let text = |path: &Path| path.display().to_string();
+        Ok(Status {
+            root: text(&self.root.path),
+            git_dir: text(&self.store.layout.git()),
+            bytes: disk::tree_bytes(&self.store.layout.dir),
+            interrupted: self.is_interrupted()?,
+            checkpoints: self.timeline.state.points.len() as u64,
+            watching: self.scanner.is_watching(),
+            skipped,
+            warnings,
+        })
+    }
+}

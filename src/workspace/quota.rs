@@ -1,0 +1,139 @@
+//! Keeps the store within `maxStoreBytes` and off the last of the disk, before a snapshot writes anything.
+
+use std::sync::atomic::AtomicBool;
+
+use super::Engine;
+use super::maintenance::{Sweep, Thoroughness};
+use crate::error::{Code, Doing, Error, Result};
+use crate::os;
+use crate::scan::{Survey, Totals};
+use crate::store::repack::Marks;
+use crate::store::{PackWriter, Snapshot};
+use crate::timeline::Retention;
+
+/// This much of the disk stays free, or a twentieth of a small one.
+const DISK_RESERVE: u64 = 256 << 20;
+/// When the disk looks too full for more than this, there is no time to see how well it compresses.
+const WORTH_MEASURING: u64 = 256 << 20;
+
+pub fn size_text(bytes: u64) -> String {
+    match bytes {
+        ..0x400 => format!("{bytes} bytes"),
+        0x400..0x10_0000 => format!("{} KiB", bytes >> 10),
+        0x10_0000..0x4000_0000 => format!("{:.1} MiB", bytes as f64 / 1_048_576.0),
+        _ => format!("{:.1} GiB", bytes as f64 / 1_073_741_824.0),
+    }
+}
+
+impl Engine {
+    /// What the store takes beside its packs: the timeline, refs, the stat cache and git's own files.
+    fn overhead(&self, files: u64) -> u64 {
+        self.timeline.bytes() + self.timeline.state.snapshots.len() as u64 * 100 + files * 100 + 4096
+    }
+
+    fn refusal(&self, problem: String, advice: &str) -> Error {
+        let largest = self.scanner.largest_folders(|totals| totals.bytes, size_text);
+        Code::LimitExceeded.error(format!("{problem}{largest} {advice}"))
+    }
+
+    fn over_quota(&self, what: String) -> Error {
+        let problem =
+            format!("{what} does not fit in maxStoreBytes ({}).", size_text(self.settings.max_store_bytes));
+        self.refusal(
+            problem,
+            "Add folders to exclude, raise maxStoreBytes, or take the names off old checkpoints.",
+        )
+    }
+
+    pub(super) fn make_room(&mut self, survey: &Survey, urgent: bool) -> Result<()> {
+        let (Totals { files, bytes, unread_files, unread_bytes, .. }, quota) =
+            (survey.totals, self.settings.max_store_bytes);
+        if !survey.changed {
+            return Ok(());
+        }
+        if bytes > quota {
+            return Err(self.over_quota(format!("The workspace, at {},", size_text(bytes))));
+        }
+        let dir = &self.store.layout.dir;
+        let (free, total) = os::free_space(dir).doing("measure the free space of", dir)?;
+        let usable = free.saturating_sub(if urgent { 0 } else { DISK_RESERVE.min(total / 20) });
+        let disk_is_full = |engine: &Self, needed: u64| {
+            let (dir, needed, free) = (engine.store.layout.dir.display(), size_text(needed), size_text(free));
+            let problem = format!(
+                "A snapshot of {needed} would leave the disk of dataDir nearly full: {dir} has {free} free."
+            );
+            engine.refusal(problem, "Free some space, move dataDir, or add folders to exclude.")
+        };
+        let at_most = unread_bytes + unread_bytes / 100 + (unread_files + files.min(10_000)) * 200 + 4096;
+        let fits = |engine: &Self, needed: u64| {
+            engine.store.objects.bytes() + engine.overhead(files) + needed <= quota
+        };
+        if at_most <= usable && fits(self, at_most) {
+            return Ok(());
+        }
+        if at_most > usable && unread_bytes > WORTH_MEASURING {
+            return Err(disk_is_full(self, unread_bytes));
+        }
+        // Dropping old snapshots can take objects that the new one shares, so it is measured again.
+        for attempts_left in (0..3).rev() {
+            let needed = self.measure(survey)?;
+            if needed > usable {
+                return Err(disk_is_full(self, needed));
+            }
+            if needed == 0 || fits(self, needed) {
+                return Ok(());
+            }
+            if attempts_left == 0 || !self.drop_oldest(needed + self.overhead(files))? {
+                return Err(self.over_quota(format!(
+                    "A snapshot of {}, beside those that must be kept,",
+                    size_text(needed)
+                )));
+            }
+            Sweep::begin(self, Thoroughness::Exact)?.run_at_once(self)?;
+            self.scanner.forget_missing(&self.store.objects);
+        }
+        Ok(())
+    }
+
+    /// What the snapshot would add to the store, found by making it without writing.
+    fn measure(&mut self, survey: &Survey) -> Result<u64> {
+        let pack = PackWriter::new(&self.store.objects, None);
+        Snapshot { root: self.scanner.capture(&pack, &self.progress)?, head: survey.head.clone() }
+            .write(&pack)?;
+        self.scanner.forget_missing(&self.store.objects);
+        Ok(pack.bytes())
+    }
+
+    /// Applies `maxStoreBytes` outside a snapshot. Returns whether a sweep has something to free.
+    pub(super) fn apply_quota(&mut self) -> Result<bool> {
+        let overhead = self.overhead(self.scanner.file_count());
+        Ok(self.store.objects.bytes() + overhead > self.settings.max_store_bytes
+            && self.drop_oldest(overhead)?)
+    }
+
+    /// Expires the oldest checkpoints until, after a sweep, `extra` more bytes fit. If not even dropping all
+    /// that may go would do, it drops nothing and returns false.
+    fn drop_oldest(&mut self, extra: u64) -> Result<bool> {
+        let retention = Retention::new(&self.timeline.state, os::now_ms());
+        let (mut marks, never) = (Marks::default(), AtomicBool::new(false));
+        let mut weigh = |snapshots: &[_]| {
+            snapshots.iter().map(|id| marks.add(&self.store.objects, *id, &never)).sum::<Result<u64>>()
+        };
+        let mut total = extra + weigh(&[retention.protected(), self.needed_now()?].concat())?;
+        let quota = self.settings.max_store_bytes;
+        if total > quota {
+            return Ok(false);
+        }
+        // A little more goes than must, so that the next snapshots do not each pay for a sweep.
+        let target = total.max(quota - quota / 16);
+        let mut removals = Vec::new();
+        for item in retention.expendable() {
+            if removals.is_empty() {
+                total += weigh(&item.snapshots)?;
+            }
+            removals.extend((total > target).then_some(item.removal));
+        }
+        self.timeline.append(removals)?;
+        Ok(true)
+    }
+}

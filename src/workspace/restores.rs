@@ -1,0 +1,179 @@
+//! Restoring and recovering: the order of steps that makes a restore all or nothing.
+
+use super::Engine;
+use super::previews::Ticket;
+use super::snapshots::Take;
+use crate::api::{CheckpointKind, Phase, Recovered, RestoreRecord, RestoreRequest, Restored};
+use crate::error::{Code, Doing, Error, Result};
+use crate::os::{self, Dir};
+use crate::path;
+use crate::restore::{Journal, Restorer};
+use crate::store::{Difference, Entry, ObjectKind, Oid, Snapshot, snapshot};
+use crate::timeline::record::{Checkpoint, Details};
+use crate::timeline::{OwnedChange, Record};
+
+impl Engine {
+    /// The journal of a restore that did not finish.
+    pub(super) fn journal(&self) -> Result<Option<Journal>> {
+        let finished = self.timeline.state.last_restore.as_ref();
+        Ok(Journal::read(&self.store.layout)?.filter(|journal| finished != Some(&journal.name())))
+    }
+
+    pub(super) fn is_interrupted(&self) -> Result<bool> {
+        match self.journal() {
+            Err(error) if error.code == Code::StoreCorrupt => Ok(true),
+            journal => Ok(journal?.is_some()),
+        }
+    }
+
+    fn with_restorer<T>(&self, work: impl FnOnce(&Restorer) -> Result<T>) -> Result<T> {
+        let root = Dir::open(&self.root.path).doing("open the workspace", &self.root.path)?;
+        work(&Restorer {
+            root: &root,
+            volume: self.volume,
+            objects: &self.store.objects,
+            progress: &self.progress,
+        })
+    }
+
+    pub fn restore(&mut self, request: RestoreRequest) -> Result<Restored> {
+        let RestoreRequest { token, record } = request;
+        if self.is_interrupted()? {
+            let message =
+                "An earlier restore was interrupted, and files may be half restored. Run recover first.";
+            return Err(Code::RecoveryNeeded.error(message));
+        }
+        self.ticket(&token, record.as_ref().map(|record| &record.session))?.plan.refuse_conflicts()?;
+        let ticket = self.tickets.remove(&token).expect("it was there a line ago");
+        let edits = &ticket.plan.edits;
+        let files = |keep: fn(&Difference) -> bool| {
+            edits.iter().filter(|edit| keep(edit)).map(|edit| path::to_text(&edit.path)).collect()
+        };
+        let mut restored = Restored {
+            before: ticket.base.to_string(),
+            after: ticket.base.to_string(),
+            written: files(|edit| edit.after.and_then(Entry::blob).is_some()),
+            deleted: files(|edit| {
+                edit.before.and_then(Entry::blob).is_some() && edit.after.and_then(Entry::blob).is_none()
+            }),
+            checkpoint: None,
+        };
+        // An id that goes to a caller of the engine stays. On a timeline, its checkpoint keeps it.
+        let pinned = record.is_none();
+        if edits.is_empty() {
+            let records = self.register(ticket.base, pinned)?;
+            return self.timeline.append(records).map(|()| restored);
+        }
+
+        let calls_are_open = !self.timeline.state.writers.is_empty();
+        if calls_are_open {
+            // What they have changed so far is theirs, and what changes next is not.
+            self.take(Take { quick: true, urgent: true, ..Take::default() })?;
+        }
+        let total = restored.written.len() as u64;
+        self.progress.start(Phase::Restore, total);
+        let checked = self.with_restorer(|restorer| restorer.check(edits))?;
+        let journal =
+            Journal { restore: os::random(), before: ticket.base, after: self.store_outcome(&ticket)? };
+        let records =
+            [self.register(journal.before, pinned)?, self.register(journal.after, pinned)?].concat();
+        self.timeline.append(records)?;
+
+        let checkpoint = record.map(|record| self.restore_checkpoint(record, &journal));
+        restored.after = journal.after.to_string();
+        restored.checkpoint = checkpoint.as_ref().map(|checkpoint| checkpoint.id.clone());
+        let mut records =
+            vec![Record::Restored { restore: journal.name() }, Record::Head { id: Some(journal.after) }];
+        if let Some(checkpoint) = checkpoint {
+            let (id, change) = (
+                checkpoint.id.clone(),
+                OwnedChange::whole(checkpoint.order + 1, journal.before, journal.after),
+            );
+            records.extend([checkpoint.into(), Record::Change { checkpoint: id, change }]);
+        }
+        let done = journal
+            .write(&self.store.layout)
+            .and_then(|()| self.with_restorer(|restorer| restorer.apply(&journal, &checked)));
+        // The restore has happened once this line of the timeline is durable, and not before.
+        if let Err(error) = done.and_then(|()| self.timeline.append(records)) {
+            return Err(self.give_up(&journal, error));
+        }
+        // A journal that stays is known by the timeline to be finished.
+        let _ = Journal::remove(&self.store.layout);
+        if calls_are_open {
+            // Without it, the open calls get only what a restored ignore rule has uncovered.
+            let _ = self.take(Take { quick: true, urgent: true, after_restore: true, ..Take::default() });
+        }
+        if total > 100 {
+            os::release_memory();
+        }
+        Ok(restored)
+    }
+
+    /// Stores the workspace as the plan will leave it, before it is so.
+    fn store_outcome(&mut self, Ticket { base, plan, .. }: &Ticket) -> Result<Oid> {
+        let (objects, pack) = (&self.store.objects, self.store.writer());
+        for text in plan.edits.iter().filter_map(|edit| plan.merged.get(&edit.after?.blob()?)) {
+            pack.add(ObjectKind::Blob, text)?;
+        }
+        let before = Snapshot::read(objects, *base)?;
+        let id = Snapshot { root: snapshot::rewrite(objects, &pack, before.root, &plan.edits)?, ..before }
+            .write(&pack)?;
+        let written = pack.finish()?;
+        self.store.publish(written)?;
+        Ok(id)
+    }
+
+    fn restore_checkpoint(&self, record: RestoreRecord, journal: &Journal) -> Checkpoint {
+        let details = Details {
+            before: Some(journal.before),
+            after: Some(journal.after),
+            data: record.data,
+            ..Details::default()
+        };
+        let draft = self.timeline.state.draft(CheckpointKind::Restore, &record.session, record.seq, details);
+        Checkpoint { guests: record.also.unwrap_or_default(), ..draft }
+    }
+
+    /// Rolls a failed restore back, and says how that went.
+    fn give_up(&mut self, journal: &Journal, error: Error) -> Error {
+        match self.roll_back(journal) {
+            Ok(_) if error.code == Code::PreviewStale => error,
+            Ok(_) => Error { message: format!("{} Nothing was changed.", error.sentence()), ..error },
+            Err(second) => {
+                let message = format!(
+                    "{} Taking the restore back failed too. {} Run recover.",
+                    error.sentence(),
+                    second.sentence()
+                );
+                Error { code: Code::RecoveryNeeded, message, ..error }
+            }
+        }
+    }
+
+    fn roll_back(&mut self, journal: &Journal) -> Result<Recovered> {
+        self.progress.start(Phase::Restore, 0);
+        let recovered = self.with_restorer(|restorer| restorer.roll_back(journal))?;
+        Journal::remove(&self.store.layout)?;
+        Ok(recovered)
+    }
+
+    pub fn recover(&mut self) -> Result<Recovered> {
+        let nothing = Recovered { files: Vec::new(), spared: Vec::new() };
+        match self
+            .journal()
+            .and_then(|journal| journal.map_or(Ok(nothing), |journal| self.roll_back(&journal)))
+        {
+            // The way back is lost. Keeping the journal would only bar every later restore.
+            Err(error) if error.code == Code::StoreCorrupt => {
+                Journal::remove(&self.store.layout)?;
+                let message = format!(
+                    "{} The interrupted restore could not be taken back: check your files.",
+                    error.sentence()
+                );
+                Err(Error { message, ..error })
+            }
+            other => other,
+        }
+    }
+}

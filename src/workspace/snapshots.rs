@@ -1,0 +1,241 @@
+//! Taking a snapshot: survey, check the limits, store, and only then put it on the timeline.
+
+use std::collections::HashSet;
+
+use super::Engine;
+use crate::api::{self, CheckpointState, SnapshotRequest};
+use crate::error::{Code, Result};
+use crate::os::{self, Dir};
+use crate::path::{self, RelPath};
+use crate::scan::{Needs, Rules, Survey};
+use crate::store::{Difference, Oid, Snapshot, refs, snapshot};
+use crate::timeline::authorship::{self, Interval};
+use crate::timeline::{Record, owners};
+
+#[derive(Clone, Copy, Default)]
+pub struct Take<'a> {
+    /// May trust the watcher.
+    pub quick: bool,
+    /// The id goes to a caller, who may come back with it at any time.
+    pub pinned: bool,
+    /// For an undo, which may use the last of the disk: it is how people get space back.
+    pub urgent: bool,
+    /// What has changed since the last snapshot is a restore's doing, and no tool call's.
+    pub after_restore: bool,
+    /// A snapshot that captures more than the rules say is for one preview only.
+    pub needs: Option<&'a Needs>,
+}
+
+impl Engine {
+    pub fn snapshot(&mut self, request: SnapshotRequest) -> Result<api::Snapshot> {
+        let include = request.include.unwrap_or_default();
+        self.root.relative_set(&include)?;
+        self.include(&include)?;
+        let id = self.take(Take { quick: request.quick == Some(true), pinned: true, ..Take::default() })?;
+        let (skipped, warnings) = self.scanner.report();
+        Ok(api::Snapshot { id: id.to_string(), skipped, warnings })
+    }
+
+    pub fn warm_up(&mut self) -> Result<()> {
+        self.take(Take::default()).map(drop)
+    }
+
+    /// Has these paths captured from now on. Returns them as seen from the root.
+    pub(super) fn include(&mut self, typed: &[String]) -> Result<Vec<String>> {
+        let paths: Vec<RelPath> = typed.iter().flat_map(|text| self.root.written_by(text)).collect();
+        let new = paths.iter().filter(|path| !self.timeline.state.included.contains(*path));
+        let new: Vec<String> = new.map(|path| path::to_text(path)).collect();
+        if !new.is_empty() {
+            self.timeline.append_unsynced(vec![Record::Include { paths: new }])?;
+        }
+        Ok(paths.iter().map(|path| path::to_text(path)).collect())
+    }
+
+    /// The id of a snapshot that this store has.
+    pub(super) fn known(&self, id: &str) -> Result<Oid> {
+        require_word("snapshot id", id)?;
+        let known = Oid::parse(id).filter(|oid| self.timeline.state.snapshots.contains_key(oid));
+        known.ok_or_else(|| {
+            Code::NoPoint.error(format!("This store has no snapshot {id:?}. It may have expired."))
+        })
+    }
+
+    pub(super) fn take(&mut self, take: Take) -> Result<Oid> {
+        self.settle_owed()?;
+        if std::mem::take(&mut self.store.lost_objects) {
+            self.scanner.forget_missing(&self.store.objects);
+        }
+        let no_needs = Needs::default();
+        let included = &self.timeline.state.included;
+        let rules = Rules::new(
+            &self.settings,
+            self.volume.folds_case,
+            &self.reserved,
+            included,
+            take.needs.unwrap_or(&no_needs),
+        );
+        let surveyed = self.scanner.survey(&rules, take.quick, &self.progress, &self.store.objects);
+        let stored = surveyed.and_then(|survey| Ok((self.store_survey(&survey, take.urgent)?, survey)));
+        let ((id, snapshot), survey) = stored.inspect_err(|error| {
+            self.store.lost_objects = true;
+            if error.code == Code::LimitExceeded {
+                self.scanner.abandon_if_never_stored();
+            }
+        })?;
+
+        let mut records = self.register(id, take.pinned)?;
+        if take.needs.is_none() {
+            let dead = self.dead_owners()?;
+            if self.timeline.state.head != Some(id) {
+                if !take.after_restore {
+                    records.extend(self.attribute(id, &snapshot, &survey, &dead)?);
+                }
+                records.push(Record::Head { id: Some(id) });
+            }
+            self.timeline.append(records)?;
+            self.close_interrupted(&dead, Ok(id))?;
+            if self.scanner.save_cache(&self.store, false) {
+                os::release_memory();
+            }
+        } else {
+            self.timeline.append(records)?;
+        }
+        Ok(id)
+    }
+
+    fn store_survey(&mut self, survey: &Survey, urgent: bool) -> Result<(Oid, Snapshot)> {
+        self.make_room(survey, urgent)?;
+        let pack = self.store.writer();
+        let snapshot =
+            Snapshot { root: self.scanner.capture(&pack, &self.progress)?, head: survey.head.clone() };
+        let id = snapshot.write(&pack)?;
+        let written = pack.finish()?;
+        self.store.publish(written)?;
+        Ok((id, snapshot))
+    }
+
+    /// Gives a snapshot whose objects are durable its ref, and returns the record that makes it known.
+    pub(super) fn register(&self, id: Oid, pinned: bool) -> Result<Vec<Record>> {
+        let (state, time) = (&self.timeline.state, os::now_ms());
+        match state.snapshots.get(&id) {
+            None => refs::add(&self.store.layout, id, time)?,
+            Some(known) if !pinned || (known.pinned.is_some() && state.head == Some(id)) => {
+                return Ok(Vec::new());
+            }
+            Some(_) => {}
+        }
+        Ok(vec![Record::Snapshot { id, time, pinned }])
+    }
+
+    /// The processes that died with a turn or a call open, and by when.
+    pub(super) fn dead_owners(&self) -> Result<Vec<(String, i64)>> {
+        let state = &self.timeline.state;
+        let of_turns =
+            state.open_points().map(|point| point.checkpoint.details.owner.clone().unwrap_or_default());
+        let named: HashSet<String> =
+            of_turns.chain(state.writers.iter().map(|writer| writer.owner.clone())).collect();
+        let death = |owner: String| {
+            Some(owners::death(&self.store.layout, &owner).transpose()?.map(|time| (owner, time)))
+        };
+        named.into_iter().filter(|owner| *owner != self.owner.id).filter_map(death).collect()
+    }
+
+    /// Shares out what has changed since the last snapshot.
+    fn attribute(
+        &self,
+        id: Oid,
+        now: &Snapshot,
+        survey: &Survey,
+        dead: &[(String, i64)],
+    ) -> Result<Vec<Record>> {
+        let (state, objects) = (&self.timeline.state, &self.store.objects);
+        if state.writers.is_empty() && (state.open.is_empty() || survey.unannounced.is_empty()) {
+            return Ok(Vec::new());
+        }
+        let compare = |before| {
+            Ok((before, snapshot::compare(objects, Snapshot::read(objects, before)?.root, now.root)?))
+        };
+        let (before, differences) = match state
+            .head
+            .ok_or_else(|| crate::error::corrupt("a snapshot is missing"))
+            .and_then(compare)
+        {
+            Err(error) if error.code == Code::StoreCorrupt => {
+                let at_risk = state.at_risk();
+                return Ok(at_risk
+                    .iter()
+                    .filter_map(|id| state.get(id))
+                    .map(|point| point.checkpoint.unprotected_by(&error).into())
+                    .collect());
+            }
+            other => other?,
+        };
+        let after_death =
+            dead.iter().map(|(_, time)| *time).min().map(|time| self.changed_after(time, &differences));
+        let interval = Interval {
+            before,
+            after: id,
+            differences: &differences,
+            unannounced: &survey.unannounced,
+            dead: &dead.iter().map(|(owner, _)| owner.clone()).collect::<Vec<_>>(),
+            after_death: &after_death.unwrap_or_default(),
+            folds_case: self.volume.folds_case,
+            now: os::now_ms(),
+        };
+        Ok(authorship::attribute(state, &interval))
+    }
+
+    /// The paths that cannot be shown to have changed before `time`. One that is gone goes by its folder.
+    fn changed_after(&self, time: i64, differences: &[Difference]) -> HashSet<RelPath> {
+        let root = Dir::open(&self.root.path).ok();
+        let changed = |path: &[u8]| {
+            let (root, (folder, name)) = (root.as_ref()?, path::split(path));
+            let stat = if path.is_empty() {
+                root.own_stat()
+            } else {
+                root.descend(folder).and_then(|dir| dir.stat(name))
+            };
+            stat.ok().map(|stat| stat.stamp.changed)
+        };
+        let is_late = |path: &&RelPath| {
+            let mut nearest = [&path[..]].into_iter().chain(path::ancestors(path).rev()).chain([&[][..]]);
+            nearest.find_map(changed).is_none_or(|changed| changed > time)
+        };
+        differences.iter().map(|difference| &difference.path).filter(is_late).cloned().collect()
+    }
+
+    /// Closes the turns and calls of dead processes, at a snapshot or for want of one.
+    pub(super) fn close_interrupted(&mut self, dead: &[(String, i64)], at: Result<Oid>) -> Result<()> {
+        let state = &self.timeline.state;
+        let is_dead = |owner: &str| dead.iter().any(|(dead, _)| dead == owner);
+        let calls = || state.writers.iter().filter(|writer| is_dead(&writer.owner));
+        let mut records: Vec<Record> = Vec::new();
+        if let Err(error) = &at {
+            let late_work = calls().filter_map(|writer| state.get(&writer.checkpoint));
+            records.extend(late_work.map(|point| Record::from(point.checkpoint.unprotected_by(error))));
+        }
+        for point in state
+            .open_points()
+            .filter(|point| is_dead(point.checkpoint.details.owner.as_deref().unwrap_or_default()))
+        {
+            records.push(point.checkpoint.ended(CheckpointState::Interrupted, &at).into());
+        }
+        records.extend(
+            calls().map(|writer| Record::Close {
+                session: writer.session.clone(),
+                call: writer.call.id.clone(),
+            }),
+        );
+        self.timeline.append_unsynced(records)
+    }
+}
+
+pub fn require_word(what: &str, text: &str) -> Result<()> {
+    if !text.is_empty()
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-'))
+    {
+        return Ok(());
+    }
+    Err(Code::BadRequest
+        .error(format!("{text:?} is not a {what}: those have only letters, digits, _ and -.")))
+}

@@ -1,0 +1,200 @@
+//! Turns and tool calls, as they begin and end.
+//!
+//! When one of these steps fails, its turn is unprotected. The store may be too broken to say so at that
+//! moment, so the news is *owed*, and recorded before any later snapshot. Otherwise a call that could not
+//! be closed would go on owning everything that changes.
+
+use std::sync::Arc;
+
+use super::snapshots::Take;
+use super::{Engine, Workspace};
+use crate::api::{
+    self, BeginCall, BeginTurn, CallKind, CheckpointKind, CheckpointState, EndCall, EndTurn, Turn,
+};
+use crate::error::{Error, Result};
+use crate::os;
+use crate::timeline::record::{CallInfo, Checkpoint, Details, Writer};
+use crate::timeline::{Record, Retention};
+
+#[derive(Clone)]
+pub enum Missed {
+    BeginTurn(BeginTurn),
+    EndTurn(EndTurn),
+    BeginCall(Turn),
+    EndCall(EndCall),
+}
+
+pub type Owed = (Missed, Error);
+
+/// Prompts and summaries are for lists. The session's own log has them whole.
+pub fn shortened(text: Option<String>) -> Option<String> {
+    text.map(|text| text.chars().take(2000).collect())
+}
+
+impl Workspace {
+    fn or_owe<T: Send>(
+        self: &Arc<Self>,
+        missed: Missed,
+        step: impl FnOnce(&mut Engine) -> Result<T> + Send,
+    ) -> Result<T> {
+        self.locked(step).inspect_err(|error| {
+            self.engine.lock().owed.push((missed, error.clone()));
+            // Taking the lock settles what is owed, if the store allows.
+            let _ = self.locked(|_| Ok(()));
+        })
+    }
+
+    pub fn begin_turn(self: &Arc<Self>, request: BeginTurn) -> Result<api::Checkpoint> {
+        self.or_owe(Missed::BeginTurn(request.clone()), |engine| {
+            let before = engine.take(Take::default())?;
+            let mut checkpoint = engine.open_turn(&request)?;
+            checkpoint.details.before.get_or_insert(before);
+            engine.timeline.append(vec![checkpoint.clone().into()])?;
+            engine.present(&checkpoint.id, false)
+        })
+    }
+
+    pub fn end_turn(self: &Arc<Self>, request: EndTurn) -> Result<api::Checkpoint> {
+        self.or_owe(Missed::EndTurn(request.clone()), |engine| {
+            engine.timeline.state.require_turn(&request.session, request.turn)?;
+            let after = engine.take(Take::default())?;
+            let checkpoint = engine.close_turn(&request, &Ok(after))?;
+            engine.timeline.append_unsynced(vec![checkpoint.clone().into()])?;
+            let shown = engine.present(&checkpoint.id, false)?;
+            engine.apply_counts([request.session])?;
+            Ok(shown)
+        })
+    }
+
+    pub fn begin_call(self: &Arc<Self>, request: BeginCall) -> Result<()> {
+        let turn = Turn { session: request.session.clone(), turn: request.turn };
+        self.or_owe(Missed::BeginCall(turn), |engine| engine.begin_call(request))
+    }
+
+    pub fn end_call(self: &Arc<Self>, request: EndCall) -> Result<()> {
+        self.or_owe(Missed::EndCall(request.clone()), |engine| {
+            let EndCall { session, call } = request;
+            if engine.timeline.state.writer(&session, &call).is_some() {
+                engine.take(Take { quick: true, ..Take::default() })?;
+                engine.timeline.append_unsynced(vec![Record::Close { session, call }])?;
+                engine.update_pulse();
+            }
+            Ok(())
+        })
+    }
+}
+
+impl Engine {
+    fn open_turn(&mut self, request: &BeginTurn) -> Result<Checkpoint> {
+        self.owner.announce(&self.store.layout)?;
+        let BeginTurn { session, turn, seq, prompt, data } = request.clone();
+        let state = &self.timeline.state;
+        let is_this =
+            |checkpoint: &&Checkpoint| checkpoint.session == session && checkpoint.details.turn == Some(turn);
+        Ok(state.open_points().map(|point| &point.checkpoint).find(is_this).cloned().unwrap_or_else(|| {
+            let owner = Some(self.owner.id.clone());
+            let details =
+                Details { turn: Some(turn), prompt: shortened(prompt), data, owner, ..Details::default() };
+            Checkpoint {
+                state: CheckpointState::Open,
+                ..state.draft(CheckpointKind::Turn, &session, seq, details)
+            }
+        }))
+    }
+
+    fn close_turn(&self, request: &EndTurn, at: &Result<crate::store::Oid>) -> Result<Checkpoint> {
+        let point = self.timeline.state.require_turn(&request.session, request.turn)?;
+        let mut checkpoint = point.checkpoint.ended(CheckpointState::Closed, at);
+        checkpoint.details.outcome.clone_from(&request.outcome);
+        Ok(checkpoint)
+    }
+
+    fn begin_call(&mut self, request: BeginCall) -> Result<()> {
+        let BeginCall { session, turn, call, tool, kind, paths, summary } = request;
+        let checkpoint = self.timeline.state.require_turn(&session, turn)?.checkpoint.id.clone();
+        let mut paths = self.include(&paths.unwrap_or_default())?;
+        self.take(Take { quick: true, ..Take::default() })?;
+        self.owner.announce(&self.store.layout)?;
+        let earlier = self.timeline.state.writer(&session, &call);
+        paths.extend(earlier.into_iter().flat_map(|writer| writer.paths.clone()));
+        let started = earlier.map_or_else(os::now_ms, |writer| writer.call.started);
+        let summary = shortened(summary).or_else(|| earlier?.call.summary.clone());
+        let call = CallInfo { id: call, tool, summary, kind, started, ms: 0 };
+        let writer = Writer { session, checkpoint, owner: self.owner.id.clone(), call, paths };
+        self.timeline.append_unsynced(vec![Record::Open(writer)])?;
+        self.update_pulse();
+        Ok(())
+    }
+
+    /// A job's changes are uncertain whenever they were made, so it needs no pulse.
+    fn update_pulse(&mut self) {
+        let is_our_tool =
+            |writer: &Writer| writer.owner == self.owner.id && writer.call.kind != CallKind::Job;
+        self.owner.set_working(self.timeline.state.writers.iter().any(is_our_tool));
+    }
+
+    pub(super) fn settle_owed(&mut self) -> Result<()> {
+        while let Some((missed, error)) = self.owed.first().cloned() {
+            let state = &self.timeline.state;
+            let mark = |point: &crate::timeline::Point| Record::from(point.checkpoint.unprotected_by(&error));
+            let records = match missed {
+                Missed::BeginTurn(request) => vec![self.open_turn(&request)?.unprotected_by(&error).into()],
+                Missed::EndTurn(request) => {
+                    self.close_turn(&request, &Err(error.clone())).into_iter().map(Record::from).collect()
+                }
+                Missed::BeginCall(Turn { session, turn }) => {
+                    state.turn(&session, turn).map(mark).into_iter().collect()
+                }
+                Missed::EndCall(EndCall { session, call }) => {
+                    let point =
+                        state.writer(&session, &call).and_then(|writer| state.get(&writer.checkpoint));
+                    point.map(mark).into_iter().chain([Record::Close { session, call }]).collect()
+                }
+            };
+            self.timeline.append(records)?;
+            self.owed.remove(0);
+            self.update_pulse();
+        }
+        Ok(())
+    }
+
+    /// Applies `keepTurns` to these sessions, and `maxRecords`.
+    pub(super) fn apply_counts(&mut self, sessions: impl IntoIterator<Item = String>) -> Result<()> {
+        for session in sessions {
+            let records = Retention::new(&self.timeline.state, os::now_ms())
+                .by_turns(&session, self.settings.keep_turns);
+            self.timeline.append_unsynced(records)?;
+        }
+        let records = Retention::new(&self.timeline.state, os::now_ms()).by_records(&self.settings);
+        self.timeline.append(records)
+    }
+
+    /// The turns that other living processes have under way in this folder.
+    pub fn activity(&mut self) -> Result<Vec<Turn>> {
+        self.notice_crashes()?;
+        let state = &self.timeline.state;
+        let foreign = |owner: Option<&String>| owner != Some(&self.owner.id);
+        let turns = state.open_points().filter(|point| foreign(point.checkpoint.details.owner.as_ref()));
+        let tools = state
+            .writers
+            .iter()
+            .filter(|writer| foreign(Some(&writer.owner)) && writer.call.kind != CallKind::Job);
+        let mut points: Vec<_> =
+            turns.chain(tools.filter_map(|writer| state.get(&writer.checkpoint))).collect();
+        points.sort_by_key(|point| point.checkpoint.order);
+        points.dedup_by_key(|point| point.checkpoint.order);
+        let turn = |point: &crate::timeline::Point| {
+            Some(Turn { session: point.checkpoint.session.clone(), turn: point.checkpoint.details.turn? })
+        };
+        Ok(points.into_iter().filter_map(turn).collect())
+    }
+
+    /// Closes the turns that a crash has left open.
+    pub(super) fn notice_crashes(&mut self) -> Result<()> {
+        let dead = self.dead_owners()?;
+        match (!dead.is_empty()).then(|| self.take(Take::default())) {
+            Some(Err(error)) => self.close_interrupted(&dead, Err(error)),
+            _ => Ok(()),
+        }
+    }
+}
