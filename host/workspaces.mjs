@@ -132,6 +132,8 @@ export function createWorkspaces(host) {
     if (entry.silentMs < Math.max(host.settings().timeoutMs, LEAST_PATIENCE_MS)) return
     const message = `the store of ${entry.root} has not answered for ${Math.round(entry.silentMs / 1000)} s`
     for (const giveUp of entry.waiting) giveUp(refusal('TIMEOUT', message))
+    // An open that hangs must not stand in the way of the next attempt.
+    if (!entry.workspace) shut(entry)
   }
 
   /**

@@ -77,11 +77,12 @@ export function createRecorder(host, unprotected) {
     /** Takes the turn's first snapshot. @param {Turn} turn */
     begin(turn) {
       const { scope, number, seq } = turn
+      // First, because the timeline is in the order of recording.
+      unprotected.record(scope.root)
       return send(turn, turn.admitted, async (workspace) => {
         const started = performance.now()
         await workspace.beginTurn({ session: scope.sessionId, turn: number, seq, prompt: turn.prompt })
         if (performance.now() - started < host.settings().timeoutMs) failures.delete(scope.root)
-        unprotected.record(scope.root)
         host.events.changed(scope.sessionId)
       })
     },

@@ -1,0 +1,199 @@
+import assert from 'node:assert/strict'
+import { afterEach, test } from 'node:test'
+import { bash, call, read, readFiles, until, write } from '../rig/index.mjs'
+import {
+  checkpointOf,
+  countTo,
+  homeWithFaultyEngine,
+  ok,
+  sharedDsh,
+  text,
+  timeline,
+  undoTurn,
+  updateSettings,
+  withSettings,
+} from './support.mjs'
+
+const shared = sharedDsh(() => ({ home: homeWithFaultyEngine() }))
+
+const inject = (fault) =>
+  shared.dsh.inHost((_, fault) => void Object.assign(globalThis, { engineFault: fault }), fault)
+const resume = () =>
+  until(() =>
+    shared.dsh.inHost(() => {
+      const { resumeEngine } = globalThis
+      Object.assign(globalThis, { engineFault: undefined, resumeEngine: undefined })
+      resumeEngine?.()
+      return Boolean(resumeEngine)
+    }),
+  )
+const stalled = () => until(() => shared.dsh.inHost(() => Boolean(globalThis.resumeEngine)))
+const engineCalls = async (name) =>
+  (await shared.dsh.inHost(() => globalThis.engineCalls)).filter((made) => made.name === name)
+const shortTimeout = (t) => withSettings(t, shared.dsh, { timeoutMs: 500 }, { timeoutMs: 30_000 })
+
+afterEach(() => inject(undefined))
+
+for (const [kind, code] of [
+  ['throws', 'INTERNAL'],
+  ['panics', 'INTERNAL'],
+  ['unavailable', 'ENGINE_UNAVAILABLE'],
+  ['hangs', 'TIMEOUT'],
+]) {
+  test(`with an engine that ${kind === 'unavailable' ? 'is missing' : kind} on every call, turns complete and no prompt is lost`, async (t) => {
+    if (kind === 'hangs') await shortTimeout(t)
+    const opened = await shared.session()
+    await countTo(opened, 1)
+    await timeline(opened)
+    await inject({ kind })
+    const fresh = await shared.session()
+
+    for (const session of [opened, fresh]) {
+      await session.prompt('First', [bash('echo first >a'), write('b', 'first')])
+      const { texts, results } = await session.prompt('Second', [bash('echo second >c')])
+      assert.deepEqual(readFiles(session.cwd), { a: 'first\n', b: 'first', c: 'second\n' })
+      assert.deepEqual(
+        texts.filter((said) => ['First', 'Second'].includes(said)),
+        ['First', 'Second'],
+      )
+      assert.ok(results.every(({ isError }) => !isError))
+    }
+    const { checkpoints, problem } = await ok(fresh, 'timeline')
+    assert.equal(problem.code, code)
+    assert.deepEqual(
+      checkpoints.map(({ prompt, unprotected }) => [prompt, unprotected.code]),
+      [
+        ['Second', code],
+        ['First', code],
+      ],
+    )
+    assert.ok(
+      (await ok(fresh, 'errors')).errors.some((error) => error.code === code && error.sessionId === fresh.id),
+    )
+
+    await inject(undefined)
+    await updateSettings(shared.dsh, { timeoutMs: 30_000 })
+    // After costly failures the first snapshot is not waited for, and its success ends the back-off.
+    await opened.prompt('Nothing to do')
+    await timeline(opened)
+    await countTo(opened, 5, 5)
+    await undoTurn(opened, 5)
+    assert.equal(text(opened, 'a'), 'first\n')
+  })
+}
+
+test('neither the model nor a tool that only reads waits for the snapshot, and no tool writes before it', async () => {
+  const session = await shared.session()
+  await inject({ kind: 'stalls', only: ['beginTurn'] })
+  await session.send('Read, then write', [
+    read('a'),
+    call('glob', { pattern: '*' }),
+    call('job_list'),
+    bash('echo 1 >a'),
+  ])
+  await until(async () =>
+    (await session.events()).some(({ type, data }) => type === 'tool/call' && data.name === 'bash'),
+  )
+  assert.equal(text(session, 'a'), '0\n')
+  await resume()
+  await session.idle()
+  await undoTurn(session, 1)
+  assert.equal(text(session, 'a'), '0\n')
+})
+
+test('a turn can be cancelled while its tool waits, and stays protected', async () => {
+  const session = await shared.session()
+  await inject({ kind: 'stalls', only: ['beginCall'] })
+  await session.send('Waits', [bash('echo 1 >a')])
+  await stalled()
+  await session.cancel()
+  await resume()
+  const { outcome, unprotected } = await checkpointOf(session, 1)
+  assert.deepEqual([outcome, unprotected, text(session, 'a')], ['aborted', undefined, '0\n'])
+})
+
+test('a snapshot that finishes after its tool gave up does not make the turn look protected', async (t) => {
+  const session = await shared.session()
+  await shortTimeout(t)
+  await inject({ kind: 'stalls', only: ['beginTurn'] })
+  await countTo(session, 1)
+  await resume()
+  const { unprotected, id } = await until(() => checkpointOf(session, 1))
+  assert.match(unprotected.message, /timeoutMs \(500 ms\)/)
+  assert.equal((await session.post('preview', { id })).body.code, 'NO_POINT')
+})
+
+test('after two timeouts tools stop waiting, until a snapshot succeeds again', async (t) => {
+  const session = await shared.session()
+  await shortTimeout(t)
+  await inject({ kind: 'hangs', only: ['beginTurn'] })
+  await countTo(session, 2)
+  // Were the third turn to wait, it would outlast the test.
+  await updateSettings(shared.dsh, { timeoutMs: 3_600_000 })
+  await countTo(session, 3, 3)
+  assert.match((await checkpointOf(session, 3)).unprotected.message, /no longer wait/)
+
+  await inject(undefined)
+  await session.prompt('Nothing to do')
+  await timeline(session)
+  await countTo(session, 5, 5)
+  await undoTurn(session, 5)
+  assert.equal(text(session, 'a'), '3\n')
+})
+
+test('a tool waits for a restore in its folder', async () => {
+  const session = await shared.session()
+  await countTo(session, 1)
+  const other = await shared.session({}, { cwd: session.cwd })
+  await inject({ kind: 'stalls', only: ['restore'] })
+  const undone = undoTurn(session, 1)
+  await stalled()
+  await other.send('Copy it', [bash('cp a copy')])
+  await until(async () => (await other.events()).some(({ type }) => type === 'tool/call'))
+  await resume()
+  await undone
+  await other.idle()
+  assert.equal(text(session, 'copy'), '0\n')
+})
+
+test('opening a session takes the first snapshot, and a slow one reports its progress', async () => {
+  const response = await shared.dsh.fetch('/api/turnback/events')
+  await shared.dsh.inHost(
+    () => void Object.assign(globalThis, { engineProgress: { phase: 'scan', done: 3, total: 9 } }),
+  )
+  await inject({ kind: 'stalls', only: ['warmUp'] })
+  const session = await shared.session()
+  const pushed = (progress) =>
+    `data: ${JSON.stringify({ type: 'progress', sessionIds: [session.id], progress })}\n\n`
+  const reader = response.body.pipeThrough(new TextDecoderStream()).getReader()
+  let received = ''
+  while (!received.includes(pushed({ phase: 'scan', done: 3, total: 9 })))
+    received += (await reader.read()).value
+  await shared.dsh.inHost(() => delete globalThis.engineProgress)
+  await resume()
+  while (!received.includes(pushed(undefined))) received += (await reader.read()).value
+  await reader.cancel()
+  await until(async () => (await ok(session, 'stores')).stores.some(({ root }) => root === session.cwd))
+})
+
+test('autoMaintenance decides how often the store is tidied, and when fully', async (t) => {
+  const session = await shared.session()
+  const usual = { autoMaintenance: { enabled: true, checkEveryTurns: 5, thresholdBytes: 2 ** 29 } }
+  await withSettings(t, shared.dsh, { autoMaintenance: { enabled: false, checkEveryTurns: 2 } }, usual)
+  const earlier = (await engineCalls('maintain')).length
+  const runs = async () => (await engineCalls('maintain')).slice(earlier).map(({ request }) => request.full)
+  await countTo(session, 2)
+  await timeline(session)
+  assert.deepEqual(await runs(), [])
+
+  await updateSettings(shared.dsh, { autoMaintenance: { enabled: true } })
+  await countTo(session, 3, 3)
+  await until(async () => (await runs()).length === 1)
+  await updateSettings(shared.dsh, { autoMaintenance: { thresholdBytes: 1 } })
+  await countTo(session, 5, 4)
+  await until(async () => (await runs()).length === 2)
+  assert.deepEqual(await runs(), [false, true])
+})
+
+// An engine that hangs on `close` too must not keep DSH from stopping.
+shared.reopenAll()
