@@ -18,6 +18,8 @@ export class ProfilePatch extends ProfileFile {
   /** @param {import('./profile.mjs').Profile} profile */
   constructor({ dir }) {
     super(path.join(dir, 'cordis.patch.yml'), '[]\n')
+    // DSH takes a lone CR for a line break, and this parser does not.
+    if (/\r(?!\n)/.test(this.text)) throw this.refusal('its lines end in CR alone; save it with LF or CRLF')
     this.#parse()
   }
 

@@ -130,6 +130,7 @@ for (const [name, content, message] of [
   ['package.json', json(manifest({}, 'other')), /"dsh.profile.bundles" is not a list/],
   ['package.json', Buffer.from(`\uFEFF${json(STOCK)}`, 'utf16le'), /package\.json: .*UTF-8/],
   ['cordis.patch.yml', '- id: other\n\tconfig: 1\n', /patch\.yml: it is not valid YAML .*line 2/],
+  ['cordis.patch.yml', '# Mine\r- id: other\r', /patch\.yml: its lines end in CR alone/],
   ['cordis.patch.yml', 'id: other\n', /patch\.yml: it is not a list of rows/],
 ]) {
   test(`refuses a broken file, and changes nothing: ${message.source}`, () => {

@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
 import { dshEnvironment } from '../../scripts/dsh/cli.mjs'
+import { runtimeHome } from '../../scripts/dsh/runtime.mjs'
 import { capture, npm } from '../../scripts/lib/run.mjs'
 import { bash, packedFile, readFiles, tempDir, write, writeFiles } from '../rig/index.mjs'
 
@@ -44,7 +45,9 @@ export function pathWithoutGit() {
     if (!names.some(isGit)) return [folder]
     // Git for Windows has folders of its own. Elsewhere git stands beside the shell.
     if (process.platform === 'win32') return []
-    const links = tempDir()
+    // Not in the system's temporary folder, which the sandbox hides from the shell.
+    fs.mkdirSync(runtimeHome, { recursive: true })
+    const links = tempDir(runtimeHome)
     for (const name of names)
       if (!isGit(name)) fs.symlinkSync(path.join(folder, name), path.join(links, name))
     return [links]

@@ -7,9 +7,9 @@ process.on('exit', () => {
   for (const folder of made) fs.rmSync(folder, { recursive: true, force: true, maxRetries: 5 })
 })
 
-/** A new folder outside the checkout, removed when the test process ends. */
-export function tempDir() {
-  made.push(fs.realpathSync.native(fs.mkdtempSync(path.join(os.tmpdir(), 'turnback-'))))
+/** A new folder, by default outside the checkout, removed when the test process ends. */
+export function tempDir(parent = os.tmpdir()) {
+  made.push(fs.realpathSync.native(fs.mkdtempSync(path.join(parent, 'turnback-'))))
   return made.at(-1)
 }
 

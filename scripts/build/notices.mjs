@@ -3,7 +3,7 @@ import path from 'node:path'
 import { checkout } from '../lib/paths.mjs'
 import { capture } from '../lib/run.mjs'
 
-/** @typedef {{ name: string, version: string, license: string, folder: string, repository?: string }} Component */
+/** @typedef {{ name: string, version: string, license: string, folder: string, repository?: string, authors?: string[] }} Component */
 
 const BUNDLED_PACKAGES = ['@tanstack/react-virtual', '@tanstack/virtual-core', 'jsonc-parser', 'yaml']
 const LICENCE_FILE = /^(licen[cs]e|copying|copyright|notice|unlicense)([-.].*)?$/i
@@ -16,8 +16,10 @@ export function writeNotices(targets) {
   const components = [...linkedCrates(targets), ...BUNDLED_PACKAGES.map(npmPackage)]
   /** Many components share a text, which then stands once. @type {Map<string, string[]>} */
   const holders = new Map()
-  for (const { name, folder } of components) {
-    for (const file of licenceFiles(folder)) {
+  for (const { name, folder, license, authors } of components) {
+    const files = licenceFiles(folder)
+    if (files.length === 0) holders.set(`${name} is under the ${license} licence, by ${authors}.`, [name])
+    for (const file of files) {
       const text = fs.readFileSync(path.join(folder, file), 'utf8').trim()
       holders.set(text, [...(holders.get(text) ?? []), `${name}/${file.replaceAll(path.sep, '/')}`])
     }

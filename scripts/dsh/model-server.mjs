@@ -38,6 +38,8 @@ export async function serveModel(answer) {
       refuse(response, 400, String(error))
     }
   })
+  // Closing an idle connection could race with DSH's next request, which it would then repeat.
+  server.keepAliveTimeout = 0
   await once(server.listen(0, '127.0.0.1'), 'listening')
   const { port } = /** @type {import('node:net').AddressInfo} */ (server.address())
   return {

@@ -7,7 +7,9 @@ import { run, succeeds } from '../lib/run.mjs'
 export const DSH_WHEEL = 'deepseek-harness-runtime-bin==0.2.1rc2'
 
 /** DSH's Linux sandbox hides /tmp, and `run_code` starts DSH's own executable inside that sandbox. */
-const runtimeHome = workDir.startsWith('/tmp/') ? path.join(os.homedir(), '.cache/dsh-turnback') : workDir
+export const runtimeHome = workDir.startsWith('/tmp/')
+  ? path.join(os.homedir(), '.cache/dsh-turnback')
+  : workDir
 
 /**
  * The DSH to run: `TURNBACK_DSH`, or else the pinned release, which is installed on first use.
