@@ -8,7 +8,6 @@ const root = fileURLToPath(new URL('..', import.meta.url))
 
 /** DSH supplies these, and a second copy of React would break hooks. */
 const SHARED_MODULES = ['react', 'react/jsx-runtime', 'react-dom', '@deepseek-ai/dsh-client-ui-primitives']
-const BUNDLED_PACKAGE = '@tanstack/react-virtual'
 
 /**
  * esbuild names a local class `<file>_<class>`. The prefix keeps ours apart from other plugins' on the same page.
@@ -52,14 +51,12 @@ export async function buildClient() {
     (end) => outputFiles.find(({ path }) => path.endsWith(end))?.text,
   )
   const { name } = JSON.parse(await readFile(join(root, 'package.json'), 'utf8'))
-  const licence = await readFile(join(root, 'node_modules', BUNDLED_PACKAGE, 'LICENSE'), 'utf8')
 
   await mkdir(join(root, 'dist'), { recursive: true })
   // A factory that throws would replace the whole of DSH with an error page.
   await writeFile(
     outfile,
-    `/*! Includes ${BUNDLED_PACKAGE}.\n\n${licence}*/
-window.__ModuleLoader__.load({
+    `window.__ModuleLoader__.load({
   id: ${JSON.stringify(name)},
   factory(require) {
     try {

@@ -1,4 +1,5 @@
 import { IconWarningOutlineRegular } from '@deepseek-ai/dsh-client-ui-primitives'
+import { useRef } from 'react'
 import type { Checkpoint, Timeline } from '../../host/wire.js'
 import type { ChatTurn, SessionProps } from '../dsh/types.ts'
 import { ChangeSummary, TextButton } from '../parts/controls.tsx'
@@ -10,6 +11,8 @@ import css from './chat.module.css'
 import { hidesTurn, useHiddenRanges } from './hidden.ts'
 import { RewindButton } from './RewindButton.tsx'
 
+const replyIdOf = ({ data }: ChatTurn) => data.get('turn-tail')?.closing?.finalNode.messageId
+
 function AfterButton({ turn, ...session }: SessionProps & { turn: number }) {
   const hidden = useHiddenRanges(useApp(), session)
   const outline = session.useProjection('turnOutline')
@@ -19,11 +22,11 @@ function AfterButton({ turn, ...session }: SessionProps & { turn: number }) {
 
 /** In the strip of actions under a reply. */
 export function ReplyButton({ messageId, ...session }: SessionProps & { messageId: string }) {
+  // The selector runs for every token of every later reply, so it searches only once.
+  const found = useRef<number>()
   const turn = session.useChat(({ timeline }) => {
-    for (const { turn, data } of timeline.turns.values()) {
-      if (data.get('turn-tail')?.closing?.finalNode.messageId === messageId) return turn
-    }
-    return undefined
+    found.current ??= [...timeline.turns.values()].find((turn) => replyIdOf(turn) === messageId)?.turn
+    return found.current
   })
   return turn === undefined ? null : <AfterButton {...session} turn={turn} />
 }
@@ -67,12 +70,13 @@ function ChangeLine({ sessionId, turn, timeline, checkpoint }: ChangeLineProps) 
 }
 
 /** Under a turn: what it changed. A turn stopped before any reply has no strip of actions, so its button goes here. */
-export function TurnTail({ turn: { turn, data }, ...session }: SessionProps & { turn: ChatTurn }) {
+export function TurnTail({ turn: chatTurn, ...session }: SessionProps & { turn: ChatTurn }) {
   const { sessionId } = session
+  const { turn } = chatTurn
   const timeline = useStore(useApp().session(sessionId).timeline).value
   const checkpoint = checkpointOfTurn(timeline, turn)
   const hasLine = timeline && checkpoint && (checkpoint.unprotected || checkpoint.fileCount > 0)
-  const hasStrip = data.get('turn-tail')?.closing?.finalNode.messageId !== undefined
+  const hasStrip = replyIdOf(chatTurn) !== undefined
   if (!hasLine && hasStrip) return null
   return (
     <div className={css.tail}>

@@ -27,9 +27,9 @@ function selectionOf(
 ): Selection | undefined {
   const chosen = files.filter((file) => ticks.get(file.path) ?? tickedAtFirst(file))
   const reticked = files.some((file) => ticks.get(file.path) === !tickedAtFirst(file))
-  const resolved = chosen.flatMap(({ path }) =>
-    resolutions.has(path) ? [[path, resolutions.get(path)]] : [],
-  )
+  const resolved = chosen
+    .filter(({ path, state }) => resolutions.has(path) && (state === 'conflict' || state === 'uncertain'))
+    .map(({ path }) => [path, resolutions.get(path)])
   if (!reticked && resolved.length === 0) return undefined
   return { paths: reticked ? chosen.map(({ path }) => path) : limit, resolve: Object.fromEntries(resolved) }
 }

@@ -34,7 +34,6 @@ function chatSentence(t: Translate, intent: Intent, plan: Plan): string {
   if (intent.kind === 'undo' || plan.conversation === 'untouched') return t('will.keepChat')
   if (intent.kind === 'redo') return t('will.return')
   if (intent.kind === 'reopen') return t('will.reopen')
-  if (intent.latest) return t('will.latest')
   if (intent.branch) return t('will.branch')
   if (plan.conversation === 'fork') return t('will.fork')
   return plan.prompts ? t('will.cut', { n: plan.prompts }) : t('will.cutRest')
@@ -52,6 +51,7 @@ function filesSentence(t: Translate, intent: Intent, plan: Plan, files: ShownFil
 
 /** What the main button will do to the chat and to the files. */
 export function outcomeOf(t: Translate, intent: Intent, plan: Plan, files: ShownFile[]): string {
+  if (intent.kind === 'rewind' && intent.latest) return t('will.latest')
   const toChat = chatSentence(t, intent, plan)
   const toFiles = filesSentence(t, intent, plan, files)
   const filesLead = intent.kind === 'undo' || plan.conversation === 'untouched'

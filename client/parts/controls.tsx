@@ -77,7 +77,9 @@ export function ProgressBar({ progress: { phase, done, total } }: { progress: Pr
     <div className={css.progress} data-turnback="progress">
       <span>{label}</span>
       <progress aria-label={label} max={total || undefined} value={total ? done : undefined} />
-      <span className={css.lines}>{total ? `${t.number(done)} / ${t.number(total)}` : t.number(done)}</span>
+      <span className={css.lines}>
+        {total ? `${t.number(Math.min(done, total))} / ${t.number(total)}` : done > 0 && t.number(done)}
+      </span>
     </div>
   )
 }

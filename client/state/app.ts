@@ -1,10 +1,11 @@
 import { createContext, useContext } from 'react'
 import type { Push, Refusal, Restored, RewindReply } from '../../host/wire.js'
+import { nextFrame, scrollToLatest } from '../dsh/scroll.ts'
 import type { Services } from '../dsh/types.ts'
 import { type Translate, translator } from '../text/index.ts'
 import { call, refusalOf } from './api.ts'
 import { Composer } from './composer.ts'
-import { apply, type Intent, isWritten, needsDecision, plan } from './intent.ts'
+import { apply, type Intent, isWritten, needsDecision, plan, replacesSession } from './intent.ts'
 import { SessionState } from './session.ts'
 import { Remote, Store, useStore } from './store.ts'
 
@@ -26,8 +27,6 @@ export interface Notice {
   success?: boolean
   action?: { label: string; run(): void }
 }
-
-export const nextFrame = () => new Promise((resolve) => requestAnimationFrame(resolve))
 
 /** The state and the actions that all parts of the page share. */
 export class App {
@@ -99,10 +98,11 @@ export class App {
     busy.set(true)
     try {
       const reply = await apply(sessionId, intent, token)
+      this.notice.set(undefined)
       if (this.dialog.getSnapshot()?.sessionId === sessionId) this.dialog.set(undefined)
       if (!('conversation' in reply) || reply.conversation === 'untouched')
         this.announceFiles(sessionId, reply)
-      else await this.showConversation(sessionId, reply).catch((error) => this.report(error))
+      else await this.showConversation(sessionId, intent, reply).catch((error) => this.report(error))
     } finally {
       busy.set(false)
     }
@@ -132,22 +132,23 @@ export class App {
     })
   }
 
-  private async showConversation(askedIn: string, { sessionId, prompt }: RewindReply) {
+  private async showConversation(askedIn: string, intent: Intent, { sessionId, prompt }: RewindReply) {
     const { view, composer, busy } = this.session(sessionId)
     busy.set(true)
     try {
       await view.refresh()
-      const pending = view.getSnapshot().value?.pending
       if (sessionId !== askedIn) {
-        // The session left behind is archived at the fork's first prompt, so its draft goes along.
-        const typed = pending?.origin === askedIn && this.session(askedIn).composer.typed()
-        if (typed) composer.keep(typed)
+        const drafts = this.session(askedIn).composer.drafts()
         await this.openSession(sessionId)
+        if (replacesSession(intent)) composer.adopt(drafts)
       }
       // The dialog hands the focus back as it closes, and a fork's composer has yet to mount.
-      await Promise.race([nextFrame(), new Promise((resolve) => setTimeout(resolve, 100))])
+      await nextFrame()
+      const receiving = composer.receive(view.getSnapshot().value?.pending, prompt)
       composer.focus()
-      await composer.receive(pending, prompt)
+      await nextFrame()
+      scrollToLatest(sessionId)
+      await receiving
     } finally {
       busy.set(false)
     }

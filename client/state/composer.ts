@@ -61,14 +61,16 @@ export class Composer {
     this.kept = new Store(loadDrafts(sessionId))
   }
 
-  /** What the user typed, if anything. */
-  typed(): Draft | undefined {
-    const draft = this.read()
-    return isEmpty(draft) || this.isPlaced(draft) ? undefined : draft
+  /** All that the user typed here and has not sent. */
+  drafts(): Draft[] {
+    const typed = this.typed()
+    return [...this.kept.getSnapshot(), ...(typed ? [typed] : [])]
   }
 
-  keep(draft: Draft) {
-    this.setKept([...this.kept.getSnapshot(), draft])
+  /** Takes over the drafts of a session that this one replaces. */
+  adopt(drafts: Draft[]) {
+    const own = this.drafts()
+    for (const draft of drafts) if (!own.some(({ text }) => text === draft.text)) this.keep(draft)
   }
 
   discard(draft: Draft) {
@@ -90,6 +92,8 @@ export class Composer {
 
   /** After a rewind made in this tab. Without a prompt, the rewind was taken back. */
   async receive(pending: PendingRewind | undefined, prompt: PromptContent | undefined) {
+    // The user has gone to another session; `follow` catches up on their return.
+    if (!this.input()) return
     this.followedRewind = pending?.id
     if (!prompt) return this.release()
     const typed = this.typed()
@@ -113,7 +117,6 @@ export class Composer {
     const placed: Draft = { text: prompt.text, files: [] }
     this.placed = placed
     this.write(placed)
-    this.focus()
     const files = await fetchAttachments(prompt)
     if (this.placed !== placed) return
     placed.files = files
@@ -127,6 +130,15 @@ export class Composer {
       if (draft || this.isPlaced(this.read())) this.write(draft ?? EMPTY)
     }
     this.placed = undefined
+  }
+
+  private typed(): Draft | undefined {
+    const draft = this.read()
+    return isEmpty(draft) || this.isPlaced(draft) ? undefined : draft
+  }
+
+  private keep(draft: Draft) {
+    this.setKept([...this.kept.getSnapshot(), draft])
   }
 
   private isPlaced({ text, files }: Draft): boolean {

@@ -77,6 +77,11 @@ export function isExact(intent: Intent): boolean {
   )
 }
 
+/** Whether the session that is left behind, if any, ends up archived. */
+export function replacesSession(intent: Intent): boolean {
+  return intent.kind === 'redo' || (intent.kind === 'rewind' && !intent.branch)
+}
+
 export const isOpenConflict = (file: PreviewFile) => file.state === 'conflict' && !file.resolution
 
 export const isWritten = (file: PreviewFile) =>

@@ -12,7 +12,7 @@ export class SessionState {
 
   constructor(sessionId: string) {
     this.view = new Remote(() => call('conversation', { sessionId }))
-    this.timeline = new Remote(() => call('timeline', { sessionId }))
+    this.timeline = new Remote(() => call('timeline', { sessionId, brief: true }))
   }
 
   invalidate() {

@@ -1,7 +1,6 @@
 export const files = {
   'files.count': { en: '{n} files', one: '1 file', zh: '{n} 个文件' },
   'files.countBeforeLines': { en: '{n} files, ', one: '1 file, ', zh: '{n} 个文件，' },
-  'files.none': { en: 'No file changes', zh: '没有文件改动' },
   'files.label': { en: 'Files', zh: '文件' },
   'files.selected': {
     en: '{chosen} of {n} files',
@@ -45,8 +44,8 @@ export const files = {
   },
 
   'conflict.edited': {
-    en: 'Edited again since, and the two changes can’t be separated.',
-    zh: '之后又被修改过，两次改动无法自动分开。',
+    en: 'Edited again since, in a way that won’t merge.',
+    zh: '之后又被修改过，无法自动合并。',
   },
   'conflict.deleted': {
     en: 'Deleted since. Overwriting brings it back.',

@@ -57,8 +57,8 @@ export const trouble = {
   'remedy.BAD_REQUEST': { en: 'The details say why.', zh: '原因见详情。' },
   'failure.NO_POINT': { en: 'That checkpoint is no longer there.', zh: '该检查点已不存在。' },
   'remedy.NO_POINT': {
-    en: 'Choose a later one, or leave the files as they are.',
-    zh: '请选择更晚的检查点，或不还原文件。',
+    en: 'Files can only go back to a later point.',
+    zh: '文件只能回退到更晚的位置。',
   },
   'failure.CONFLICT': { en: 'Some files were edited since.', zh: '有些文件之后又被修改过。' },
   'remedy.CONFLICT': {

@@ -9,6 +9,7 @@ import {
 import { type KeyboardEvent, useCallback, useEffect, useRef, useState } from 'react'
 import type { Checkpoint } from '../../host/wire.js'
 import { hidesTurn, useHiddenRanges } from '../chat/hidden.ts'
+import { firstTurnInView, scrollToLatest, scrollToTurn } from '../dsh/scroll.ts'
 import type { SessionProps } from '../dsh/types.ts'
 import { FailureNote } from '../parts/Note.tsx'
 import { call } from '../state/api.ts'
@@ -17,7 +18,6 @@ import { checkpointOfTurn, standingUndo } from '../state/session.ts'
 import { type Store, settle, useLoaded, useStore } from '../state/store.ts'
 import { CheckpointCard } from './CheckpointCard.tsx'
 import { NameForm } from './NameForm.tsx'
-import { firstTurnInView, scrollToLatest, scrollToTurn } from './scroll.ts'
 import css from './timeline.module.css'
 
 const PAGE = 30
@@ -71,7 +71,7 @@ export function TimelinePanel({ focusWanted, ...session }: SessionProps & { focu
     useCallback(
       async (signal) =>
         timeline && words
-          ? settle(signal).then(() => call('timeline', { sessionId, query: words }))
+          ? settle(signal).then(() => call('timeline', { sessionId, brief: true, query: words }))
           : undefined,
       [sessionId, words, timeline],
     ),
@@ -83,7 +83,7 @@ export function TimelinePanel({ focusWanted, ...session }: SessionProps & { focu
   function show(checkpoint: Checkpoint) {
     setCurrent(checkpoint.id)
     const target = turns.findLast(({ seq }) => seq <= checkpoint.seq) ?? turns[0]
-    if (target) void scrollToTurn(app, sessionId, target)
+    if (target) void scrollToTurn(app.dsh.sessions, sessionId, target)
   }
 
   function showPreviousTurn() {
@@ -91,7 +91,7 @@ export function TimelinePanel({ focusWanted, ...session }: SessionProps & { focu
     const target = turns.findLast(({ turn }) => turn < from)
     if (!target) return
     setCurrent(checkpointOfTurn(timeline, target.turn)?.id)
-    void scrollToTurn(app, sessionId, target)
+    void scrollToTurn(app.dsh.sessions, sessionId, target)
   }
 
   function showLatest() {

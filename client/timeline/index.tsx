@@ -7,6 +7,7 @@ import { HistoryIcon } from '../parts/icons.tsx'
 import { type App, type RequiredService, useText } from '../state/app.ts'
 import { Store } from '../state/store.ts'
 import { TimelinePanel } from './TimelinePanel.tsx'
+import css from './timeline.module.css'
 
 const TAB = 'dsh-turnback'
 
@@ -75,7 +76,7 @@ function TabTitle() {
   return (
     <>
       <HistoryIcon />
-      {useText()('timeline.title')}
+      <span className={css.tabTitle}>{useText()('timeline.title')}</span>
     </>
   )
 }

@@ -1,7 +1,16 @@
-import { type App, nextFrame } from '../state/app.ts'
+// Scrolling the chat. DSH has no service for it.
+import type { Sessions } from './types.ts'
 
 /** How long to wait for DSH to draw a page of older rows. */
 const MAX_FRAMES = 120
+
+/** A hidden tab draws no frames, so this also ends by the clock. */
+export function nextFrame(): Promise<unknown> {
+  return new Promise((resolve) => {
+    requestAnimationFrame(resolve)
+    setTimeout(resolve, 100)
+  })
+}
 
 function scrollerOf(sessionId: string): Element | null {
   return document.querySelector(
@@ -15,13 +24,13 @@ function drawnRows(sessionId: string, selector: string): HTMLElement[] {
   )
 }
 
-/** DSH has no service for this, so it loads the turn's rows and then scrolls to the first. */
+/** Loads the turn's rows first, if they are on an older page. */
 export async function scrollToTurn(
-  app: App,
+  sessions: Sessions,
   sessionId: string,
   { turn, seq }: { turn: number; seq: number },
 ) {
-  await app.dsh.sessions.binding(sessionId)?.session.loadThrough(seq)
+  await sessions.binding(sessionId)?.session.loadThrough(seq)
   for (let frame = 0; frame < MAX_FRAMES; frame++) {
     await nextFrame()
     const [row] = drawnRows(sessionId, `[data-chat-turn="${turn}"]`)
