@@ -1,0 +1,24 @@
+// The one place where a test is left out, and only on a system that cannot judge it.
+import { spawnSync } from 'node:child_process'
+import os from 'node:os'
+
+const windows = process.platform === 'win32'
+const linux = process.platform === 'linux'
+const runs = (command, ...args) => spawnSync(command, args).status === 0
+
+const REASONS = {
+  posix: () => windows && 'Windows has no modes, FIFOs or free use of links and names',
+  nonRoot: () => windows && 'Windows has no user ids',
+  git: () => windows && !runs('git', '--version') && 'this Windows has no git to compare with',
+  linux: () => !linux && 'only Linux has inotify, /proc and names that are not UTF-8',
+  smallDisk: () =>
+    !(linux && runs('unshare', '-rm', 'mount', '-t', 'tmpfs', 'tmpfs', os.tmpdir())) &&
+    'this system lets no process mount a tmpfs of its own',
+}
+
+/** Options for a test that needs all of these. */
+export function needs(...traits) {
+  return { skip: traits.map((trait) => REASONS[trait]()).find(Boolean) ?? false }
+}
+
+export const has = (trait) => !needs(trait).skip
