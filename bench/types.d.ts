@@ -1,0 +1,75 @@
+export type Change = { before: string; after: string }
+
+/** A source tree. It is never changed: all work is done in copies. */
+export interface Tree {
+  name: 'small' | 'large' | 'folder'
+  source: string
+  /** The paths that a snapshot covers, each ended by NUL. */
+  listing: Buffer
+  files: number
+  bytes: number
+  /** The plain files among them, by their size in the source. */
+  editable: Map<string, number>
+}
+
+export type Peer = 'git' | 'tuned'
+export type ContenderName = 'turnback' | Peer
+
+/** One way to take and restore snapshots, with a copy of the tree and a store of its own. */
+export interface Contender {
+  name: ContenderName
+  root: string
+  store: string
+  snapshot(options?: { quick?: boolean }): Promise<string>
+  restore(change: Change): Promise<void>
+  gitDir(): Promise<string>
+  /** Leaves the store complete on the disk. The next call opens it again. */
+  close(): Promise<void>
+}
+
+export interface Plan {
+  sections: string[]
+  peers: Peer[]
+  /** Replaces each section's own number of rounds. */
+  rounds?: number
+  /** Replaces the number of turns that `growth` and `history` record. */
+  turns?: number
+}
+
+/** One row of the race on one tree, in milliseconds. */
+export interface Lap {
+  tree: Tree['name']
+  row: string
+  title: string
+  samples: Partial<Record<ContenderName | 'floor', number[]>>
+  /** How many times faster than plain git. */
+  target?: number
+}
+
+/** Any other measurement. */
+export interface Figure {
+  tree: Tree['name']
+  title: string
+  value: number
+  unit: 'ms' | 'MiB' | '×'
+  atMost?: number
+  detail?: string
+}
+
+export interface Results {
+  version: 1
+  date: string
+  machine: Record<string, string>
+  trees: Pick<Tree, 'name' | 'files' | 'bytes'>[]
+  laps: Lap[]
+  figures: Figure[]
+}
+
+/** What one call cost a process that does nothing else. Memory is in MiB above that of bare Node. */
+export interface Cost {
+  value: string
+  ms: number
+  heldMs: number
+  peak: number
+  resident: number
+}
