@@ -42,6 +42,8 @@ impl Step {
     /// Whether `next` is known to have begun where this one ended.
     fn meets(&self, next: &Self) -> bool {
         match self.after {
+            // What came after a path was first covered can be undone, so it must stay apart from that.
+            _ if self.before.and_then(Entry::uncovered).is_some() => false,
             // Nothing is known of what happened to it meanwhile, which matters unless it came and went.
             Some(Entry::Uncovered { mark: 0, .. }) => {
                 self.before.is_none() && next.after.is_none() && next.uncovered().is_some()

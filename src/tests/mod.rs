@@ -1,1 +1,11 @@
+//! What only a test inside the engine can see: each I/O step, and the parsers of stored bytes.
+//! Behaviour is tested through the public API, in `__test__/engine`.
+
+mod damage;
+mod faults;
+mod formats;
+mod scene;
+mod sync_order;
 mod types;
+#[cfg(windows)]
+mod windows;

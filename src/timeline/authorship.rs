@@ -7,7 +7,7 @@ use super::record::{CallInfo, OwnedChange, Record, Share, Writer};
 use super::state::State;
 use crate::api::CallKind;
 use crate::path::{self, RelPath};
-use crate::store::{Difference, Entry, Oid};
+use crate::store::{Difference, Entry, Oid, Reason};
 
 pub struct Interval<'a> {
     pub before: Oid,
@@ -42,6 +42,14 @@ impl Interval<'_> {
     }
 }
 
+/// A path that has come into view because a file tool is about to write it has not changed.
+fn is_only_included(state: &State, Difference { path, before, after }: &Difference) -> bool {
+    let inside = [path, &b"/"[..]].concat()..[path, &b"0"[..]].concat();
+    before.and_then(Entry::uncovered).is_some_and(Reason::is_by_rule)
+        && after.is_some_and(|entry| entry.uncovered().is_none())
+        && (state.included.contains(path) || state.included.range(inside).next().is_some())
+}
+
 fn by_session<'a>(writers: &[&'a Writer]) -> Vec<&'a Writer> {
     let mut seen = HashSet::new();
     writers.iter().rev().filter(|writer| seen.insert(&writer.session)).copied().collect()
@@ -60,7 +68,7 @@ pub fn attribute(state: &State, interval: &Interval) -> Vec<Record> {
     let unannounced: HashSet<&RelPath> = interval.unannounced.iter().collect();
 
     let mut claims: Vec<Claim> = Vec::new();
-    for difference in interval.differences {
+    for difference in interval.differences.iter().filter(|difference| !is_only_included(state, difference)) {
         let doubted = |writer: &Writer| {
             interval.dead.contains(&writer.owner) && interval.after_death.contains(&difference.path)
         };

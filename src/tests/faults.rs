@@ -1,0 +1,206 @@
+//! Fails every I/O step of each operation in turn, in each of several ways, and checks what is left.
+//! `cargo test faults -- --nocapture` prints the number of fault points.
+
+use std::io::{self, ErrorKind};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+use serde_json::json;
+
+use super::scene::{Played, Scene, shape};
+use crate::error::{Code, Result};
+use crate::os::faults::intercept;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Fault {
+    /// The one step fails.
+    Error(ErrorKind),
+    /// Neither that step nor any later one happens, and the process starts afresh.
+    Crash,
+}
+
+const FAULTS: [Fault; 3] =
+    [Fault::Error(ErrorKind::StorageFull), Fault::Error(ErrorKind::PermissionDenied), Fault::Crash];
+
+struct Trial {
+    fault: Fault,
+    step: usize,
+    struck: bool,
+}
+
+impl Trial {
+    fn run<T>(&mut self, scene: &mut Scene, operation: impl FnOnce(&Scene) -> Result<T>) -> Result<T> {
+        let (steps, fault, step) = (Arc::new(AtomicUsize::new(0)), self.fault, self.step);
+        let counter = steps.clone();
+        let interception = intercept(&scene.home, move |_, _| match (fault, counter.fetch_add(1, Relaxed)) {
+            (Fault::Error(kind), now) if now == step => Err(kind.into()),
+            (Fault::Crash, now) if now >= step => Err(io::Error::other("crashed")),
+            _ => Ok(()),
+        });
+        let result = operation(scene);
+        drop(interception);
+        self.struck = steps.load(Relaxed) > step;
+        assert!(self.struck || result.is_ok(), "it fails with no fault: {:?}", result.err());
+        if fault == Fault::Crash {
+            scene.restart();
+        }
+        result
+    }
+}
+
+impl Drop for Trial {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            eprintln!("with {:?} at step {}", self.fault, self.step);
+        }
+    }
+}
+
+/// Repeats a test with the fault at each step, until the operation ends before reaching it.
+fn at_every_step(operation: &str, test: impl Fn(&mut Trial)) {
+    let mut points = 0;
+    for fault in FAULTS {
+        let strikes = |step: &usize| {
+            let mut trial = Trial { fault, step: *step, struck: false };
+            test(&mut trial);
+            trial.struck
+        };
+        points += (0..).take_while(strikes).count();
+    }
+    assert!(points > 100, "the faults do not reach {operation}");
+    println!("{operation}: {points} fault points");
+}
+
+#[test]
+fn a_first_snapshot() {
+    at_every_step("first snapshot", |trial| {
+        let mut scene = Scene::new(json!({}));
+        scene.before_the_turn();
+        let old = scene.picture();
+        // A step that may not read a file makes it uncovered, which must never lead to its deletion.
+        if let Ok(id) = trial.run(&mut scene, Scene::snapshot) {
+            assert_eq!(scene.go_to(&id).unwrap().deleted, [""; 0]);
+        }
+        assert_eq!(scene.picture(), old);
+        let id = scene.snapshot().unwrap();
+        scene.the_turn();
+        scene.go_to(&id).unwrap();
+        assert_eq!(scene.picture(), old);
+    });
+}
+
+#[test]
+fn the_snapshots_of_a_turn() {
+    at_every_step("turn", |trial| {
+        let mut scene = Scene::new(json!({}));
+        scene.write("a", "0");
+        let first = scene.snapshot().unwrap();
+        let recorded = trial.run(&mut scene, |scene| scene.turn(1, || scene.write("a", "1")));
+        scene.snapshot().unwrap();
+        scene.write("by-hand", "mine");
+
+        // Undoing the turn is refused or right. It never takes the later edit, and never silently does nothing.
+        let request = json!({ "session": "s", "fromTurn": 1 });
+        match scene.workspace().locked(|engine| engine.preview_checkpoints(shape(request), shape(json!({}))))
+        {
+            Ok(preview) => {
+                let paths: Vec<_> = preview.files.iter().map(|file| &*file.path).collect();
+                let cut_off_before_the_call = trial.fault == Fault::Crash && paths.is_empty();
+                assert!(paths == ["a"] || cut_off_before_the_call, "{paths:?} after {recorded:?}");
+            }
+            Err(error) => assert!(error.code == Code::NoPoint && recorded.is_err(), "{error}"),
+        }
+        scene.go_to(&first).unwrap();
+        assert_eq!(std::fs::read(scene.root.join("a")).unwrap(), b"0");
+    });
+}
+
+#[test]
+fn a_restore() {
+    at_every_step("restore", |trial| {
+        let played = Played::new();
+        let token = played.undo_token();
+        let Played { mut scene, old, new, before, after } = played;
+        let restored = trial.run(&mut scene, |scene| scene.restore(&token));
+        if scene.is_interrupted() {
+            assert_eq!(trial.fault, Fault::Crash, "a single error is rolled back at once");
+            assert_eq!(scene.restore("any").unwrap_err().code, Code::RecoveryNeeded);
+            assert_eq!(scene.recover().unwrap().spared, [""; 0]);
+        }
+        let listed = scene.workspace().locked(|engine| engine.timeline(shape(json!({})))).unwrap().total;
+        assert!(listed == u64::from(restored.is_ok()) || trial.fault == Fault::Crash);
+        // All or nothing, and the timeline knows which.
+        assert_eq!(&scene.picture(), if listed == 1 { &old } else { &new });
+        scene.go_to(if listed == 1 { &after } else { &before }).unwrap();
+        assert_eq!(&scene.picture(), if listed == 1 { &new } else { &old });
+    });
+}
+
+#[test]
+fn a_recovery() {
+    at_every_step("recovery", |trial| {
+        let mut played = Played::new();
+        played.interrupt_undo(4);
+        let Played { mut scene, mut new, .. } = played;
+        assert_ne!(scene.picture(), new);
+        scene.write("edited", "by hand, after the crash");
+        new.insert("edited".into(), scene.picture()["edited"].clone());
+        if trial.run(&mut scene, Scene::recover).is_err() {
+            scene.recover().unwrap();
+        }
+        assert!(!scene.is_interrupted());
+        assert_eq!(scene.picture(), new);
+    });
+}
+
+#[test]
+fn maintenance() {
+    let text = |turn: u64| format!("{}{turn}\n", "a line that stays\n".repeat(40));
+    at_every_step("maintenance", |trial| {
+        let mut scene = Scene::new(json!({ "keepTurns": 2 }));
+        scene.write("folder/a", &text(0));
+        let ids = [1, 2, 3].map(|turn| scene.turn(turn, || scene.write("folder/a", &text(turn))).unwrap());
+        if trial.run(&mut scene, Scene::maintain).is_err() {
+            scene.go_to(&ids[2]).unwrap();
+            scene.maintain().unwrap();
+        }
+        assert_eq!(scene.go_to(&ids[0]).unwrap_err().code, Code::NoPoint);
+        for turn in [1, 2] {
+            scene.go_to(&ids[turn as usize]).unwrap();
+            assert_eq!(std::fs::read_to_string(scene.root.join("folder/a")).unwrap(), text(turn));
+        }
+    });
+}
+
+#[test]
+fn a_panic_is_an_error_and_the_next_call_works() {
+    let played = Played::new();
+    let (token, root) = (played.undo_token(), played.scene.root.join("edited"));
+    let interception = intercept(&played.scene.home, move |step, path| {
+        assert!(!matches!(step, crate::os::Step::Rename { .. }) || path != root, "a planted bug");
+        Ok(())
+    });
+    let reply = crate::binding::dispatch::answer(|| played.scene.restore(&token).map(|_| String::new()));
+    drop(interception);
+    assert!(reply.contains(r#""code":"IO""#) && reply.contains("a planted bug"), "{reply}");
+    assert!(played.scene.is_interrupted());
+    played.scene.recover().unwrap();
+    assert_eq!(played.scene.picture(), played.new);
+}
+
+#[test]
+fn an_edit_that_lands_during_a_restore_is_kept_and_the_rest_rolled_back() {
+    let Played { scene, mut new, before, .. } = Played::new();
+    let (token, edited) = (scene.preview(json!({ "to": before })).unwrap(), scene.root.join("edited"));
+    let removed = scene.root.join("new").join("file");
+    let interception = intercept(&scene.home, move |step, path| match step {
+        crate::os::Step::Remove if path == removed => std::fs::write(&edited, "just in time"),
+        _ => Ok(()),
+    });
+    let error = scene.restore(&token).unwrap_err();
+    drop(interception);
+    assert_eq!((error.code, error.path.as_deref()), (Code::PreviewStale, Some("edited")));
+    assert!(scene.picture()["edited"].ends_with("just in time"));
+    new.insert("edited".into(), scene.picture()["edited"].clone());
+    assert_eq!(scene.picture(), new);
+}

@@ -1,0 +1,180 @@
+//! A killed process keeps its page cache, so killing one cannot show that syncs come in the right order.
+//! These tests record every I/O step, and check the order against what a power cut may take.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use serde_json::json;
+
+use super::scene::{Played, Scene};
+use crate::os::Step;
+use crate::os::faults::intercept;
+
+#[derive(Clone, Debug, PartialEq)]
+enum Event {
+    Create,
+    Change,
+    Sync,
+    Rename(PathBuf),
+    Remove,
+}
+
+type Trace = Vec<(Event, PathBuf)>;
+
+fn record(scene: &Scene, operation: impl FnOnce()) -> Trace {
+    let trace = Arc::new(Mutex::new(Trace::new()));
+    let sink = trace.clone();
+    let _interception = intercept(&scene.home, move |step, path| {
+        let event = match step {
+            Step::Read => return Ok(()),
+            Step::Remove if path.symlink_metadata().is_err() => return Ok(()),
+            Step::Create => Event::Create,
+            Step::Write | Step::SetMode => Event::Change,
+            Step::Sync => Event::Sync,
+            Step::Rename { from } => Event::Rename(from.to_owned()),
+            Step::Remove => Event::Remove,
+        };
+        sink.lock().push((event, path.to_owned()));
+        Ok(())
+    });
+    operation();
+    trace.lock().clone()
+}
+
+/// What a power cut could still take.
+struct Volatile<'a> {
+    root: &'a Path,
+    store: PathBuf,
+    contents: BTreeSet<PathBuf>,
+    /// Names that were made or removed since their folder was last synced.
+    names: BTreeSet<PathBuf>,
+    has_journal: bool,
+}
+
+impl Volatile<'_> {
+    fn require(&self, durable: &Path, why: &str) -> Result<(), String> {
+        let mut at_risk = self.contents.iter().chain(&self.names);
+        let found = at_risk.find(|path| path.starts_with(durable) || durable.starts_with(path));
+        found.map_or(Ok(()), |path| Err(format!("{} is not durable, and {why}", path.display())))
+    }
+
+    fn step(&mut self, event: &Event, path: &Path) -> Result<(), String> {
+        let (packs, timeline, journal) =
+            (self.store.join("git/objects/pack"), self.store.join("timeline"), self.store.join("journal"));
+        let is_precious =
+            path.starts_with(self.root) || path.starts_with(&packs) || path == timeline || path == journal;
+        match event {
+            Event::Rename(from) if is_precious && self.contents.contains(from) => {
+                return Err(format!("{} gets its name before its bytes are durable", path.display()));
+            }
+            Event::Sync => {}
+            _ if path.starts_with(self.root) => {
+                self.has_journal.then_some(()).ok_or("the workspace is written without a journal")?;
+                [&packs, &timeline, &journal]
+                    .iter()
+                    .try_for_each(|needed| self.require(needed, "the workspace is written"))?;
+            }
+            Event::Change if path == timeline => {
+                self.require(&packs, "the timeline names its objects")?;
+                self.require(self.root, "the timeline calls the restore done")?;
+            }
+            Event::Remove if path == journal => {
+                self.require(self.root, "the journal is removed")?;
+                self.require(&timeline, "the journal is removed")?;
+            }
+            Event::Remove if path.starts_with(&packs) => {
+                self.names.retain(|name| !name.starts_with(&packs) || name.exists());
+                self.require(&packs, "an old pack is removed")?;
+                self.require(&timeline, "an old pack is removed")?;
+            }
+            _ => {}
+        }
+        match event {
+            Event::Sync => {
+                self.contents.remove(path);
+                self.names.retain(|name| name.parent() != Some(path));
+            }
+            Event::Change => self.contents.extend([path.to_owned()]),
+            Event::Create => self.names.extend([path.to_owned()]),
+            Event::Rename(from) => {
+                let dirty = self.contents.remove(from);
+                self.contents.remove(path);
+                self.contents.extend(dirty.then(|| path.to_owned()));
+                self.names.insert(path.to_owned());
+            }
+            Event::Remove => {
+                self.contents.retain(|inner| !inner.starts_with(path));
+                self.names.retain(|inner| !inner.starts_with(path));
+                self.names.insert(path.to_owned());
+            }
+        }
+        if path == journal {
+            self.has_journal = *event != Event::Remove;
+        }
+        Ok(())
+    }
+}
+
+fn check(scene: &Scene, trace: &Trace, has_journal: bool) -> Result<(), String> {
+    let (contents, names) = Default::default();
+    let mut volatile = Volatile { root: &scene.root, store: scene.store(), contents, names, has_journal };
+    trace.iter().try_for_each(|(event, path)| volatile.step(event, path))?;
+    volatile.require(&volatile.store.join("timeline"), "the caller has its answer")?;
+    volatile.require(&volatile.store.join("journal"), "the caller has its answer")?;
+    volatile.require(&scene.root, "the caller has its answer")
+}
+
+/// The trace is in order, and would not be without the syncs of any one of `needed`.
+fn assert_ordered(scene: &Scene, trace: &Trace, has_journal: bool, needed: &[&str]) {
+    assert_eq!(check(scene, trace, has_journal), Ok(()));
+    for ending in needed {
+        let is_that = |path: &Path| path.to_string_lossy().replace('\\', "/").ends_with(ending);
+        let careless: Trace =
+            trace.iter().filter(|(event, path)| *event != Event::Sync || !is_that(path)).cloned().collect();
+        assert!(check(scene, &careless, has_journal).is_err(), "nothing misses the sync of {ending}");
+    }
+}
+
+#[test]
+fn a_snapshot_is_durable_before_its_id_is_known() {
+    let scene = Scene::new(json!({}));
+    scene.before_the_turn();
+    let trace = record(&scene, || drop(scene.snapshot().unwrap()));
+    let needed = ["incoming.tmp", "incoming.idx", "objects/pack", "git/objects", "/data", "/timeline"];
+    assert_ordered(&scene, &trace, false, &needed);
+}
+
+#[test]
+fn an_unchanged_workspace_writes_nothing() {
+    let played = Played::new();
+    assert_eq!(record(&played.scene, || assert_eq!(played.scene.snapshot().unwrap(), played.after)), []);
+}
+
+#[test]
+fn the_way_back_is_durable_before_a_restore_writes() {
+    let played = Played::new();
+    played.scene.write("untouched", "so that the preview has something to store");
+    let trace = record(&played.scene, || drop(played.scene.restore(&played.undo_token()).unwrap()));
+    let needed = ["objects/pack", "/timeline", "journal.tmp", "-0.tmp", "/work", "gone/deep"];
+    assert_ordered(&played.scene, &trace, false, &needed);
+}
+
+#[test]
+fn a_recovery_is_durable_before_its_journal_goes() {
+    let mut played = Played::new();
+    played.interrupt_undo(4);
+    let trace = record(&played.scene, || drop(played.scene.recover().unwrap()));
+    assert_ordered(&played.scene, &trace, true, &["-0.tmp", "/work", "work/new"]);
+}
+
+#[test]
+fn a_new_pack_is_durable_before_the_old_ones_go() {
+    let scene = Scene::new(json!({ "keepTurns": 1 }));
+    for turn in 1..=3 {
+        scene.turn(turn, || scene.write("a", &turn.to_string())).unwrap();
+    }
+    let trace = record(&scene, || scene.maintain().unwrap());
+    assert_ordered(&scene, &trace, false, &["repack.tmp", "repack.idx", "objects/pack", "timeline.tmp"]);
+}
