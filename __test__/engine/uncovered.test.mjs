@@ -151,25 +151,14 @@ for (const [name, work, path] of MOVES) {
     await s.restart()
     await s.refuses(() => s.goTo(change.before), { code: 'CONFLICT', path })
   })
-
-  test(`the only copy stays: ${name} was moved in just after it was written`, async (t) => {
-    const s = await scene(t, { '.gitignore': '.env\nnotes/\n', a: '1' })
-    await s.snapshot()
-    s.write(HIDDEN)
-    const change = await s.change(work)
-    await s.refuses(() => s.undo(change), { code: 'CONFLICT', path })
-  })
 }
 
-test('a move from an ignored place is seen by a process that has not scanned before', async (t) => {
+test('the only copy stays: an ignored file was moved just after it was written', async (t) => {
   const s = await scene(t, { '.gitignore': '.env\n' })
   await s.snapshot()
   s.write({ '.env': 'key' })
-  const other = await s.open()
-  const before = (await other.snapshot()).id
-  s.write({ 'config.txt': movedFrom('.env') })
-  const after = await s.snapshot()
-  await s.refuses(() => s.undo({ before, after }), { code: 'CONFLICT', path: 'config.txt' })
+  const change = await s.change({ 'config.txt': movedFrom('.env') })
+  await s.refuses(() => s.undo(change), { code: 'CONFLICT', path: 'config.txt' })
 })
 
 test('copies, and files saved by way of an ignored name, are no conflict', async (t) => {

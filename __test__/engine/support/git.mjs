@@ -46,3 +46,13 @@ export async function assertSound(workspace) {
   const complaints = `${stdout}${stderr}`.split('\n').filter((line) => line && !line.startsWith('notice:'))
   assert.deepEqual({ status, complaints }, { status: 0, complaints: [] })
 }
+
+const sortedPaths = (text) => text.split('\0').filter(Boolean).sort()
+
+/** The files and links in a snapshot, as git reads them from the store. */
+export const storedPaths = async (workspace, id) =>
+  sortedPaths(await storeGit(workspace, 'ls-tree', '-rz', '--name-only', id))
+
+/** What git tracks, or would add, in this folder. */
+export const unignoredPaths = (cwd) =>
+  sortedPaths(git(cwd, 'ls-files', '-z', '--cached', '--others', '--exclude-standard'))

@@ -6,14 +6,16 @@ const windows = process.platform === 'win32'
 const linux = process.platform === 'linux'
 const runs = (command, ...args) => spawnSync(command, args).status === 0
 
+const PRIVATE_LIMITS = 'mount -t tmpfs tmpfs "$0" && test -w /proc/sys/user/max_inotify_watches'
+
 const REASONS = {
   posix: () => windows && 'Windows has no modes, FIFOs or free use of links and names',
   nonRoot: () => windows && 'Windows has no user ids',
   git: () => windows && !runs('git', '--version') && 'this Windows has no git to compare with',
   linux: () => !linux && 'only Linux has inotify, /proc and names that are not UTF-8',
-  smallDisk: () =>
-    !(linux && runs('unshare', '-rm', 'mount', '-t', 'tmpfs', 'tmpfs', os.tmpdir())) &&
-    'this system lets no process mount a tmpfs of its own',
+  namespaces: () =>
+    !(linux && runs('unshare', '-rm', 'sh', '-c', PRIVATE_LIMITS, os.tmpdir())) &&
+    'this system lets no process have a tmpfs and a watch limit of its own',
 }
 
 /** Options for a test that needs all of these. */

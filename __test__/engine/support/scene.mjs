@@ -67,21 +67,6 @@ class Scene {
   goTo = async (to, choices) => this.ws.restore((await this.ws.preview({ to, ...choices })).token)
   states = async (changes, choices) => statesOf(await this.preview(changes, choices))
 
-  /** The paths of all files and links that a snapshot of now captures. */
-  async captured(options) {
-    const after = await this.snapshot(options)
-    const aside = path.join(this.base, 'aside')
-    fs.renameSync(this.root, aside)
-    fs.mkdirSync(this.root)
-    const empty = await this.open()
-    const before = (await empty.snapshot()).id
-    const { files } = await empty.diff({ before, after })
-    await empty.close()
-    fs.rmdirSync(this.root)
-    fs.renameSync(aside, this.root)
-    return files.filter((row) => row.status === 'added' && row.kind !== 'folder').map((row) => row.path)
-  }
-
   /** Undo must bring back every name, kind, mode and byte, and so must redo. */
   async roundTrip(work) {
     const before = this.tree()
