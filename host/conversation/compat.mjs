@@ -1,6 +1,8 @@
 // Everything about a conversation that depends on DSH's version.
 /** @import { Dsh } from '../types.js' */
+
 import { describe } from '../errors.mjs'
+import { isSubagent } from '../sessions.mjs'
 
 const KNOWN_LOG_FORMAT = 4
 const CATALOG_PACKAGE = '@deepseek-ai/dsh-session-format-catalog'
@@ -110,7 +112,7 @@ export function possibleParents(ctx, child) {
     .get('agents')
     .list()
     .map((/** @type {Dsh} */ agent) => agent.session)
-    .filter((/** @type {Dsh} */ other) => other !== child && other.header.origin !== 'subagent')
+    .filter((/** @type {Dsh} */ other) => other !== child && !isSubagent(other))
     .filter((/** @type {Dsh} */ other) => forkPoint(eventsOf(other), seq) === point)
     .map((/** @type {Dsh} */ other) => other.id)
 }

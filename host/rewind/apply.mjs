@@ -32,6 +32,8 @@ export async function applyPlan(rewinder, job) {
     const message = `${JSON.stringify(conflict.path)} is in conflict: resolve it as keep or overwrite, or leave it out.`
     throw refusal('CONFLICT', message, { path: conflict.path })
   }
+  // The record will name places in the log, which must not be lost in a crash that the record survives.
+  await host.ctx.get('sessions').flush(keeper.session)
   const record = await records.read(keeper.sessionId)
   const kept = await keptFiles(rewinder, job, record)
   const child = plan.fork && (await forkSession(rewinder, keeper, plan.fork))
@@ -43,10 +45,7 @@ export async function applyPlan(rewinder, job) {
   }
   const change = { id: randomUUID(), fork: child?.sessionId, ...changeFor(job, record, kept, child) }
   const checkpoint = await carryOut(rewinder, keeper, change, token, {
-    data: {
-      action: action === 'redo' ? 'redo' : 'rewind',
-      ...(plan.turn !== undefined && { turn: plan.turn }),
-    },
+    data: { rewind: { op: action, ...(plan.turn !== undefined && { turn: plan.turn }) } },
   })
   const shown = child ?? (plan.chat === 'untouched' && job.fork ? job.fork : keeper)
   if (plan.chat === 'back' && job.fork)

@@ -11,6 +11,7 @@ import { findTurn } from '../conversation/history.mjs'
 import { joinFiles } from '../conversation/messages.mjs'
 import { OUR_KIND } from '../conversation/projection.mjs'
 import { describe, refusal } from '../errors.mjs'
+import { LONGEST_TIMER_MS } from '../wait.mjs'
 import { carryOut, pin } from './intent.mjs'
 import { filesChangedSince, leftAlone, writesFiles } from './leftovers.mjs'
 import { holding, tell } from './outbox.mjs'
@@ -109,7 +110,7 @@ async function restoreOnSend(rewinder, keeper, shown, { onSend, ...pending }) {
   const record = await records.read(keeper.sessionId)
   try {
     const request = { ...filesBefore(keeper.session, record, pending.turn, onSend), keepConflicts: true }
-    const patience = AbortSignal.timeout(host.settings().timeoutMs)
+    const patience = AbortSignal.timeout(Math.min(host.settings().timeoutMs, LONGEST_TIMER_MS))
     const preview = await unless(patience, host.files.preview(keeper, request))
     if (!preview) throw refusal('TIMEOUT', 'Planning the restore took longer than timeoutMs.')
     const left = leftAlone(preview)
@@ -117,7 +118,7 @@ async function restoreOnSend(rewinder, keeper, shown, { onSend, ...pending }) {
     const next = { ...pending, kept: joinFiles(left, deselected) }
     const change = { id: randomUUID(), pending: next, fork: pending.fork }
     await carryOut(rewinder, keeper, change, writesFiles(preview) ? preview.token : undefined, {
-      data: { action: 'rewind', turn: pending.turn },
+      data: { rewind: { op: 'rewind', turn: pending.turn } },
       except: (agent) => agent === keeper.agent || agent === shown.agent,
       // The turn that this send starts is already logged, and the restore comes before it.
       seq: pending.logLength,

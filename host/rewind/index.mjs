@@ -6,12 +6,13 @@ import { isOwnFork } from '../conversation/fork.mjs'
 import { cutsProjection } from '../conversation/projection.mjs'
 import { readAttachment } from '../conversation/prompts.mjs'
 import { describe } from '../errors.mjs'
+import { isSubagent } from '../sessions.mjs'
 import { shadowCompact } from './compact.mjs'
 import { adoptBranch } from './inherit.mjs'
 import { createOperations } from './operations.mjs'
 import { tell } from './outbox.mjs'
 import { keeperOf, withKeeper } from './pending.mjs'
-import { filesBefore, turnsToExpect } from './plan.mjs'
+import { filesBefore } from './plan.mjs'
 import { createRecords } from './records.mjs'
 import { createSteps, ownScope } from './steps.mjs'
 import { promptMessages, promptOf, viewOf } from './view.mjs'
@@ -59,7 +60,7 @@ export function createRewinds(ctx, host) {
       const scope = ownScope(rewinder, agent)
       if (isNew && scope?.session.header.isSeeded && !isOwnFork(scope.session))
         await adoptBranch(rewinder, scope)
-      if (agent.session.header.origin === 'subagent') return
+      if (isSubagent(agent.session)) return
       const { pending, origin, intent } = await records.read(agent.id)
       if (pending || origin || intent) rewinder.watchCompact(agent)
     })
@@ -72,8 +73,7 @@ export function createRewinds(ctx, host) {
     contained(agent.id, () => records.forget(agent.id))
   })
   ctx.on('session/event', (/** @type {Dsh} */ session, /** @type {Dsh} */ { type }) => {
-    if (type === 'turn/end' && session.header.origin !== 'subagent')
-      contained(session.id, () => steps.turnEnded(session))
+    if (type === 'turn/end' && !isSubagent(session)) contained(session.id, () => steps.turnEnded(session))
   })
   ctx.inject(['sessionProjections'], (/** @type {Dsh} */ inner) =>
     contained(undefined, async () => inner.sessionProjections.register(cutsProjection)),
@@ -137,7 +137,7 @@ export function createRewinds(ctx, host) {
       }),
     filesBefore: async ({ session, sessionId }, turn) =>
       filesBefore(session, await records.read(sessionId), turn),
-    turnsToExpect,
+
     async close() {
       steps.close()
       await Promise.allSettled([...shadows.values()].map((shadow) => shadow?.dispose()))

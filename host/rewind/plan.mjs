@@ -23,7 +23,7 @@ export function whyUnavailable(host) {
  * @param {Dsh} session
  * @param {number} fromTurn
  */
-export const turnsToExpect = (session, fromTurn) =>
+const turnsToExpect = (session, fromTurn) =>
   historyOf(session)
     .turns.filter(({ turn, ranTool }) => turn >= fromTurn && ranTool)
     .map(({ turn }) => turn)

@@ -4,6 +4,7 @@
 /** @import { createOperations } from './operations.mjs' */
 /** @import { Rewinder } from './types.js' */
 import { describe } from '../errors.mjs'
+import { isSubagent } from '../sessions.mjs'
 import { commit, letGo } from './ending.mjs'
 import { holding, inboxOf, isSend, messagesDue, resumeQueue, senderTurn, untold } from './outbox.mjs'
 import { withKeeper } from './pending.mjs'
@@ -155,6 +156,6 @@ export function createSteps(rewinder, operations) {
  * @param {Dsh} agent
  */
 export function ownScope({ host }, agent) {
-  if (!host.settings().enabled || agent.session.header.origin === 'subagent') return undefined
+  if (!host.settings().enabled || isSubagent(agent.session)) return undefined
   return host.sessions.scopeOf(agent.session)
 }

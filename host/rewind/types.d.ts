@@ -21,8 +21,7 @@ export interface Rewinds extends Operations {
   filesRestored(session: Dsh, outcome: { written: string[]; deleted: string[] }): Promise<void>
   /** The preview request that takes the files back to before `turn`. */
   filesBefore(scope: Scope, turn: number): Promise<PreviewRequest>
-  /** The turns from `turn` on that ran a tool: the `expectTurns` of a `fromTurn` preview. */
-  turnsToExpect(session: Dsh, turn: number): number[]
+
   /** Ends running operations and finishes writing. Await it before closing the workspaces. */
   close(): Promise<void>
 }
