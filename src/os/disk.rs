@@ -5,7 +5,7 @@ use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use super::{Stamp, Step, platform, step};
+use super::{Kind, Stamp, Step, platform, step};
 use crate::error::{Doing, Result};
 
 /// A file that is being written.
@@ -56,10 +56,9 @@ impl Output {
         platform::start_writeback(&self.file);
     }
 
-    /// On macOS `sync_all` is `F_FULLFSYNC`, which also empties the drive's own cache.
     pub fn sync(&self) -> io::Result<()> {
         step(Step::Sync, || self.path.clone())?;
-        self.file.sync_all()
+        platform::sync_file(&self.file)
     }
 }
 
@@ -104,14 +103,16 @@ pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
     Ok(Some(bytes))
 }
 
-/// Like `read`, for a file that is not ours: one that we may not read, or cannot name, counts as missing.
+/// Like `read`, for a file that is not ours: one that we may not read, cannot name or would have to
+/// download counts as missing.
 pub fn read_foreign(path: &Path) -> Result<Option<Vec<u8>>> {
     let barred = |error: io::Error| platform::is_unreadable(&error);
-    if !path.is_file() || File::open(path).is_err_and(barred) { Ok(None) } else { read(path) }
+    let on_disk = platform::stat(path).is_ok_and(|stat| stat.kind == Kind::File);
+    if !on_disk || File::open(path).is_err_and(barred) { Ok(None) } else { read(path) }
 }
 
 pub fn stamp(path: &Path) -> Result<Option<Stamp>> {
-    unless_missing(platform::stamp(path)).doing("read", path)
+    unless_missing(platform::stat(path).map(|stat| stat.stamp)).doing("read", path)
 }
 
 /// The names in a folder; none if it is missing.
@@ -147,7 +148,7 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
 
 /// A file that is already gone is no error.
 pub fn remove(path: &Path) -> Result<()> {
-    let removed = step(Step::Remove, || path.to_owned()).and_then(|()| fs::remove_file(path));
+    let removed = step(Step::Remove, || path.to_owned()).and_then(|()| platform::remove_file(path));
     unless_missing(removed).map(drop).doing("remove", path)
 }
 

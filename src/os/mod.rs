@@ -10,7 +10,7 @@ pub mod faults;
 #[path = "unix.rs"]
 mod platform;
 #[cfg(windows)]
-#[path = "windows.rs"]
+#[path = "windows/mod.rs"]
 mod platform;
 #[cfg(target_os = "linux")]
 #[path = "inotify.rs"]
@@ -26,8 +26,8 @@ pub use dir::Dir;
 #[cfg(test)]
 use faults::step;
 pub use platform::{
-    canonical, file_clock, free_space, from_bytes, is_git_name, is_gone, is_unreadable, release_memory,
-    to_bytes, volume,
+    FOLDER_STAMPS_ARE_PROMPT, canonical, file_clock, free_space, from_bytes, is_git_name, is_gone,
+    is_unreadable, release_memory, to_bytes, volume,
 };
 use serde::{Deserialize, Serialize};
 pub use watcher::Watcher;
@@ -43,9 +43,13 @@ pub enum Kind {
     /// A FIFO, socket, device or junction: never opened or followed.
     Special,
     /// A cloud file whose bytes are not on this disk. Reading it would download it.
-    #[cfg_attr(target_os = "linux", expect(dead_code))]
     Placeholder,
 }
+
+/// Why a folder that is a `Placeholder` is not opened: listing it would download it.
+#[derive(Debug, thiserror::Error)]
+#[error("it is a cloud folder that has not been downloaded")]
+pub struct NotDownloaded;
 
 /// What must be equal for a file to count as unchanged. Times are nanoseconds since 1970.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]

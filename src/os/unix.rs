@@ -11,7 +11,10 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{self, AtFlags, FileType, Mode, OFlags};
 use rustix::io::Errno;
 
-use super::{Kind, Stamp, Stat, Volume};
+use super::{Kind, NotDownloaded, Stamp, Stat, Volume};
+
+/// A folder's stamp changes as soon as its names do.
+pub const FOLDER_STAMPS_ARE_PROMPT: bool = true;
 
 pub struct Handle(OwnedFd);
 
@@ -64,6 +67,9 @@ impl Handle {
     }
 
     pub fn child(&self, name: &[u8]) -> io::Result<Self> {
+        if cfg!(target_os = "macos") && self.stat(name)?.kind == Kind::Placeholder {
+            return Err(io::Error::other(NotDownloaded));
+        }
         Ok(Self(fs::openat(&self.0, name, FOLDER | BY_NAME, Mode::empty())?))
     }
 
@@ -193,6 +199,16 @@ pub fn start_writeback(_file: &File) {
     }
 }
 
+/// On macOS `sync_all` is `F_FULLFSYNC`, which also empties the drive's own cache. Network volumes lack it.
+pub fn sync_file(file: &File) -> io::Result<()> {
+    file.sync_all().or_else(|error| match Errno::from_io_error(&error) {
+        Some(Errno::NOTSUP | Errno::NOTTY | Errno::INVAL) if cfg!(target_os = "macos") => {
+            Ok(fs::fsync(file)?)
+        }
+        _ => Err(error),
+    })
+}
+
 pub fn private_file() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.mode(0o600);
@@ -207,8 +223,12 @@ pub fn rename(from: &Path, to: &Path) -> io::Result<()> {
     std::fs::rename(from, to)
 }
 
-pub fn stamp(path: &Path) -> io::Result<Stamp> {
-    Ok(convert(fs::stat(path)?).stamp)
+pub fn remove_file(path: &Path) -> io::Result<()> {
+    std::fs::remove_file(path)
+}
+
+pub fn stat(path: &Path) -> io::Result<Stat> {
+    Ok(convert(fs::stat(path)?))
 }
 
 /// The one spelling of an existing path. On macOS `realpath` also gives names their stored case.
