@@ -1,4 +1,5 @@
 import assert from 'node:assert/strict'
+import path from 'node:path'
 import { afterEach, test } from 'node:test'
 import { bash, call, read, readFiles, until, write } from '../rig/index.mjs'
 import {
@@ -6,6 +7,7 @@ import {
   countTo,
   homeWithFaultyEngine,
   ok,
+  reloadPlugin,
   sharedDsh,
   text,
   timeline,
@@ -14,7 +16,10 @@ import {
   withSettings,
 } from './support.mjs'
 
-const shared = sharedDsh(() => ({ home: homeWithFaultyEngine() }))
+const shared = sharedDsh(() => ({
+  home: homeWithFaultyEngine(),
+  config: { timeoutMs: 60_000, gitTimeoutMs: 500 },
+}))
 
 const inject = (fault) =>
   shared.dsh.inHost((_, fault) => void Object.assign(globalThis, { engineFault: fault }), fault)
@@ -30,7 +35,8 @@ const resume = () =>
 const stalled = () => until(() => shared.dsh.inHost(() => Boolean(globalThis.resumeEngine)))
 const engineCalls = async (name) =>
   (await shared.dsh.inHost(() => globalThis.engineCalls)).filter((made) => made.name === name)
-const shortTimeout = (t) => withSettings(t, shared.dsh, { timeoutMs: 500 }, { timeoutMs: 30_000 })
+/** With `timeoutMs` at its default, its alias above applies. */
+const shortTimeout = (t) => withSettings(t, shared.dsh, { timeoutMs: 30_000 }, { timeoutMs: 60_000 })
 
 afterEach(() => inject(undefined))
 
@@ -72,7 +78,7 @@ for (const [kind, code] of [
     )
 
     await inject(undefined)
-    await updateSettings(shared.dsh, { timeoutMs: 30_000 })
+    await updateSettings(shared.dsh, { timeoutMs: 60_000 })
     // After costly failures the first snapshot is not waited for, and its success ends the back-off.
     await opened.prompt('Nothing to do')
     await timeline(opened)
@@ -141,19 +147,23 @@ test('after two timeouts tools stop waiting, until a snapshot succeeds again', a
   assert.equal(text(session, 'a'), '3\n')
 })
 
-test('a tool waits for a restore in its folder', async () => {
-  const session = await shared.session()
-  await countTo(session, 1)
-  const other = await shared.session({}, { cwd: session.cwd })
+test('a tool waits for a restore in a folder around its own', async () => {
+  const session = await shared.session({ 'sub/a': '0\n' })
+  await session.prompt('Edit', [bash('echo 1 >sub/a')])
+  const other = await shared.session({}, { cwd: path.join(session.cwd, 'sub') })
+  await timeline(other)
   await inject({ kind: 'stalls', only: ['restore'] })
   const undone = undoTurn(session, 1)
   await stalled()
   await other.send('Copy it', [bash('cp a copy')])
   await until(async () => (await other.events()).some(({ type }) => type === 'tool/call'))
+  // Its own snapshots are done by now, so only the restore holds it.
+  await timeline(other)
+  assert.ok(!(await other.events()).some(({ type }) => type === 'job/registered'))
   await resume()
   await undone
   await other.idle()
-  assert.equal(text(session, 'copy'), '0\n')
+  assert.equal(text(other, 'copy'), '0\n')
 })
 
 test('opening a session takes the first snapshot, and a slow one reports its progress', async () => {
@@ -195,5 +205,13 @@ test('autoMaintenance decides how often the store is tidied, and when fully', as
   assert.deepEqual(await runs(), [false, true])
 })
 
-// An engine that hangs on `close` too must not keep DSH from stopping.
+test('the plugin can be unloaded while its engine hangs', async () => {
+  const session = await shared.session()
+  await countTo(session, 1)
+  await inject({ kind: 'hangs', only: ['close'] })
+  await reloadPlugin(shared.dsh)
+  await undoTurn(session, 1)
+  assert.equal(text(session, 'a'), '0\n')
+})
+
 shared.reopenAll()

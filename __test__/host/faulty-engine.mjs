@@ -17,15 +17,20 @@ const FAULTS = {
     new Promise((resume) => Object.assign(globalThis, { resumeEngine: resume })).then(proceed),
 }
 
+function faultOf(name) {
+  const { kind, only = [name] } = globalThis.engineFault ?? {}
+  return only.includes(name) ? kind : undefined
+}
+
 const faulty =
   (name, method) =>
   (...args) => {
-    const { kind, only = [name] } = globalThis.engineFault ?? {}
+    const kind = faultOf(name)
     // `progress` is synchronous, so it can only throw.
     if (name === 'progress')
       return kind === 'throws' ? FAULTS.throws() : (globalThis.engineProgress ?? method())
     globalThis.engineCalls.push({ name, request: args[0] })
-    return kind && only.includes(name) ? FAULTS[kind](() => method(...args)) : method(...args)
+    return kind ? FAULTS[kind](() => method(...args)) : method(...args)
   }
 
 export const checkSettings = faulty('checkSettings', real.checkSettings)
@@ -33,6 +38,19 @@ export const listStores = faulty('listStores', real.listStores)
 export const deleteStore = faulty('deleteStore', real.deleteStore)
 export const openWorkspace = faulty('openWorkspace', async (options) => {
   const workspace = await real.openWorkspace(options)
-  const get = (_, name) => (workspace[name] ? faulty(name, workspace[name].bind(workspace)) : undefined)
-  return new Proxy({}, { get })
+  // The real engine works in call order, so a stalled call holds up those behind it.
+  let stall
+  const inOrder = (name) => {
+    const method = faulty(name, workspace[name].bind(workspace))
+    return (...args) => {
+      if (name === 'progress') return method()
+      if (stall) return stall.then(() => method(...args))
+      const result = method(...args)
+      if (faultOf(name) === 'stalls') {
+        stall = result.catch(() => {}).then(() => (stall = undefined))
+      }
+      return result
+    }
+  }
+  return Object.fromEntries(Object.keys(workspace).map((name) => [name, inOrder(name)]))
 })

@@ -128,7 +128,7 @@ test('stores are listed, tidied and deleted, and protection resumes after a dele
 
   await refused(session, 'delete-store', { key: 'no-such-store' }, 'BAD_REQUEST')
   await ok(session, 'delete-store', { key })
-  assert.ok(!fs.existsSync(dir))
+  assert.deepEqual(fs.readdirSync(dir), ['lock'])
   assert.deepEqual(await timeline(session), [])
   await countTo(session, 3, 3)
   await undoTurn(session, 3)

@@ -157,6 +157,24 @@ test('disabling the plugin removes its fronts and lets go of its files and threa
   assert.equal(text(session, 'a'), '0\n')
 })
 
+test('with its command name taken by another plugin, everything else still works', async () => {
+  const { dsh } = shared
+  await dsh.setEnabled(false)
+  await dsh.inHost((ctx) => {
+    const handler = () => ({ kind: 'success', text: 'Theirs' })
+    ctx.get('commands').register({ name: 'time_machine', description: 'Theirs', handler })
+  })
+  await dsh.setEnabled(true)
+  const session = await shared.session()
+  await until(async () =>
+    (await session.post('errors')).body.errors?.some(({ during }) => during.includes('/time_machine')),
+  )
+  await countTo(session, 1)
+  assert.equal(await say(session, 'list'), 'Theirs')
+  await undoTurn(session, 1)
+  assert.equal(text(session, 'a'), '0\n')
+})
+
 test("another plugin's config block works, and its store is left alone", async (t) => {
   const folder = writeFiles(tempDir(), { 'theirs/HEAD': 'ref: refs/heads/main\n' })
   const config = {

@@ -42,10 +42,12 @@ function checkpointLine(say, checkpoint) {
     deletions,
   } = checkpoint
   const changes = fileCount > 0 ? `${say.files(fileCount)} +${additions} −${deletions}` : say.noChanges
+  const undone = (checkpoint.data?.undo ?? checkpoint.data?.rewind)?.turn
   return [
     id,
     clock(time),
     kind === 'turn' ? say.turn(turn) : say.kinds[kind],
+    undone && `(${say.turn(undone)})`,
     unprotected ? say.unprotected(failureText(unprotected)) : kind !== 'save' && changes,
     state !== 'closed' && say.states[state],
     label && `[${excerpt(label, 60)}]`,
