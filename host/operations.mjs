@@ -124,12 +124,10 @@ export function createOperations(host) {
       const [{ state, dir, problem }, timeline, { method, reason }] = await Promise.all([
         storeState(scope),
         readableTimeline(scope, {}),
-        rewinds
-          .conversation({ sessionId })
-          .catch((error) => ({
-            method: /** @type {const} */ ('unavailable'),
-            reason: describe(error).message,
-          })),
+        rewinds.conversation({ sessionId }).catch((error) => ({
+          method: /** @type {const} */ ('unavailable'),
+          reason: describe(error).message,
+        })),
       ])
       return {
         root: scope.root,

@@ -10,16 +10,18 @@ import { refusal } from './errors.mjs'
  */
 export function createStoreOperations(host) {
   const { dataDir } = host.settings()
+  /** @returns {Promise<import('./wire.js').Store[]>} */
+  const list = () => listStores({ dataDir })
 
   /** @param {string} key */
   async function findStore(key) {
-    const store = (await listStores({ dataDir })).find((candidate) => candidate.key === key)
+    const store = (await list()).find((candidate) => candidate.key === key)
     if (!store) throw refusal('BAD_REQUEST', `there is no store with the key ${JSON.stringify(key)}`)
     return store
   }
 
   return {
-    stores: async () => ({ dataDir, stores: await listStores({ dataDir }) }),
+    stores: async () => ({ dataDir, stores: await list() }),
 
     async 'tidy-store'({ key }) {
       const { root, exists } = await findStore(key)

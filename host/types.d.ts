@@ -1,5 +1,5 @@
 /** The objects that the plugin's modules share. DSH publishes no types for this version, so its own are loose. */
-import type { Workspace } from '../engine/index.mjs'
+import type { Workspace } from 'dsh-turnback/engine'
 import type { Rewinds } from './rewind/types.js'
 import type {
   Checkpoint,

@@ -1,4 +1,4 @@
-/** @import { Workspace } from '../engine/index.mjs' */
+/** @import { Workspace } from 'dsh-turnback/engine' */
 /** @import { Host, Settings, Workspaces } from './types.js' */
 /** @import { Progress } from './wire.js' */
 import { resolve } from 'node:path'

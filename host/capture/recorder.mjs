@@ -1,4 +1,4 @@
-/** @import { Workspace } from '../../engine/index.mjs' */
+/** @import { Workspace } from 'dsh-turnback/engine' */
 /** @import { Host } from '../types.js' */
 /** @import { Span, Turn } from './types.js' */
 import { describe, refusal } from '../errors.mjs'
