@@ -11,7 +11,7 @@ import { exitOnError, run, succeeds } from './lib/run.mjs'
 import { installSystemPackages, missingSandbox } from './lib/system-packages.mjs'
 
 const SUITES = ['rust', 'engine', 'host', 'conversation', 'browser', 'package']
-const HUNG_AFTER_MS = 20 * 60_000
+const HUNG_AFTER_MS = 30 * 60_000
 
 /** @param {string} suite */
 function testFiles(suite) {
