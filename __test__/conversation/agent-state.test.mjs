@@ -77,6 +77,34 @@ test('a goal goes with its turn, and returns disarmed with redo', async (t) => {
   reopens(t, session, ['ONE', 'TWO'])
 })
 
+test('a new goal commits the pending rewind', async (t) => {
+  const session = await turns([], [])
+  await rewind(session, 2)
+  const working = pause()
+  shared.dsh.model.script(/Sweep the yard/, [working])
+  await session.command('/goal Sweep the yard')
+  assert.deepEqual(heard(await working.reached), ['ONE'])
+  await session.cancel()
+  reopens(t, session, ['ONE'])
+})
+
+test('automatic compaction sees no rewound turn', async (t) => {
+  const full = [['Long. '.repeat(200_000)], [{ text: 'Done.', inputTokens: 990_000 }]]
+  const control = await turns(...full)
+  await control.prompt('THREE', [])
+  assert.ok(
+    requestsOf(control).some(({ purpose }) => purpose === 'compaction'),
+    'such a session is compacted',
+  )
+  const session = await turns(...full)
+  await rewind(session, 2)
+  const before = requestsOf(session).length
+  await session.prompt('THREE', [])
+  const prompts = requestsOf(session).slice(before).flatMap(heard)
+  assert.ok(prompts.includes('ONE') && !prompts.includes('TWO'), String(prompts))
+  reopens(t, session, heard(requestsOf(session).at(-1)))
+})
+
 test('the context meter falls with the cut', async (t) => {
   const session = await turns([], ['Long. '.repeat(5000)])
   const used = async () => (await state(session)).contextBreakdown.messageTokens

@@ -102,18 +102,33 @@ test('a cut that is refused at the send forks instead, with the prompt', async (
   reopens(t, fork, ['ONE', 'MOVED'])
 })
 
-test("where DSH's loader would refuse the cut, a fork is planned", async (t) => {
+test("where DSH's loader would refuse a cut, the rewind forks to before every rewound turn", async (t) => {
   const session = await threeTurns(shared.dsh)
   await ok(session, 'rewind', { turn: 2 })
   await session.prompt('FOUR', [bash('printf 4 >a')])
-  // The loader refuses a session that claims inherited events and is no fork.
+  // The loader refuses a header with a field that it does not know.
   await shared.dsh.inHost((ctx, id) => {
     const { session } = ctx.get('agents').get(id)
-    session.inheritedEventCount = 5
+    session.header = { ...session.header, addedLater: true }
   }, session.id)
-  const { forkReason } = await ok(session, 'rewind', { turn: 4, dryRun: true })
-  assert.equal(forkReason, 'host')
-  reopens(t, session, ['ONE', 'FOUR'])
+  const { sessionId, forkReason } = await ok(session, 'rewind', { turn: 4 })
+  const fork = shared.dsh.session(sessionId, session.cwd)
+  assert.deepEqual([forkReason, disk(fork).a, (await view(fork)).cuts], ['host', '1', []])
+  reopens(t, fork, ['ONE'])
+})
+
+test('where DSH cannot fork either, the files are left alone and may be rewound by themselves', async () => {
+  const session = await threeTurns(shared.dsh)
+  await shared.dsh.inHost((ctx) => {
+    const stop = ctx.on('agent/created', () => {
+      stop()
+      throw new Error('No forks today')
+    })
+  })
+  await refused(session, 'branch', { turn: 2 }, 'CONVERSATION_UNAVAILABLE')
+  assert.equal(disk(session).a, '3')
+  await ok(session, 'rewind', { turn: 2, mode: 'files' })
+  assert.equal(disk(session).a, '1')
 })
 
 test('a record that cannot be saved stops the rewind before any file is touched', async () => {

@@ -28,6 +28,7 @@ test('files and chat go back, and a file made by hand stays', async (t) => {
   )
   assert.equal(reply.prompt.text, 'TWO')
   assert.deepEqual(disk(session), { a: '1', mine: 'mine' })
+  assert.deepEqual((await ok(session, 'timeline')).checkpoints[0].data.rewind, { op: 'rewind', turn: 2 })
   const { pending } = await view(session)
   assert.deepEqual(
     pending.turns.map(({ prompt }) => prompt),

@@ -7,8 +7,7 @@ test('a session of 250 turns rewinds as far as its checkpoints reach, and its ch
   const dsh = await startDsh(t)
   const session = await dsh.createSession()
   const prompts = Array.from({ length: 250 }, (_, index) => `T${index + 1}`)
-  for (const prompt of prompts) await session.send(prompt, [write('a', prompt.slice(1))])
-  await session.idle()
+  for (const prompt of prompts) await session.prompt(prompt, [write('a', prompt.slice(1))])
   await dsh.restart()
 
   await ok(session, 'rewind', { turn: 60 })

@@ -166,6 +166,30 @@ test('another agent in the folder refuses the rewind before anything is stopped'
   reopens(t, session, [])
 })
 
+test('a prompt that starts its turn while the rewind is being planned follows the rewind', async (t) => {
+  const session = await threeTurns(shared.dsh)
+  await shared.dsh.inHost((ctx, id) => {
+    const agent = ctx.get('agents').get(id)
+
+    const { cancel } = agent
+    // It arrives at the worst moment: claimed by a turn that is stopped before its first step.
+    agent.cancel = (...args) => {
+      agent.cancel = cancel
+      const content = [{ type: 'text', text: 'MEANWHILE' }]
+      agent.followup({ id: 'meanwhile', role: 'user', content, source: { kind: 'user' } })
+      agent.cancel(...args)
+    }
+  }, session.id)
+  shared.dsh.model.script('MEANWHILE', [])
+  await ok(session, 'rewind', { turn: 2 })
+  const request = await until(() =>
+    requestsOf(session).find((request) => heard(request).includes('MEANWHILE')),
+  )
+  assert.deepEqual([heard(request), disk(session).a], [['ONE', 'MEANWHILE'], '1'])
+  await session.idle()
+  reopens(t, session, ['ONE', 'MEANWHILE'])
+})
+
 test('two rewinds at once end as one of them', async (t) => {
   const session = await threeTurns(shared.dsh)
   await Promise.all([ok(session, 'rewind', { turn: 2 }), ok(session, 'rewind', { turn: 3 })])

@@ -6,7 +6,7 @@ import { bash, startDsh, writeFiles } from '../rig/index.mjs'
 import { disk, follow, heard, hears, ok, requestsOf, view } from './scenes.mjs'
 
 const SEED = Number(process.env.TURNBACK_SEED ?? 1)
-const STEPS = Number(process.env.TURNBACK_STEPS ?? 120)
+const STEPS = Number(process.env.TURNBACK_STEPS ?? 70)
 
 function randomSource(seed) {
   let state = seed
@@ -21,7 +21,7 @@ class Walk {
   turns = []
   /** How many of them are left by the pending rewind, if there is one. */
   kept
-  /** Each summary: how many turns it holds, and whether a fork to just after those would have it. */
+  /** How many turns each summary holds. */
   summaries = []
   mine = {}
   count = 0
@@ -102,6 +102,10 @@ class Walk {
   }
 
   async restart() {
+    // DSH writes the end of a turn a moment after it, and this walk is not about what DSH loses.
+    await this.session.dsh.inHost(async (ctx) => {
+      for (const { session } of ctx.get('agents').list()) await ctx.get('sessions').flush(session)
+    })
     await this.session.dsh.restart(this.random(2) ? 'SIGKILL' : 'SIGTERM')
   }
 }

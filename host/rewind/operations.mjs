@@ -4,19 +4,24 @@
 /** @import { DryRun } from './tokens.mjs' */
 /** @import { Action, Planned, Request, Rewinder, SessionRecord } from './types.js' */
 import { isDeepStrictEqual } from 'node:util'
-import { lastTurnOf, promptsFrom } from '../conversation/history.mjs'
+import { isPrompt, lastTurnOf, promptsFrom } from '../conversation/history.mjs'
 import { refusal } from '../errors.mjs'
 import { applyPlan } from './apply.mjs'
 import { writesFiles } from './leftovers.mjs'
 import { inboxOf, releaseWakeUps, resumeQueue } from './outbox.mjs'
 import { withKeeper } from './pending.mjs'
 import { planners } from './plan.mjs'
-import { stoppedBy, stopWork, whileStopped, workFrom } from './stop.mjs'
+import { requeuePromptsSince, stoppedBy, stopWork, whileStopped, workFrom } from './stop.mjs'
 import { createTokens } from './tokens.mjs'
 import { promptOf } from './view.mjs'
 import { unless } from './waiting.mjs'
 
 const CAPTURE_PATIENCE_MS = 2_000
+
+/**
+ * The asking session as it was when a request came, with the ids of the messages then in its inbox.
+ * @typedef {{ scope: Scope, logLength: number, queuedBefore: Set<string> }} Arrival
+ */
 
 /** @param {Rewinder} rewinder */
 export function createOperations(rewinder) {
@@ -74,9 +79,9 @@ export function createOperations(rewinder) {
    * @param {Request} asked
    * @param {Scope} keeper
    * @param {SessionRecord} record
-   * @param {Set<string>} queuedBefore The ids of the messages that were waiting when the request came.
+   * @param {Arrival} arrival
    */
-  async function perform(action, asked, keeper, record, queuedBefore) {
+  async function perform(action, asked, keeper, record, { scope, logLength, queuedBefore }) {
     const dryRun = asked.token === undefined ? undefined : tokens.find(action, asked)
     const request = dryRun?.request ?? asked
     if (dryRun && !isCurrent(dryRun, keeper, record)) throw stale()
@@ -90,6 +95,7 @@ export function createOperations(rewinder) {
     const apply = async () => {
       if (asked.token) tokens.spend(asked.token)
       if (stopFrom !== undefined) {
+        requeuePromptsSince(scope, logLength)
         const busy = isBusy(keeper, planned)
         await stopWork(host, keeper, stopFrom)
         await unless(AbortSignal.timeout(CAPTURE_PATIENCE_MS), host.capture.settled(keeper.sessionId))
@@ -156,13 +162,21 @@ export function createOperations(rewinder) {
         return withKeeper(rewinder, scope, (keeper, record) => preview(action, request, keeper, record))
       const queuedBefore = new Set(inboxOf(scope.agent).map(({ id }) => id))
       for (const { id } of carried) queuedBefore.delete(id)
+      const arrival = { scope, logLength: scope.session.seq, queuedBefore }
       const entry = { sessionId: scope.sessionId, action }
       accepted.add(entry)
       host.events.changed(scope.sessionId)
       try {
         return await withKeeper(rewinder, scope, (keeper, record) =>
-          perform(action, request, keeper, record, queuedBefore),
+          perform(action, request, keeper, record, arrival),
         )
+      } catch (error) {
+        // A prompt sent meanwhile runs all the same. A carried one would only be refused again.
+        const sent = inboxOf(scope.agent).some(
+          (message) => isPrompt(message) && !queuedBefore.has(message.id),
+        )
+        if (sent && carried.length === 0) resumeQueue(scope.agent)
+        throw error
       } finally {
         accepted.delete(entry)
         host.events.changed(scope.sessionId)

@@ -2,7 +2,9 @@
 /** @import { Dsh, Host, Scope, Work } from '../types.js' */
 import { setTimeout as sleep } from 'node:timers/promises'
 import { serviceFor } from '../conversation/compat.mjs'
+import { historyOf, promptsClaimedBy } from '../conversation/history.mjs'
 import { refusal } from '../errors.mjs'
+import { inboxOf } from './outbox.mjs'
 import { unless } from './waiting.mjs'
 
 const PATIENCE_MS = 20_000
@@ -52,6 +54,22 @@ export async function whileStopped(host, agent, work) {
     }
   }
   throw stillRunning('The running turn')
+}
+
+/**
+ * DSH loses a prompt whose turn is stopped before its first step. This queues those of the turns since `seq` again.
+ * @param {Scope} scope
+ * @param {number} seq
+ */
+export function requeuePromptsSince({ agent, session }, seq) {
+  const queued = new Set(inboxOf(agent).map(({ id }) => id))
+  const claimed = historyOf(session)
+    .turns.filter((turn) => turn.seq >= seq && !turn.prompt)
+    .flatMap((turn) => promptsClaimedBy(session, turn))
+  for (const prompt of claimed.toReversed()) {
+    if (!queued.has(prompt.id)) agent.inbox.prepend('next-turn', prompt)
+    queued.add(prompt.id)
+  }
 }
 
 /**
