@@ -265,12 +265,20 @@ pub fn volume(root: &Path) -> io::Result<Volume> {
     const LOCAL: [u32; 8] =
         [0xEF53, 0x5846_5342, 0x9123_683E, 0xF2F5_2010, 0x2FC1_2FC1, 0xCA45_1A4E, 0x0102_1994, 0x794C_7630];
     let local = LOCAL.contains(&(fs::statfs(root)?.f_type as u32));
-    // There is no call to ask, so look for the root under its name in the other case.
+    // An empty root tells nothing, so its parent answers for it.
+    let folds_case = root.ancestors().take(2).find_map(finds_other_case).unwrap_or(false);
+    Ok(Volume { local, folds_case })
+}
+
+/// There is no call to ask, so this looks for one of the folder's names in a case that it does not list.
+#[cfg(target_os = "linux")]
+fn finds_other_case(folder: &Path) -> Option<bool> {
+    let entries = std::fs::read_dir(folder).ok()?.flatten();
+    let names: std::collections::HashSet<_> = entries.map(|entry| to_bytes(&entry.file_name())).collect();
     let swap = |byte: &u8| if byte.is_ascii_alphabetic() { byte ^ 0x20 } else { *byte };
-    let swapped: Vec<u8> = root.file_name().unwrap_or_default().as_bytes().iter().map(swap).collect();
-    let twin = root.with_file_name(from_bytes(&swapped));
-    let identity = |path: &Path| fs::lstat(path).ok().map(|stat| (stat.st_dev, stat.st_ino));
-    Ok(Volume { local, folds_case: twin != root && identity(&twin) == identity(root) })
+    let mut swapped = names.iter().map(|name| name.iter().map(swap).collect::<Vec<u8>>());
+    let unlisted = swapped.find(|name| !names.contains(name))?;
+    Some(fs::lstat(folder.join(from_bytes(&unlisted))).is_ok())
 }
 
 #[cfg(target_os = "macos")]

@@ -10,7 +10,7 @@ use super::text::{self, Lines};
 use crate::api::{FileDiff, FileKind, FileStatus, flag};
 use crate::error::Result;
 use crate::path::{self, RelPath};
-use crate::store::{Entry, Objects};
+use crate::store::{Entry, Objects, Reason};
 
 pub fn count_lines(objects: &Objects, row: &Row, with_hunks: bool) -> Result<Lines> {
     let mut lines = Lines { hunks: with_hunks.then(Vec::new), ..Lines::default() };
@@ -76,6 +76,11 @@ pub fn blank(path: &[u8], status: FileStatus, kind: FileKind) -> FileDiff {
     }
 }
 
+/// That a cache or a log has appeared is not worth a row. That an ignored file is gone, is.
+fn is_news(row: &Row) -> bool {
+    row.new.chain.uncovered().is_none_or(Reason::is_skip) || row.new.chain.after().is_none()
+}
+
 /// All files without patches, or those in `paths` with them.
 pub fn describe(
     objects: &Objects,
@@ -95,5 +100,6 @@ pub fn describe(
         Ok(with_lines(outline, count_lines(objects, row, paths.is_some())?, sides, max_chars))
     };
     let rows = rows(objects, history)?;
-    rows.par_iter().filter(|row| paths.is_none_or(|paths| row.is_among(paths))).map(describe).collect()
+    let wanted = |row: &&Row| is_news(row) && paths.is_none_or(|paths| row.is_among(paths));
+    rows.par_iter().filter(wanted).map(describe).collect()
 }

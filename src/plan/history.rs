@@ -1,6 +1,6 @@
 //! What a list of changes did, path by path.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use rayon::prelude::*;
 
@@ -120,11 +120,22 @@ impl History {
     /// Consecutive steps that meet collapse into one, and those that end where they began drop out.
     pub fn of(objects: &Objects, changes: &[OwnedChange]) -> Result<Self> {
         let mut chains: BTreeMap<RelPath, Chain> = BTreeMap::new();
+        let mut origins = HashMap::new();
         for batch in changes.chunks(32) {
             let found: Vec<_> =
                 batch.par_iter().map(|change| differences_of(objects, change)).collect::<Result<_>>()?;
             for (change, differences) in batch.iter().zip(found) {
-                for Difference { path, before, after } in differences {
+                for Difference { path, before, mut after } in differences {
+                    // A file that a restore has put back is new on the disk, but is still the only copy.
+                    match &mut after {
+                        Some(Entry::File { oid, origin: origin @ 1.., .. }) => {
+                            origins.insert((path.clone(), *oid), *origin);
+                        }
+                        Some(Entry::File { oid, origin, .. }) if !origins.is_empty() => {
+                            *origin = origins.get(&(path.clone(), *oid)).copied().unwrap_or(0);
+                        }
+                        _ => {}
+                    }
                     let chain = chains.entry(path).or_insert_with(|| Chain(Vec::with_capacity(1)));
                     chain.push(Step { before, after, uncertain: change.uncertain });
                 }

@@ -30,6 +30,7 @@ pub struct Request {
     pub keep_conflicts: bool,
     pub counts: bool,
     pub may_merge: bool,
+    pub max_file_bytes: u64,
     pub folds_case: bool,
 }
 
@@ -146,7 +147,7 @@ impl<'a> Planner<'a> {
         for (path, reason) in hidden {
             if reason.is_by_rule() {
                 self.needs.reveal.insert(path.to_vec());
-            } else if can_rescue(reason) && asked == Some(Resolution::Overwrite) {
+            } else if can_rescue(reason) && (asked == Some(Resolution::Overwrite) || self.was_large(path)?) {
                 self.needs.rescue.insert(path.to_vec());
             }
             unit.conflict(if can_rescue(reason) { EDITED } else { CANNOT_STORE });
@@ -156,6 +157,12 @@ impl<'a> Planner<'a> {
             (unit.state, unit.reason) = (FileState::Uncertain, None);
         }
         Ok(unit.moves.iter().any(|(_, now, wanted)| !alike(*now, *wanted)).then_some(unit))
+    }
+
+    /// Whether the changes left a file over the size cap here. Then a large one now may be that very file.
+    fn was_large(&self, path: &[u8]) -> Result<bool> {
+        let left = self.arranger.history.chains.get(path).and_then(|chain| chain.after()?.blob());
+        left.map_or(Ok(false), |oid| Ok(self.reverter.objects.size(oid)? > self.request.max_file_bytes))
     }
 
     /// Works out the wanted entries. They stay as they were before the changes, unless a merge succeeds.

@@ -58,7 +58,7 @@ impl Arrivals {
             Item::Blob(blob) => drop(self.departed.lock().insert(blob.stamp.inode, blob.origin)),
             Item::Folder(folder) => folder.nodes.iter().for_each(|node| self.depart(&node.item)),
             Item::Uncovered { identity: identity @ 1.., .. } => {
-                drop(self.departed_uncovered.lock().insert(*identity))
+                self.departed_uncovered.lock().insert(*identity);
             }
             _ => {}
         }

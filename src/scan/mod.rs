@@ -121,6 +121,13 @@ impl Scanner {
         self.tree.tally()
     }
 
+    /// Makes the next full scan read this file, whatever its stamp.
+    pub fn distrust(&mut self, path: &[u8]) {
+        if let Some(blob) = self.tree.blob_at(path) {
+            blob.settled = false;
+        }
+    }
+
     /// Gives back the memory and watches of a workspace that is too large to protect.
     pub fn abandon_if_never_stored(&mut self) {
         if self.saved_at.is_none() {
@@ -167,12 +174,13 @@ impl Scanner {
             arrivals: Arrivals::since(self.last_scan.filter(|_| self.volume.local)),
             unannounced: Default::default(),
             out_of_watches: Default::default(),
+            new_hard_link: Default::default(),
         };
         let thorough = !quick || events.incomplete;
         self.interrupted = true;
         let place = Place { path: RelPath::new(), depth: 0, scope, thorough, newly_covered: false };
         let walked = walk.visit(&mut self.tree, dir, place);
-        let Walk { arrivals, unannounced, out_of_watches, .. } = walk;
+        let Walk { arrivals, unannounced, out_of_watches, new_hard_link, .. } = walk;
         arrivals.settle(&mut self.tree);
         if out_of_watches.into_inner() {
             // The user's editor needs watches too, so give back the ones that we got.
@@ -189,6 +197,9 @@ impl Scanner {
             )));
         }
         walked?;
+        if !thorough && new_hard_link.into_inner() {
+            return self.survey(rules, false, progress, objects);
+        }
         (self.interrupted, self.last_scan) = (false, Some(clock));
         Ok(Survey { head, unannounced: unannounced.into_inner(), totals, changed: self.tree.id.is_none() })
     }

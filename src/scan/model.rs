@@ -125,10 +125,9 @@ impl Node {
         }
     }
 
-    /// Why the node is reported as skipped: it is left out although no rule asks for that.
     fn skipped(&self) -> Option<Reason> {
         let Item::Uncovered { reason, .. } = self.item else { return None };
-        (!reason.is_by_rule() && !matches!(reason, Reason::Repository | Reason::Reserved)).then_some(reason)
+        reason.is_skip().then_some(reason)
     }
 }
 

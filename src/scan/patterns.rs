@@ -40,7 +40,7 @@ impl Patterns {
     pub fn from_setting(setting: &str, values: &[String]) -> Result<Self> {
         let typed = values
             .iter()
-            .flat_map(|value| value.lines())
+            .flat_map(|value| value.split(['\n', '\r']))
             .map(|line| line.trim_start_matches('\u{feff}').trim());
         let read = |line: &str| {
             let refuse = |why: &str| {
@@ -156,6 +156,7 @@ fn respell_class(rest: &mut &str) -> Option<String> {
     let negated = rest.starts_with(['!', '^']);
     *rest = &rest[usize::from(negated)..];
     let (mut members, mut previous) = (std::collections::BTreeSet::new(), None);
+    let mut wide_ranges = Vec::new();
     loop {
         let c = take(rest)?;
         let named = rest.strip_prefix(':').and_then(|name| name.split_once(']')).filter(|_| c == '[');
@@ -168,7 +169,12 @@ fn respell_class(rest: &mut &str) -> Option<String> {
             }
             ('-', Some(low), _) if !rest.starts_with(']') => {
                 let high = take(rest).and_then(|high| if high == '\\' { take(rest) } else { Some(high) })?;
-                members.extend((low..=high.min('\x7f')).chain((!high.is_ascii()).then_some(high)));
+                members.extend(low..=high.min('\x7f'));
+                if !high.is_ascii() {
+                    // Both match bytes, so the range runs from the last byte of one to the first of the other.
+                    let from = if low.is_ascii() { 0x80 } else { 0x80 | (low as u8 & 0x3f) };
+                    wide_ranges.extend([char::from(from).min(high), '-', high]);
+                }
                 None
             }
             _ => {
@@ -186,8 +192,8 @@ fn respell_class(rest: &mut &str) -> Option<String> {
     let (bracket, dash) = (members.take(&']'), members.take(&'-'));
     // No name holds a NUL. It stands first, so that no member is taken for a negation.
     let opening = if negated { "[!" } else { "[" };
-    let members = bracket.into_iter().chain(['\0']).chain(negated.then_some('/')).chain(members).chain(dash);
-    Some(opening.chars().chain(members).chain([']']).collect())
+    let members = bracket.into_iter().chain(['\0']).chain(negated.then_some('/')).chain(members);
+    Some(opening.chars().chain(members).chain(wide_ranges).chain(dash).chain([']']).collect())
 }
 
 /// Patterns that are compiled when first needed. A scan that meets no new name compiles none.

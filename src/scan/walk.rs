@@ -38,6 +38,8 @@ pub struct Walk<'a> {
     /// Files that have changed although the watcher said nothing.
     pub unannounced: Mutex<Vec<RelPath>>,
     pub out_of_watches: AtomicBool,
+    /// A file has got a second name, so its first may have changed with no word from the watcher.
+    pub new_hard_link: AtomicBool,
 }
 
 /// Where the walk stands.
@@ -72,6 +74,8 @@ impl Inside<'_> {
 pub fn item_after(error: io::Error, path: &[u8]) -> Result<Item> {
     if error.kind() == io::ErrorKind::NotFound {
         Ok(Item::Gone)
+    } else if error.get_ref().is_some_and(|cause| cause.is::<os::NotDownloaded>()) {
+        Ok(Item::uncovered(Reason::Placeholder))
     } else if os::is_gone(&error) || os::is_unreadable(&error) {
         Ok(Item::uncovered(Reason::Unreadable))
     } else {
@@ -80,7 +84,8 @@ pub fn item_after(error: io::Error, path: &[u8]) -> Result<Item> {
 }
 
 impl Walk<'_> {
-    pub fn visit(&self, folder: &mut Folder, dir: Dir, mut place: Place) -> Result<()> {
+    /// Returns what stands for the folder instead, if it has opened but cannot be listed.
+    pub fn visit(&self, folder: &mut Folder, dir: Dir, mut place: Place) -> Result<Option<Item>> {
         let stat = dir.own_stat().doing_to("read", &place.path)?;
         let old_watch = folder.watch.filter(|_| stat.stamp.inode == folder.stamp.inode);
         if old_watch.is_none() || stat.stamp != folder.stamp {
@@ -89,11 +94,14 @@ impl Walk<'_> {
         }
         let watched = old_watch.is_some() && old_watch == folder.watch && !self.events.incomplete;
         let named = old_watch.and_then(|watch| self.events.touched.get(&watch));
-        let relisted =
-            stat.stamp != folder.stamp || !folder.settled || !self.volume.local || stat.device != self.device;
+        let telling = os::FOLDER_STAMPS_ARE_PROMPT && self.volume.local && stat.device == self.device;
+        let relisted = stat.stamp != folder.stamp || !folder.settled || !telling;
         if relisted {
             folder.settled = false;
-            self.relist(folder, &dir, &place.path)?;
+            match dir.list() {
+                Err(error) if place.depth > 0 => return item_after(error, &place.path).map(Some),
+                listed => self.relist(folder, listed.doing_to("list", &place.path)?),
+            }
         }
         if stat.stamp.mode != folder.stamp.mode {
             folder.id = None;
@@ -124,7 +132,7 @@ impl Walk<'_> {
         if changed {
             folder.id = None;
         }
-        Ok(())
+        Ok(None)
     }
 
     fn watch(&self, dir: &Dir, stat: &Stat) -> Option<os::WatchId> {
@@ -138,8 +146,7 @@ impl Walk<'_> {
     }
 
     /// Gives the folder the names that are on disk, keeping the nodes of those that stay.
-    fn relist(&self, folder: &mut Folder, dir: &Dir, at: &[u8]) -> Result<()> {
-        let mut listed = dir.list().doing_to("list", at)?;
+    fn relist(&self, folder: &mut Folder, mut listed: Vec<(Vec<u8>, Kind)>) {
         listed.retain(|(name, _)| path::staged_by(name).is_none());
         listed.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         listed.dedup_by(|a, b| a.0 == b.0);
@@ -167,7 +174,6 @@ impl Walk<'_> {
         if changed {
             folder.id = None;
         }
-        Ok(())
     }
 
     /// Adds the folder's own rules to `place`, and gives each node its verdict. Returns whether the rules
@@ -295,6 +301,9 @@ impl Walk<'_> {
                 {
                     self.unannounced.lock().push(path());
                 }
+                if stat.hard_linked && !known.is_some_and(|blob| blob.hard_linked) {
+                    self.new_hard_link.store(true, Relaxed);
+                }
                 let (is_link, origin) = (stat.kind == Kind::Link, known.map_or(0, |blob| blob.origin));
                 Item::Blob(Blob {
                     stamp: stat.stamp,
@@ -338,8 +347,11 @@ impl Walk<'_> {
             node.item = Item::Folder(Box::default());
         }
         let folder = node.folder_mut().expect("it was just made a folder");
-        self.visit(folder, dir, Place { path, depth: above.depth + 1, scope, thorough, newly_covered })?;
-        Ok(folder.id.is_none())
+        let place = Place { path, depth: above.depth + 1, scope, thorough, newly_covered };
+        match self.visit(folder, dir, place)? {
+            Some(item) => Ok(self.put(node, item)),
+            None => Ok(folder.id.is_none()),
+        }
     }
 }
 

@@ -67,6 +67,11 @@ impl Reason {
         Self::NAMES.iter().find(|(_, known)| *known == name).map_or(Self::Unsupported, |(reason, _)| *reason)
     }
 
+    /// Left out although nobody asked for that, so worth reporting.
+    pub fn is_skip(self) -> bool {
+        !self.is_by_rule() && !matches!(self, Self::Repository | Self::Reserved)
+    }
+
     /// Left out by a rule, though it could be read and stored.
     pub fn is_by_rule(self) -> bool {
         matches!(self, Self::Excluded | Self::Ignored | Self::Generated)

@@ -13,9 +13,11 @@ use crate::{os, path};
 const FORMAT: u64 = 1;
 const MARKER: &str = "turnback.json";
 const GIT_HEAD: &str = "ref: refs/heads/unused\n";
-/// A workspace's `.gitmodules` is data here: git never acts on it, so it need not judge it.
+/// A workspace's `.gitmodules` and `.gitattributes` are data here: git never acts on them, so it need not
+/// judge them.
 const GIT_CONFIG: &str = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n[gc]\n\tauto = 0\n\
-    [fsck]\n\tgitmodulesName = ignore\n\tgitmodulesPath = ignore\n\tgitmodulesUrl = ignore\n";
+    [fsck]\n\tgitmodulesName = ignore\n\tgitmodulesPath = ignore\n\tgitmodulesUrl = ignore\n\
+    \tgitmodulesUpdate = ignore\n\tgitmodulesParse = ignore\n\tgitattributesLineLength = ignore\n";
 
 #[derive(Serialize, Deserialize)]
 struct Marker {

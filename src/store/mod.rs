@@ -164,7 +164,7 @@ impl Store {
             disk::remove(&self.layout.git().join("objects").join(summary))?;
         }
         for pack in &old.packs {
-            for extension in ["idx", "pack", "rev", "bitmap", "mtimes"] {
+            for extension in ["pack", "idx", "rev", "bitmap", "mtimes"] {
                 disk::remove(&pack.path.with_extension(extension))?;
             }
         }

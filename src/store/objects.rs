@@ -40,6 +40,11 @@ impl Objects {
         if reader.size(slot)? > limit { Ok(None) } else { Ok(Some(reader.read(slot)?.1)) }
     }
 
+    pub fn size(&self, oid: Oid) -> Result<u64> {
+        let (pack, slot) = self.require(oid)?;
+        pack.open()?.size(slot)
+    }
+
     /// Hands an object of any size to `sink`. It is known to be sound only once this returns.
     pub fn stream(&self, oid: Oid, sink: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let (pack, slot) = self.require(oid)?;

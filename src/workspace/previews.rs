@@ -124,6 +124,7 @@ impl Engine {
             keep_conflicts: choices.keep_conflicts == Some(true),
             counts: choices.counts == Some(true),
             may_merge: self.settings.merge,
+            max_file_bytes: self.settings.max_file_bytes,
             folds_case: self.volume.folds_case,
         })
     }

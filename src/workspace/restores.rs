@@ -72,6 +72,8 @@ impl Engine {
         }
         let total = restored.written.len() as u64;
         self.progress.start(Phase::Restore, total);
+        // If a file has changed behind an unchanged stamp, the next preview must not be fooled again.
+        edits.iter().for_each(|edit| self.scanner.distrust(&edit.path));
         let checked = self.with_restorer(|restorer| restorer.check(edits))?;
         let journal =
             Journal { restore: os::random(), before: ticket.base, after: self.store_outcome(&ticket)? };
