@@ -43,7 +43,9 @@ test('the package holds what it needs, and nothing else', () => {
 })
 
 test('the installer copies from a checkout exactly the files that are packed', () => {
-  assert.deepEqual([...readPayload(checkout).keys()].sort(), names.sort())
+  // A release has binaries that the checkout lacks.
+  const portable = (all) => all.filter((name) => !name.endsWith('.node')).sort()
+  assert.deepEqual(portable([...readPayload(checkout).keys()]), portable(names))
 })
 
 test('every import is of a packed file, of Node, or of an optional peer', () => {
