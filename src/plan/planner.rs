@@ -252,7 +252,7 @@ impl<'a> Planner<'a> {
                 unit.cleared.extend(paths);
                 return Ok(false);
             }
-            Clearing::AfterRescue if overwrite => drop(self.needs.rescue.insert(obstacle)),
+            Clearing::AfterRescue if overwrite => _ = self.needs.rescue.insert(obstacle),
             Clearing::Impossible => unit.conflict(CANNOT_STORE),
             _ => {}
         }

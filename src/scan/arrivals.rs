@@ -55,7 +55,7 @@ impl Arrivals {
     /// Notes that this, with all in it, is no longer under its name.
     pub fn depart(&self, item: &Item) {
         match item {
-            Item::Blob(blob) => drop(self.departed.lock().insert(blob.stamp.inode, blob.origin)),
+            Item::Blob(blob) => _ = self.departed.lock().insert(blob.stamp.inode, blob.origin),
             Item::Folder(folder) => folder.nodes.iter().for_each(|node| self.depart(&node.item)),
             Item::Uncovered { identity: identity @ 1.., .. } => {
                 self.departed_uncovered.lock().insert(*identity);

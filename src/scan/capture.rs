@@ -50,7 +50,7 @@ impl Capture<'_> {
         let Item::Folder(folder) = &mut node.item else { return Ok(()) };
         let opened = parent.filter(|_| folder.totals.unread_files > 0).map(|parent| parent.child(&node.name));
         match opened.transpose() {
-            Ok(dir) => drop(self.store(folder, dir.map(Arc::new), &path)?),
+            Ok(dir) => _ = self.store(folder, dir.map(Arc::new), &path)?,
             Err(error) => node.item = item_after(error, &path)?,
         }
         Ok(())

@@ -237,7 +237,7 @@ pub fn assemble(listed: &[TreeEntry<&[u8]>], notes: &[TreeEntry<&[u8]>], facts: 
             (["origin", tag], Some(Entry::File { origin, .. })) => {
                 *origin = u64::from_str_radix(tag, 16).ok()?
             }
-            (["folder", bits], None) => drop(listing.insert(name, Entry::folder(octal(bits)?))),
+            (["folder", bits], None) => _ = listing.insert(name, Entry::folder(octal(bits)?)),
             (["uncovered", kind, reason, mark], None) => {
                 let (reason, mark) = (Reason::named(reason), u64::from_str_radix(mark, 16).ok()?);
                 listing.insert(name, Entry::Uncovered { reason, folder: *kind == "folder", mark });

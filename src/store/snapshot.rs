@@ -128,8 +128,8 @@ pub fn rewrite(
                 (None, Some(Entry::Folder { mode: new, .. }), Some(Entry::Folder { mode, .. })) => {
                     *mode = new
                 }
-                (None, Some(entry), _) => drop(listing.insert(path.to_vec(), entry.bare())),
-                (None, None, _) => drop(listing.remove(path)),
+                (None, Some(entry), _) => _ = listing.insert(path.to_vec(), entry.bare()),
+                (None, None, _) => _ = listing.remove(path),
             }
         }
         for (name, edits) in deeper {

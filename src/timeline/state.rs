@@ -53,7 +53,7 @@ impl State {
                 let known = self.snapshots.entry(id).or_insert(Known { first_seen: time, pinned: None });
                 known.pinned = pinned.then_some(time).or(known.pinned);
             }
-            Record::Unpin { id } => drop(self.snapshots.entry(id).and_modify(|known| known.pinned = None)),
+            Record::Unpin { id } => _ = self.snapshots.entry(id).and_modify(|known| known.pinned = None),
             Record::Head { id } => self.head = id,
             Record::Include { paths } => self.included.extend(paths.iter().map(|text| path::from_text(text))),
             Record::Lease { snapshots, until } => {
@@ -80,12 +80,12 @@ impl State {
                 None => self.writers.push(writer),
             },
             Record::Close { session, call } => {
-                drop(self.position(&session, &call).map(|n| self.writers.remove(n)))
+                _ = self.position(&session, &call).map(|n| self.writers.remove(n))
             }
             Record::Hold { session, checkpoints } if checkpoints.is_empty() => {
-                drop(self.holds.remove(&session))
+                _ = self.holds.remove(&session)
             }
-            Record::Hold { session, checkpoints } => drop(self.holds.insert(session, checkpoints)),
+            Record::Hold { session, checkpoints } => _ = self.holds.insert(session, checkpoints),
             Record::Restored { restore } => self.last_restore = Some(restore),
             Record::Unknown => {}
         }

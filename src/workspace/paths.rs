@@ -23,7 +23,7 @@ fn canonical_so_far(path: &Path) -> PathBuf {
     let Some((mut resolved, rest)) = existing else { return path.to_owned() };
     for component in rest.components() {
         match component {
-            Component::ParentDir => drop(resolved.pop()),
+            Component::ParentDir => _ = resolved.pop(),
             other => resolved.push(other),
         }
     }
