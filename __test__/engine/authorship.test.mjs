@@ -2,8 +2,8 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import test from 'node:test'
-import { setTimeout as sleep } from 'node:timers/promises'
-import { lines, link, movedFrom } from './support/disk.mjs'
+import { setImmediate, setTimeout as sleep } from 'node:timers/promises'
+import { lines, link, manyFiles, movedFrom } from './support/disk.mjs'
 import { needs } from './support/needs.mjs'
 import { remote } from './support/remote.mjs'
 import { scene } from './support/scene.mjs'
@@ -162,6 +162,23 @@ test('a restore belongs to no tool call', async (t) => {
     (await main.end()).files.map((row) => row.path),
     ['early', 'late'],
   )
+})
+
+test("what a tool writes during a restore is still the tool's", async (t) => {
+  const s = await scene(t, manyFiles(100, 'old'))
+  const { token } = await s.preview(await s.change(manyFiles(100, 'new')))
+  const main = session(s)
+  await main.begin()
+  await main.shell(async () => {
+    let restored = false
+    const restoring = s.ws.restore(token).finally(() => {
+      restored = true
+    })
+    while (!restored && s.ws.progress()?.phase !== 'restore') await setImmediate()
+    s.write({ meanwhile: '1' })
+    await restoring
+  })
+  assert.deepEqual(await main.states(ALL), { meanwhile: 'clean' })
 })
 
 test('a change that only the full scan finds is blamed on nobody for certain', needs('linux'), async (t) => {

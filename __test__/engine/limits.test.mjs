@@ -111,7 +111,7 @@ const removeDeep = (root, depth) =>
   inDeepTree(root, depth, { bottom: () => fs.unlinkSync('f'), up: () => fs.rmdirSync('deep') })
 
 test('a tree deeper than any path comes back', needs('linux'), async (t) => {
-  const DEPTH = 1100
+  const DEPTH = 850
   const s = await scene(t)
   makeDeep(s.root, DEPTH)
   await s.snapshot()

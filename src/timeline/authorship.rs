@@ -15,6 +15,8 @@ pub struct Interval<'a> {
     pub differences: &'a [Difference],
     /// Paths that may have changed at any time since the last full scan.
     pub unannounced: &'a [RelPath],
+    /// The edits, sorted by path, of a restore that ran in this interval.
+    pub restored: Option<&'a [Difference]>,
     /// Writers whose process has died, and the paths that changed after it did.
     pub dead: &'a [String],
     pub after_death: &'a HashSet<RelPath>,
@@ -31,6 +33,14 @@ struct Claim<'a> {
 }
 
 impl Interval<'_> {
+    /// Whether a restore wrote this path, or may have changed its coverage by way of an ignore file.
+    fn is_by_restore(&self, Difference { path, before, after }: &Difference) -> bool {
+        self.restored.is_some_and(|edits| {
+            edits.binary_search_by(|edit| edit.path.cmp(path)).is_ok()
+                || [before, after].iter().any(|side| side.and_then(Entry::uncovered).is_some())
+        })
+    }
+
     /// Whether a file tool can have made this difference: to one of its paths, or a new folder above one.
     fn is_by(&self, tool: &Writer, difference: &Difference) -> bool {
         let spell = |path: &[u8]| if self.folds_case { path::fold(path) } else { path.to_vec() };
@@ -68,7 +78,8 @@ pub fn attribute(state: &State, interval: &Interval) -> Vec<Record> {
     let unannounced: HashSet<&RelPath> = interval.unannounced.iter().collect();
 
     let mut claims: Vec<Claim> = Vec::new();
-    for difference in interval.differences.iter().filter(|difference| !is_only_included(state, difference)) {
+    let is_nobodys = |difference| is_only_included(state, difference) || interval.is_by_restore(difference);
+    for difference in interval.differences.iter().filter(|difference| !is_nobodys(difference)) {
         let doubted = |writer: &Writer| {
             interval.dead.contains(&writer.owner) && interval.after_death.contains(&difference.path)
         };

@@ -66,10 +66,10 @@ impl Engine {
         }
 
         let calls_are_open = !self.timeline.state.writers.is_empty();
-        if calls_are_open {
-            // What they have changed so far is theirs, and what changes next is not.
-            self.take(Take { quick: true, urgent: true, ..Take::default() })?;
-        }
+        let around = Take { quick: true, urgent: true, ..Take::default() };
+        // What they have changed so far is theirs, even where the restore is about to write.
+        let start = calls_are_open.then(|| self.take(around)).transpose()?;
+        self.in_use.extend(start);
         let total = restored.written.len() as u64;
         self.progress.start(Phase::Restore, total);
         // If a file has changed behind an unchanged stamp, the next preview must not be fooled again.
@@ -100,11 +100,11 @@ impl Engine {
         if let Err(error) = done.and_then(|()| self.timeline.append(records)) {
             return Err(self.give_up(&journal, error));
         }
-        // A journal that stays is known by the timeline to be finished.
-        let _ = Journal::remove(&self.store.layout);
-        if calls_are_open {
+        // A journal that stays, or comes back after a power cut, is known by the timeline to be finished.
+        let _ = os::disk::remove(&self.store.layout.journal());
+        if let Some(start) = start {
             // Without it, the open calls get only what a restored ignore rule has uncovered.
-            let _ = self.take(Take { quick: true, urgent: true, after_restore: true, ..Take::default() });
+            let _ = self.take(Take { after_restore: Some((start, edits)), ..around });
         }
         if total > 100 {
             os::release_memory();

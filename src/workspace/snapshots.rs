@@ -20,8 +20,8 @@ pub struct Take<'a> {
     pub pinned: bool,
     /// For an undo, which may use the last of the disk: it is how people get space back.
     pub urgent: bool,
-    /// What has changed since the last snapshot is a restore's doing, and no tool call's.
-    pub after_restore: bool,
+    /// The snapshot from just before a restore, and the restore's edits, which are no tool call's.
+    pub after_restore: Option<(Oid, &'a [Difference])>,
     /// A snapshot that captures more than the rules say is for one preview only.
     pub needs: Option<&'a Needs>,
 }
@@ -87,9 +87,7 @@ impl Engine {
         if take.needs.is_none() {
             let dead = self.dead_owners()?;
             if self.timeline.state.head != Some(id) {
-                if !take.after_restore {
-                    records.extend(self.attribute(id, &snapshot, &survey, &dead)?);
-                }
+                records.extend(self.attribute(id, &snapshot, &survey, &dead, take)?);
                 records.push(Record::Head { id: Some(id) });
             }
             self.timeline.append(records)?;
@@ -147,6 +145,7 @@ impl Engine {
         now: &Snapshot,
         survey: &Survey,
         dead: &[(String, i64)],
+        Take { after_restore, .. }: Take,
     ) -> Result<Vec<Record>> {
         let (state, objects) = (&self.timeline.state, &self.store.objects);
         if state.writers.is_empty() && (state.open.is_empty() || survey.unannounced.is_empty()) {
@@ -155,8 +154,9 @@ impl Engine {
         let compare = |before| {
             Ok((before, snapshot::compare(objects, Snapshot::read(objects, before)?.root, now.root)?))
         };
-        let (before, differences) = match state
-            .head
+        let (before, differences) = match after_restore
+            .map(|(start, _)| start)
+            .or(state.head)
             .ok_or_else(|| crate::error::corrupt("a snapshot is missing"))
             .and_then(compare)
         {
@@ -177,6 +177,7 @@ impl Engine {
             after: id,
             differences: &differences,
             unannounced: &survey.unannounced,
+            restored: after_restore.map(|(_, edits)| edits),
             dead: &dead.iter().map(|(owner, _)| owner.clone()).collect::<Vec<_>>(),
             after_death: &after_death.unwrap_or_default(),
             folds_case: self.volume.folds_case,
