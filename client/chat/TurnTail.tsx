@@ -14,9 +14,14 @@ import { RewindButton } from './RewindButton.tsx'
 const replyIdOf = ({ data }: ChatTurn) => data.get('turn-tail')?.closing?.finalNode.messageId
 
 function AfterButton({ turn, ...session }: SessionProps & { turn: number }) {
-  const hidden = useHiddenRanges(useApp(), session)
-  const outline = session.useProjection('turnOutline')
-  const latest = outline?.every((other) => other.turn <= turn || hidesTurn(hidden, other.turn))
+  const app = useApp()
+  const hidden = useHiddenRanges(app, session)
+  const timeline = useStore(app.session(session.sessionId).timeline).value
+  // A turn that a job or a subagent woke has no prompt to go back before. One of images alone has an empty one.
+  const latest = session
+    .useProjection('turnOutline')
+    ?.filter((later) => later.turn > turn && !hidesTurn(hidden, later.turn))
+    .every((later) => !later.prompt && checkpointOfTurn(timeline, later.turn)?.prompt === undefined)
   return <RewindButton sessionId={session.sessionId} turn={turn} after latest={latest} />
 }
 

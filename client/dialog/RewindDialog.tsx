@@ -2,6 +2,7 @@ import { Button, Checkbox, Modal, SegmentedControl } from '@deepseek-ai/dsh-clie
 import type { RewindMode } from '../../host/wire.js'
 import { ProgressBar, TextButton } from '../parts/controls.tsx'
 import { type DialogRequest, useApp, useText } from '../state/app.ts'
+import { isWritten, replacesSession } from '../state/intent.ts'
 import { useStore } from '../state/store.ts'
 import css from './dialog.module.css'
 import { Notes } from './Notes.tsx'
@@ -88,7 +89,11 @@ export function RewindDialog({ request }: { request: DialogRequest }) {
 
   const planned = preview.listed && preview.shown
   const outcome = planned ? outcomeOf(t, intent, planned, preview.files) : !preview.failure && t('will.check')
-  const hint = conflicts > 0 ? t('hint.conflicts', { n: conflicts }) : flow.enabled && t('hint.reversible')
+  const changesSomething = replacesSession(intent) || preview.files.some(isWritten)
+  const hint =
+    conflicts > 0
+      ? t('hint.conflicts', { n: conflicts })
+      : flow.enabled && changesSomething && t('hint.reversible')
 
   const footer = (
     <>

@@ -62,7 +62,7 @@ function Alert({
         </Button>
       }
     >
-      {t.optional(`alert.${code}`, { paths: listed })}
+      {code === 'FILES_KEPT' ? t('alert.FILES_KEPT', { paths: listed }) : t(`alert.${code}`)}
       <Details message={message} />
     </Note>
   )
@@ -84,8 +84,11 @@ function Panels(props: SessionProps) {
   if (!(interrupted || alert || progress || pending || working || rewoundIn || drafts.length > 0)) return null
   return (
     <div className={css.dock}>
-      {interrupted && <RecoveryNote sessionId={sessionId} />}
-      {alert && <Alert sessionId={sessionId} alert={alert} />}
+      {interrupted ? (
+        <RecoveryNote sessionId={sessionId} />
+      ) : (
+        alert && <Alert sessionId={sessionId} alert={alert} />
+      )}
       <div className={css.panel} data-turnback={pending || working ? 'dock' : undefined}>
         {progress && (
           <div className={css.row}>

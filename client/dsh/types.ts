@@ -186,7 +186,7 @@ export interface ChatSnapshot {
 }
 
 export interface Projections {
-  turnOutline: { turn: number; seq: number }[]
+  turnOutline: { turn: number; seq: number; prompt: string }[]
   turnback: CutsProjection
 }
 

@@ -1,6 +1,6 @@
 import { IconChevronRightOutlineRegular, PathLabel } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useVirtualizer } from '@tanstack/react-virtual'
-import { type ReactNode, useCallback, useRef, useState } from 'react'
+import { type ReactNode, useCallback, useMemo, useRef, useState } from 'react'
 import { useText } from '../state/app.ts'
 import css from './files.module.css'
 
@@ -23,11 +23,51 @@ interface FileListProps<File> {
   describe(file: File): FileRow
 }
 
+interface RowProps<File> extends Pick<FileListProps<File>, 'describe'> {
+  file: File
+  open: boolean
+  toggle(path: string): void
+}
+
+function RowContent<File extends { path: string }>({ file, describe, open, toggle }: RowProps<File>) {
+  // Scrolling renders the list on every frame, and a row that stays in view has nothing new to draw.
+  return useMemo(() => {
+    const { lead, trail, remark, diff, muted } = describe(file)
+    return (
+      <div className={lead ? `${css.row} ${css.withLead}` : css.row} data-muted={muted || undefined}>
+        <div className={css.head}>
+          {lead && <span className={css.lead}>{lead}</span>}
+          <button
+            type="button"
+            className={css.opener}
+            disabled={!diff}
+            aria-expanded={diff ? open : undefined}
+            onClick={() => toggle(file.path)}
+          >
+            <PathLabel path={file.path} className={css.path} />
+            {trail}
+            <IconChevronRightOutlineRegular size={12} className={css.chevron} />
+          </button>
+        </div>
+        {remark && <div className={css.remark}>{remark}</div>}
+        {open && diff && <div className={css.opened}>{diff}</div>}
+      </div>
+    )
+  }, [file, describe, open, toggle])
+}
+
 /** Only the rows in view are on the page, since one turn can change thousands of files. */
 export function FileList<File extends { path: string }>({ files, describe }: FileListProps<File>) {
   const t = useText()
   const scroller = useRef<HTMLDivElement>(null)
-  const [opened, setOpened] = useState<ReadonlySet<string>>(new Set())
+  const [opened, setOpened] = useState<string[]>([])
+  const toggle = useCallback(
+    (path: string) =>
+      setOpened((paths) =>
+        paths.includes(path) ? paths.filter((other) => other !== path) : [...paths, path],
+      ),
+    [],
+  )
   const virtualizer = useVirtualizer({
     count: files.length,
     getScrollElement: () => scroller.current,
@@ -36,46 +76,21 @@ export function FileList<File extends { path: string }>({ files, describe }: Fil
     overscan: 12,
   })
 
-  function toggle(path: string) {
-    const next = new Set(opened)
-    if (!next.delete(path)) next.add(path)
-    setOpened(next)
-  }
-
   return (
     <div ref={scroller} className={css.scroller} data-turnback="files">
       <ul className={css.list} style={{ height: virtualizer.getTotalSize() }} aria-label={t('files.label')}>
         {virtualizer.getVirtualItems().map(({ index, start }) => {
-          const { path } = files[index]
-          const { lead, trail, remark, diff, muted } = describe(files[index])
-          const open = opened.has(path)
+          const file = files[index]
           return (
             <li
-              key={path}
+              key={file.path}
               ref={virtualizer.measureElement}
               data-index={index}
-              data-muted={muted || undefined}
-              className={lead ? `${css.row} ${css.withLead}` : css.row}
               style={{ transform: `translateY(${start}px)` }}
               aria-posinset={index + 1}
               aria-setsize={files.length}
             >
-              <div className={css.head}>
-                {lead && <span className={css.lead}>{lead}</span>}
-                <button
-                  type="button"
-                  className={css.opener}
-                  disabled={!diff}
-                  aria-expanded={diff ? open : undefined}
-                  onClick={() => toggle(path)}
-                >
-                  <PathLabel path={path} className={css.path} />
-                  {trail}
-                  <IconChevronRightOutlineRegular size={12} className={css.chevron} />
-                </button>
-              </div>
-              {remark && <div className={css.remark}>{remark}</div>}
-              {open && diff && <div className={css.opened}>{diff}</div>}
+              <RowContent file={file} describe={describe} open={opened.includes(file.path)} toggle={toggle} />
             </li>
           )
         })}

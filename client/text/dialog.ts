@@ -27,8 +27,8 @@ export const dialog = {
     zh: '将从那个位置新建一个会话，当前会话的消息全部保留。',
   },
   'will.latest': {
-    en: 'Nothing follows this reply, so there is nothing to rewind. You can branch a new session from here.',
-    zh: '这已是最新的回复，后面没有可回退的内容。你可以从这里新建分支。',
+    en: 'No message of yours follows this reply, so there is nothing to rewind. You can branch a new session from here.',
+    zh: '这条回复之后你没有再发消息，没有可回退的内容。你可以从这里新建分支。',
   },
   'will.return': { en: 'The messages will return to the chat.', zh: '消息将回到对话中。' },
   'will.reopen': {
@@ -86,7 +86,7 @@ export const dialog = {
   'stopAnd.redo': { en: 'Stop and restore', zh: '停止并恢复' },
   'stopAnd.reopen': { en: 'Stop and reopen', zh: '停止并重新打开' },
 
-  'hint.reversible': { en: 'You can take this back afterwards.', zh: '之后随时可以反悔。' },
+  'hint.reversible': { en: 'You can take this back afterwards.', zh: '此操作可以撤销。' },
   'hint.conflicts': {
     en: 'Decide {n} conflicts first.',
     one: 'Decide 1 conflict first.',

@@ -24,8 +24,12 @@ export const trouble = {
     zh: '插件停用期间有新的对话，之前的回退已取消。如仍需要，请重新回退。',
   },
   'alert.CUT_FAILED': {
-    en: 'The chat could not be rewound, so your message is waiting. Choose “Restore all” to send it.',
-    zh: '对话未能回退，你的消息尚未发出。点击“全部恢复”即可发送。',
+    en: 'The chat could not be rewound, so your message is waiting. Choose “Restore all”, then send again.',
+    zh: '对话未能回退，你的消息尚未发出。请先点击“全部恢复”，再重新发送。',
+  },
+  'alert.INTERRUPTED': {
+    en: 'DSH ended in the middle of a rewind, and the chat is as it was. Check your files, then rewind again.',
+    zh: 'DSH 在回退过程中退出，对话未改动。请检查文件后重新回退。',
   },
 
   'failure.details': { en: 'Details', zh: '详情' },

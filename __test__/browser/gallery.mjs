@@ -1,0 +1,184 @@
+// Walks the page through each of its states. scripts/screenshots.mjs runs it.
+import fs from 'node:fs'
+import path from 'node:path'
+import { bash, pause, tempDir, until, writeFiles } from '../rig/index.mjs'
+import { recorded, Stage } from './driver.mjs'
+import { PROJECT, TURNS, WORDS } from './story.mjs'
+
+const WINDOW = { width: 1180, height: 800 }
+
+function editByHand(session, file, from, to) {
+  const text = fs.readFileSync(path.join(session.cwd, file), 'utf8')
+  writeFiles(session.cwd, { [file]: text.replace(from, to) })
+}
+
+async function dialogs({ session, tab, page, shoot }) {
+  await tab.promptRow(3).locator('[data-turnback=rewind]').hover()
+  await shoot('chat')
+
+  editByHand(session, 'src/cart.js', 'count(items) === 0', '!items.length')
+  editByHand(session, 'src/config.js', 'retries = 0', 'retries = 5')
+  await tab.askToRewind(2)
+  await tab.fileRow('src/config.js').waitFor()
+  await shoot('dialog-conflict')
+  await page.setViewportSize({ width: 400, height: 720 })
+  await shoot('dialog-narrow')
+  await page.setViewportSize(WINDOW)
+  await tab.fileRow('src/config.js').locator('[aria-pressed]').first().click()
+  await tab.fileRow('src/checkout.js').getByRole('button').click()
+  await tab.hook('diff').waitFor()
+  await page.mouse.move(0, 0)
+  await shoot('dialog')
+  editByHand(session, 'src/config.js', 'retries = 5', 'retries = 0')
+  editByHand(session, 'src/cart.js', '!items.length', 'count(items) === 0')
+  await tab.confirm.click()
+  await tab.dialog.getByRole('status').waitFor()
+  await shoot('dialog-stale')
+  await tab.dialog.getByRole('tab').last().click()
+  await shoot('dialog-chat-only')
+  await page.keyboard.press('Escape')
+
+  await tab.tail(3).locator('[data-turnback=rewind-after]').click()
+  await shoot('dialog-latest')
+  await page.keyboard.press('Escape')
+  await tab.tail(3).locator('[data-turnback=changes] button').click()
+  await tab.fileRow('src/config.js').waitFor()
+  await shoot('dialog-undo')
+  await tab.accept()
+  await shoot('toast')
+  await page.getByRole('alert').getByRole('button').click()
+  await tab.tail(3).locator('[data-turnback=changes] [aria-label]').waitFor()
+}
+
+async function timeline({ session, tab, page, words, shoot }) {
+  const { checkpoints } = (await session.post('timeline')).body
+  await session.post('name', { id: checkpoints.at(-1).id, label: words.label })
+  await tab.hook('timeline-entry').click()
+  const card = tab.timeline.locator('ol > li').nth(1)
+  await card.locator('[aria-expanded]').click()
+  await card.getByRole('button', { name: 'checkout.js' }).first().click()
+  await tab.hook('diff').waitFor()
+  await page.mouse.move(0, 0)
+  await shoot('timeline')
+  await page.keyboard.press('Alt+t')
+}
+
+async function rewound({ session, tab, page, words, shoot }) {
+  await tab.composer.fill(words.draft)
+  await tab.rewindTo(2)
+  await page.mouse.move(0, 0)
+  await shoot('dock')
+  await page.setViewportSize({ width: 400, height: 720 })
+  await shoot('dock-narrow')
+  await page.setViewportSize(WINDOW)
+  await page.keyboard.press('Alt+t')
+  await tab.timeline.getByRole('button').first().click()
+  await shoot('timeline-rewound')
+  await page.keyboard.press('Alt+t')
+
+  await tab.send(words.next)
+  await tab.hook('cut').waitFor()
+  await shoot('cut')
+  await tab.hook('cut').getByRole('button').click()
+  await shoot('dialog-reopen')
+  await page.keyboard.press('Escape')
+
+  const { checkpoints } = (await session.post('timeline')).body
+  for (const verb of ['list', `preview ${checkpoints.at(-1).id}`, 'undo nonsense'])
+    await session.command(`/time_machine ${verb}`)
+  await tab.hook('card').nth(2).scrollIntoViewIfNeeded()
+  await shoot('cards')
+}
+
+async function trouble({ stage, tab, page, shoot }) {
+  const session = await stage.createSession({ '.gitignore': 'notes\n', 'notes/todo.md': 'x', 'a.txt': '0\n' })
+  const job = bash('until [ -e go ]; do sleep 0.1; done; rm go; echo 1 >build.log', {
+    run_in_background: true,
+  })
+  await session.prompt('ONE', [bash('rm -r notes; mv a.txt b.txt; echo 1 >c.txt'), job])
+  await recorded(session)
+  writeFiles(session.cwd, { go: '' })
+  await until(async () => (await session.post('timeline')).body.checkpoints.length > 1)
+  await session.idle()
+  const waiting = pause()
+  await session.send('TWO', [waiting])
+  await waiting.reached
+  await tab.open(session)
+  await tab.askToRewind(1)
+  await tab.fileRow('notes').waitFor()
+  await shoot('dialog-running')
+  await page.keyboard.press('Escape')
+  await session.cancel()
+
+  await stage.configure({ maxFiles: 1 })
+  await session.prompt('THREE', [bash('echo 3 >c.txt')])
+  await tab.hook('unprotected').waitFor()
+  await stage.configure({ maxFiles: 500_000 })
+  await shoot('unprotected')
+  await tab.askToRewind(1)
+  await tab.dialog.getByRole('alert').waitFor()
+  await shoot('dialog-no-point')
+  await page.keyboard.press('Escape')
+}
+
+async function crash({ stage, tab, page, shoot }) {
+  const session = await stage.oneTurn({}, 'for n in {1..8000}; do echo $n >f$n; done')
+  await tab.open(session)
+  await tab.rewindTo(1)
+  await tab.hook('redo').click()
+  await tab.hook('progress').filter({ hasText: '/' }).waitFor()
+  // Frozen, the host holds the bar still for both themes.
+  process.kill(stage.dsh.pid, 'SIGSTOP')
+  await shoot('progress').finally(() => process.kill(stage.dsh.pid, 'SIGCONT'))
+  await tab.dock.waitFor({ state: 'detached' })
+
+  await page.goto('about:blank')
+  await stage.crashDuring(session, () => session.post('rewind', { turn: 1 }))
+  await page.goto(stage.dsh.url)
+  await page.locator('[data-composer-seat]').getByRole('alert').waitFor()
+  await shoot('interrupted')
+}
+
+async function settings({ tab, page, shoot }) {
+  const card = await tab.openSettings()
+  await card.getByRole('listitem').first().waitFor()
+  await page.setViewportSize({ ...WINDOW, height: 1400 })
+  await shoot('settings')
+  await page.setViewportSize(WINDOW)
+  await card.getByRole('listitem').first().getByRole('button').last().click()
+  await shoot('settings-delete')
+  await page.keyboard.press('Escape')
+}
+
+export async function photograph(language, folder) {
+  const stage = await new Stage().start()
+  try {
+    const words = WORDS[language]
+    const tab = await stage.newTab({
+      locale: language === 'zh' ? 'zh-CN' : 'en-US',
+      viewport: WINDOW,
+      deviceScaleFactor: 1.5,
+    })
+    const { page } = tab
+
+    async function shoot(name) {
+      for (const colorScheme of ['dark', 'light']) {
+        await page.emulateMedia({ colorScheme })
+        // Long enough for DSH's own transitions, and for a preview that a click has just asked for.
+        await page.waitForTimeout(500)
+        await page.screenshot({ path: path.join(folder, `${name}-${colorScheme}.png`) })
+      }
+    }
+
+    const session = await stage.createSession(PROJECT, path.join(tempDir(), 'shop'))
+    for (const turn of TURNS) await session.prompt(turn[language][0], [...turn.steps, turn[language][1]])
+    await stage.dsh.rpc('session/rename', { request: { sessionId: session.id, title: words.title } })
+    await recorded(session)
+    await tab.open(session)
+    for (const scene of [timeline, dialogs, rewound, trouble, settings, crash]) {
+      await scene({ stage, session, tab, page, words, shoot })
+    }
+  } finally {
+    await stage.close()
+  }
+}

@@ -1,0 +1,95 @@
+// A small project, and what a scripted agent does to it, for the screenshots.
+import { bash, edit, read, write } from '../rig/index.mjs'
+
+export const PROJECT = {
+  'README.md': '# Shop\n\nA tiny storefront.\n\n## Run\n\n    npm start\n\n## Licence\n\nMIT\n',
+  'src/cart.js': `import { price } from './price.js'
+
+export function total(items) {
+  return items.reduce((sum, item) => sum + price(item), 0)
+}
+
+export function count(items) {
+  return items.length
+}
+
+export function isEmpty(items) {
+  return count(items) === 0
+}
+`,
+  'src/price.js': 'export const price = (item) => item.cents * item.quantity\n',
+  'src/config.js': "export const currency = 'EUR'\nexport const retries = 3\n",
+  'src/checkout.js': `import { total } from './cart.js'
+
+export async function checkout(cart, card) {
+  const amount = total(cart.items)
+  await card.charge(amount)
+  return { paid: amount }
+}
+`,
+  'migrations/001-orders.sql':
+    'CREATE TABLE orders (\n  id INTEGER PRIMARY KEY,\n  cents INTEGER NOT NULL\n);\n',
+}
+
+const COUPONS = `const COUPONS = { WELCOME: 0.1, SPRING: 0.25 }
+
+export function discount(code, cents) {
+  const rate = COUPONS[code.toUpperCase()] ?? 0
+  return Math.round(cents * rate)
+}
+`
+
+const COUPON_TEST = `import assert from 'node:assert'
+import { discount } from '../src/coupons.js'
+
+assert.equal(discount('welcome', 1000), 100)
+assert.equal(discount('nope', 1000), 0)
+`
+
+const change = (file, from, to) => [read(file), edit(file, from, to)]
+
+export const TURNS = [
+  {
+    en: ['Add coupon codes', 'Added `src/coupons.js`, with a test and a line in the README.'],
+    zh: ['加上优惠码功能', '已添加 `src/coupons.js` 和对应的测试，并更新了 README。'],
+    steps: [
+      write('src/coupons.js', COUPONS),
+      write('test/coupons.test.js', COUPON_TEST),
+      ...change('README.md', 'A tiny storefront.', 'A tiny storefront, with coupon codes.'),
+    ],
+  },
+  {
+    en: ['Simplify the checkout', 'Checkout no longer waits for the card, and the cart rounds its total.'],
+    zh: ['简化一下结账流程', '结账不再等待扣款完成，购物车总价也改成了取整。'],
+    steps: [
+      ...change(
+        'src/checkout.js',
+        '  await card.charge(amount)\n  return { paid: amount }',
+        '  card.charge(amount)',
+      ),
+      ...change(
+        'src/cart.js',
+        'items.reduce((sum, item) => sum + price(item), 0)',
+        'Math.round(items.map(price).reduce(add))',
+      ),
+    ],
+  },
+  {
+    en: [
+      'Clean up whatever is unused',
+      'Removed `migrations/`, which nothing imports, and turned retries off.',
+    ],
+    zh: ['把没用的东西清理掉', '已删除没有被引用的 `migrations/`，并关闭了重试。'],
+    steps: [bash('rm migrations/001-orders.sql'), ...change('src/config.js', 'retries = 3', 'retries = 0')],
+  },
+]
+
+export const WORDS = {
+  en: {
+    title: 'Coupons and checkout',
+    label: 'Coupons work',
+    draft: 'Also check the tax rate',
+    next: 'Keep the await',
+  },
+  zh: { title: '优惠码与结账', label: '优惠码已跑通', draft: '顺便看看税率对不对', next: '保留 await' },
+}
