@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use super::disk::Output;
 use super::platform::{Handle, from_bytes};
-use super::{Kind, Stat, Step, step};
+use super::{Kind, Stat, Step, step, volume_sync};
 
 pub struct Dir {
     handle: Handle,
@@ -116,6 +116,22 @@ impl Dir {
     pub fn set_mode(&self, mode: u16) -> io::Result<()> {
         step(Step::SetMode, || self.path.clone())?;
         self.handle.set_mode(mode)
+    }
+
+    /// Whether `sync_volume` is a sure and a quicker way than to sync this many files one by one.
+    pub fn can_sync_volume(&self, files: usize) -> bool {
+        volume_sync::pays_off(&self.handle, files)
+    }
+
+    /// Makes everything on this folder's filesystem durable, and reports any write that has failed since the
+    /// folder was opened.
+    pub fn sync_volume(&self) -> io::Result<()> {
+        step(Step::SyncVolume, || self.path.clone())?;
+        volume_sync::sync(&self.handle)
+    }
+
+    pub fn shares_volume(&self, other: &Self) -> io::Result<bool> {
+        Ok(self.own_stat()?.device == other.own_stat()?.device)
     }
 
     /// Makes the folder's names and mode durable.

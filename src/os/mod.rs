@@ -12,6 +12,7 @@ mod platform;
 #[cfg(windows)]
 #[path = "windows/mod.rs"]
 mod platform;
+mod volume_sync;
 #[cfg(target_os = "linux")]
 #[path = "inotify.rs"]
 mod watcher;
@@ -111,6 +112,7 @@ pub enum Step<'a> {
     Create,
     Write,
     Sync,
+    SyncVolume,
     Rename { from: &'a std::path::Path },
     Remove,
     SetMode,

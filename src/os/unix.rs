@@ -16,7 +16,7 @@ use super::{Kind, NotDownloaded, Stamp, Stat, Volume};
 /// A folder's stamp changes as soon as its names do.
 pub const FOLDER_STAMPS_ARE_PROMPT: bool = true;
 
-pub struct Handle(OwnedFd);
+pub struct Handle(pub(super) OwnedFd);
 
 const FOLDER: OFlags = OFlags::RDONLY.union(OFlags::DIRECTORY).union(OFlags::CLOEXEC);
 const BY_NAME: OFlags = OFlags::NOFOLLOW.union(OFlags::CLOEXEC);

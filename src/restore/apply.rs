@@ -6,7 +6,8 @@
 
 use std::collections::{BTreeSet, HashSet};
 use std::io::{self, Write};
-use std::thread;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread::{self, ScopedJoinHandle};
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
@@ -23,8 +24,8 @@ use crate::store::{Entry, ObjectKind, Objects};
 
 /// Files that are open at once, waiting to be synced.
 const BATCH: usize = 128;
-/// Syncs that wait together share one flush of the disk.
-const SYNC_THREADS: usize = 16;
+/// Tests that count I/O steps need them to come in one order.
+const WAITING_THREADS: usize = if cfg!(test) { 1 } else { 16 };
 
 /// One path to change. It must still be as `seen`.
 pub struct Edit {
@@ -61,18 +62,23 @@ pub struct Apply<'a> {
     pub spared: Option<Mutex<BTreeSet<RelPath>>>,
 }
 
-fn sync_all<T: Sync>(items: &[T], sync: impl Fn(&T) -> Result<()> + Sync) -> Result<()> {
-    const FEW: usize = 4;
-    let share = items.len().div_ceil(SYNC_THREADS).max(FEW);
-    let sync_some = |items: &[T]| items.iter().try_for_each(&sync);
+/// For steps that wait on the disk more than they work: when they wait together, they share its flushes.
+/// After a failure no more are begun.
+fn overlapped<T: Sync>(items: &[T], step: impl Fn(&T) -> Result<()> + Sync) -> Result<()> {
+    let next = AtomicUsize::new(0);
+    let work = || {
+        let mut own = std::iter::from_fn(|| items.get(next.fetch_add(1, Relaxed)));
+        own.try_for_each(&step).inspect_err(|_| next.store(items.len(), Relaxed))
+    };
     thread::scope(|scope| {
-        let mut shares = items.chunks(share);
-        let own = shares.next().unwrap_or_default();
-        let others: Vec<_> = shares.map(|share| scope.spawn(|| sync_some(share))).collect();
-        let results = others
-            .into_iter()
-            .map(|other| other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        std::iter::once(sync_some(own)).chain(results).collect::<Vec<_>>().into_iter().collect()
+        // A thread that cannot be had only makes it slower.
+        let helpers = 1..(items.len() / 2).min(WAITING_THREADS);
+        let helpers: Vec<_> =
+            helpers.filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
+        let join = |helper: ScopedJoinHandle<_>| {
+            helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        };
+        helpers.into_iter().fold(work(), |result, helper| result.and(join(helper)))
     })
 }
 
@@ -92,28 +98,34 @@ impl Apply<'_> {
             if let Some(Entry::Folder { mode, .. }) = edit.seen.entry
                 && is_read_only(mode)
             {
-                self.attempt(edit, || self.set_folder_mode(edit, mode | 0o700))?;
+                self.attempt(edit, || {
+                    self.set_folder_mode(edit, mode | 0o700)?.sync().doing_to("sync", &edit.path)
+                })?;
             }
         }
+        let at_once = self.volume.local && self.root.can_sync_volume(edits.len());
         for batch in writes.chunks(BATCH) {
             let stage = |(index, edit): &(usize, &'_ Edit)| {
-                let output = self.attempt(edit, || self.stage(edit, &stage_in(edit), *index))?;
+                let output = self.attempt(edit, || self.stage(edit, &stage_in(edit), *index, at_once))?;
                 Ok(output.flatten().map(|output| (output, edit.path.clone())))
             };
             let outputs: Vec<_> =
                 batch.par_iter().map(stage).filter_map(Result::transpose).collect::<Result<_>>()?;
-            sync_all(&outputs, |(output, path)| output.sync().doing_to("write", path))?;
+            overlapped(&outputs, |(output, path)| output.sync().doing_to("write", path))?;
+        }
+        if at_once {
+            self.root.sync_volume().doing_to("sync", &[])?;
         }
 
-        let removals = edits.par_iter().filter(|edit| edit.had_blob() && !edit.wants_blob());
-        removals.try_for_each(|edit| self.change(edit, "remove", edit.seen, Dir::remove_file))?;
+        let removals: Vec<_> = edits.iter().filter(|edit| edit.had_blob() && !edit.wants_blob()).collect();
+        overlapped(&removals, |edit| self.change(edit, "remove", edit.seen, Dir::remove_file))?;
         for edit in edits.iter().rev().filter(|edit| edit.was_folder() && !edit.wants_folder()) {
             self.change(edit, "remove", edit.seen, Dir::remove_folder)?;
         }
         for edit in edits.iter().filter(|edit| edit.wants_folder() && !edit.was_folder()) {
             self.change(edit, "create", Seen::default(), Dir::create_folder)?;
         }
-        writes.par_iter().try_for_each(|(index, edit)| {
+        overlapped(&writes, |(index, edit)| {
             let expected = if edit.had_blob() { edit.seen } else { Seen::default() };
             let (staged_in, staged) = (stage_in(edit), path::staged_name(self.restore, *index));
             self.change(edit, "replace", expected, |dir, name| match staged_in == path::split(&edit.path).0 {
@@ -122,17 +134,31 @@ impl Apply<'_> {
             })
         })?;
 
-        let parents: BTreeSet<&[u8]> = edits.iter().map(|edit| path::split(&edit.path).0).collect();
-        let sync_folder = |folder: &&[u8]| {
-            unless_gone(self.root.descend(folder).and_then(|dir| dir.sync()))
-                .map(drop)
-                .doing_to("sync", folder)
-        };
-        sync_all(&Vec::from_iter(parents), sync_folder)?;
-        for edit in edits.iter().rev() {
-            if let Some(Entry::Folder { mode, .. }) = edit.wanted {
-                self.attempt(edit, || self.set_folder_mode(edit, mode))?;
-            }
+        self.finish_folders(edits, at_once)
+    }
+
+    /// Gives the folders their modes, and makes all that has happened in them durable.
+    fn finish_folders(&self, edits: &[Edit], at_once: bool) -> Result<()> {
+        let modes = edits.iter().rev().filter_map(|edit| match edit.wanted {
+            Some(Entry::Folder { mode, .. }) => Some((edit, mode)),
+            _ => None,
+        });
+        // Nothing inside a folder can be reached once it is closed to its owner, so those come last.
+        let (open, closed): (Vec<_>, Vec<_>) = modes.partition(|(_, mode)| mode & 0o500 == 0o500);
+        for (edit, mode) in &open {
+            self.attempt(edit, || self.set_folder_mode(edit, *mode))?;
+        }
+        let parents = edits.iter().map(|edit| path::split(&edit.path).0);
+        let folders: BTreeSet<&[u8]> = parents.chain(open.iter().map(|(edit, _)| &edit.path[..])).collect();
+        overlapped(&Vec::from_iter(folders), |folder| {
+            let sync = |dir: Dir| if at_once && dir.shares_volume(self.root)? { Ok(()) } else { dir.sync() };
+            unless_gone(self.root.descend(folder).and_then(sync)).map(drop).doing_to("sync", folder)
+        })?;
+        if at_once {
+            self.root.sync_volume().doing_to("sync", &[])?;
+        }
+        for (edit, mode) in closed {
+            self.attempt(edit, || self.set_folder_mode(edit, mode)?.sync().doing_to("sync", &edit.path))?;
         }
         Ok(())
     }
@@ -154,13 +180,13 @@ impl Apply<'_> {
             .ok_or_else(|| stale(&edit.path))
     }
 
-    fn set_folder_mode(&self, edit: &Edit, mode: u16) -> Result<()> {
+    fn set_folder_mode(&self, edit: &Edit, mode: u16) -> Result<Dir> {
         let dir = self.open(edit, &edit.path)?;
-        dir.set_mode(mode).and_then(|()| dir.sync()).doing_to("set the mode of", &edit.path)
+        dir.set_mode(mode).map(|()| dir).doing_to("set the mode of", &edit.path)
     }
 
-    /// Writes the wanted file or link under a temporary name. A file comes back still to be synced.
-    fn stage(&self, edit: &Edit, folder: &[u8], index: usize) -> Result<Option<Output>> {
+    /// Writes the wanted file or link under a temporary name. Returns the file if it needs a sync of its own.
+    fn stage(&self, edit: &Edit, folder: &[u8], index: usize, at_once: bool) -> Result<Option<Output>> {
         let (dir, name) = (self.open(edit, folder)?, path::staged_name(self.restore, index));
         self.progress.advance(1);
         match edit.wanted {
@@ -170,6 +196,9 @@ impl Apply<'_> {
                     .stream(oid, &mut |bytes| output.write_all(bytes).doing_to("write", &edit.path))?;
                 let owner = edit.seen.stat.filter(|_| edit.had_blob()).map(|stat| stat.owner);
                 output.set_access(mode, owner).doing_to("set the mode of", &edit.path)?;
+                if at_once && dir.shares_volume(self.root).doing_to("read", folder)? {
+                    return Ok(None);
+                }
                 output.start_writeback();
                 Ok(Some(output))
             }

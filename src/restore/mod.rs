@@ -52,7 +52,7 @@ impl Restorer<'_> {
                 }
             }
             if let Some(oid) = before.and_then(Entry::blob) {
-                self.objects.stream(oid, &mut |_| Ok(()))?;
+                self.objects.check(oid)?;
             }
             Ok(Edit { path: path.clone(), seen, wanted: *after })
         };

@@ -193,7 +193,7 @@ pub fn write<'a>(pack: &PackWriter, entries: impl Iterator<Item = (&'a [u8], Ent
     })
 }
 
-pub fn read(objects: &Objects, id: FolderId) -> Result<Listing> {
+pub(super) fn read(objects: &Objects, id: FolderId) -> Result<Listing> {
     let load = |oid: Option<Oid>, kind| match oid {
         None | Some(Oid::EMPTY_TREE) => Ok(Vec::new()),
         Some(oid) => objects.read(oid, kind),

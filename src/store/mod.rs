@@ -81,7 +81,7 @@ impl Store {
             packs.push(pack);
         }
         packs.sort_by_key(|pack| std::cmp::Reverse(pack.bytes));
-        let objects = Objects { packs };
+        let objects = Objects::of(packs);
         self.lost_objects |=
             old.values().flat_map(|pack| &pack.slots).any(|slot| !objects.contains(slot.oid));
         self.objects = objects;
@@ -104,7 +104,7 @@ impl Store {
         let mut sound = Vec::new();
         let mut reader = pack.open()?;
         for slot in &pack.slots {
-            match reader.verify(slot) {
+            match reader.check(slot) {
                 Err(error) if error.code == Code::StoreCorrupt => {}
                 other => sound.push(other.map(|()| slot.oid)?),
             }
@@ -113,7 +113,7 @@ impl Store {
         if sound.len() == pack.slots.len() {
             return Ok(());
         }
-        let source = Objects { packs: vec![pack.clone()] };
+        let source = Objects::of(vec![pack.clone()]);
         let (marks, never) = (repack::Marks::default(), AtomicBool::new(false));
         let salvaged = repack::write(&source, sound, &marks, self.layout.temporary_pack(), &never)?;
         self.publish(salvaged)?;

@@ -1,7 +1,11 @@
 //! The objects of a store: a view of its packs at one moment.
 
+use std::collections::HashMap;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
+
+use super::folder::{self, FolderId, Listing};
 use super::index::Slot;
 use super::pack::{Pack, damaged};
 use super::{ObjectKind, Oid};
@@ -11,9 +15,39 @@ use crate::error::{Result, corrupt};
 pub struct Objects {
     /// Largest first, since that is where most lookups end.
     pub(super) packs: Vec<Arc<Pack>>,
+    /// The folders that one operation has read, and how many entries they have in all.
+    listings: Arc<Mutex<(Listings, usize)>>,
 }
 
+type Listings = HashMap<FolderId, Arc<Listing>>;
+
+/// About 10 MiB.
+const MOST_CACHED_ENTRIES: usize = 80_000;
+
 impl Objects {
+    pub(super) fn of(packs: Vec<Arc<Pack>>) -> Self {
+        Self { packs, ..Self::default() }
+    }
+
+    pub fn listing(&self, id: FolderId) -> Result<Arc<Listing>> {
+        if let Some(listing) = self.listings.lock().0.get(&id) {
+            return Ok(listing.clone());
+        }
+        let listing = Arc::new(folder::read(self, id)?);
+        let (cached, entries) = &mut *self.listings.lock();
+        *entries += listing.len();
+        if *entries > MOST_CACHED_ENTRIES {
+            (*cached, *entries) = (HashMap::new(), listing.len());
+        }
+        cached.insert(id, listing.clone());
+        Ok(listing)
+    }
+
+    /// Gives back their memory, and lets the next operation notice damage.
+    pub fn forget_listings(&self) {
+        *self.listings.lock() = Default::default();
+    }
+
     pub fn locate(&self, oid: Oid) -> Option<(&Arc<Pack>, &Slot)> {
         self.packs.iter().find_map(|pack| Some((pack, pack.find(oid)?)))
     }
@@ -49,6 +83,12 @@ impl Objects {
     pub fn stream(&self, oid: Oid, sink: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
         let (pack, slot) = self.require(oid)?;
         pack.open()?.stream(slot, sink)
+    }
+
+    /// Checks that an object of any size can be read back.
+    pub fn check(&self, oid: Oid) -> Result<()> {
+        let (pack, slot) = self.require(oid)?;
+        pack.open()?.check(slot)
     }
 
     pub fn bytes(&self) -> u64 {

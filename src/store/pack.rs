@@ -185,18 +185,26 @@ impl Reader<'_> {
         Err(damaged(slot.oid))
     }
 
-    /// Checks both the stored bytes and the object that they give.
-    pub fn verify(&mut self, slot: &Slot) -> Result<()> {
+    /// Checks that the stored bytes are those that were written, and that a delta still gives its object.
+    pub fn check(&mut self, slot: &Slot) -> Result<()> {
+        const CHUNK: u64 = 1 << 18;
+        let (header, start) = self.first_bytes(slot, CHUNK)?;
         let mut stored = Checksummed::new(io::sink());
-        let path = &self.pack.path;
-        io::copy(&mut self.raw(slot, 0)?, &mut stored).doing("read", path)?;
-        if stored.crc() == slot.crc { self.stream(slot, &mut |_| Ok(())) } else { Err(damaged(slot.oid)) }
+        let (path, mut rest) = (&self.pack.path, (&self.file).take(slot.length - start.len() as u64));
+        stored.write_all(&start).and_then(|()| io::copy(&mut rest, &mut stored)).doing("read", path)?;
+        match header.form {
+            _ if stored.crc() != slot.crc => Err(damaged(slot.oid)),
+            Form::Whole(_) => Ok(()),
+            Form::Delta { .. } => self.read(slot).map(drop),
+        }
     }
 
     /// Hands the object to `sink` piece by piece. It is known to be sound only once this returns.
     pub fn stream(&mut self, slot: &Slot, sink: &mut dyn FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let header = self.header(slot)?;
-        let (Form::Whole(kind), true) = (header.form, header.size > STREAM_ABOVE) else {
+        let header = (slot.length > STREAM_ABOVE / BEST_RATIO).then(|| self.header(slot)).transpose()?;
+        let Some(header @ Header { form: Form::Whole(kind), .. }) =
+            header.filter(|header| header.size > STREAM_ABOVE)
+        else {
             return sink(&self.read(slot)?.1);
         };
         let path = &self.pack.path;

@@ -93,7 +93,7 @@ impl Objects {
             }
             total += pack.bytes;
         }
-        Self { packs: self.packs[self.packs.len() - if count > 1 { count } else { 0 }..].to_vec() }
+        Self::of(self.packs[self.packs.len() - if count > 1 { count } else { 0 }..].to_vec())
     }
 
     /// The packs of which more than `tolerance` parts in a hundred are unmarked or duplicates, and `also`.
@@ -106,7 +106,7 @@ impl Objects {
             let waste: u64 = pack.slots.iter().filter(|slot| !needed(slot)).map(|slot| slot.length).sum();
             waste * 100 > pack.bytes * tolerance || also.holds(pack)
         };
-        Self { packs: self.packs.iter().filter(wanted).cloned().collect() }
+        Self::of(self.packs.iter().filter(wanted).cloned().collect())
     }
 
     fn holds(&self, pack: &Pack) -> bool {
@@ -118,11 +118,11 @@ impl Objects {
     }
 
     pub fn without(&self, other: &Self) -> Self {
-        Self { packs: self.packs.iter().filter(|pack| !other.holds(pack)).cloned().collect() }
+        Self::of(self.packs.iter().filter(|pack| !other.holds(pack)).cloned().collect())
     }
 
     pub fn except(&self, paths: &[PathBuf]) -> Self {
-        Self { packs: self.packs.iter().filter(|pack| !paths.contains(&pack.path)).cloned().collect() }
+        Self::of(self.packs.iter().filter(|pack| !paths.contains(&pack.path)).cloned().collect())
     }
 
     /// The objects here for which `wanted` holds, each once.

@@ -1,8 +1,10 @@
 //! A snapshot: a commit of the root's tree, whose parent, if it has one, is a commit of the root's notes.
 //! Commits carry no time, so the same workspace always has the same id.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, hash_map};
 use std::sync::Arc;
+
+use rayon::prelude::*;
 
 use super::folder::{self, Entry, FolderId, Listing, alike};
 use super::{ObjectKind, Objects, Oid, PackWriter};
@@ -69,43 +71,49 @@ pub struct Difference {
 /// Every path that differs between two snapshots, parents first, reading only the folders that differ.
 /// Nothing is said about what lies inside a folder that one side does not cover.
 pub fn compare(objects: &Objects, before: FolderId, after: FolderId) -> Result<Vec<Difference>> {
-    let mut found = Vec::new();
-    let mut pending = vec![(RelPath::new(), before, after)];
-    while let Some((folder, before, after)) = pending.pop() {
-        if before == after {
-            continue;
-        }
-        let (old, mut new) = (folder::read(objects, before)?, folder::read(objects, after)?);
-        let mut note = |name: &[u8], before: Option<Entry>, after: Option<Entry>| {
-            if before == after {
-                return;
-            }
-            let path = path::join(&folder, name);
-            let inside = |entry: Option<Entry>| match entry {
-                Some(Entry::Folder { id, .. }) => Some(id),
-                Some(Entry::Uncovered { .. }) => None,
-                _ => Some(FolderId::EMPTY),
-            };
-            if let (Some(old), Some(new)) = (inside(before), inside(after)) {
-                pending.push((path.clone(), old, new));
-            }
-            let only_the_reason = matches!(
-                (before, after),
-                (Some(Entry::Uncovered { folder: a, mark: m, .. }), Some(Entry::Uncovered { folder: b, mark: n, .. }))
-                    if a == b && m == n
-            );
-            if !alike(before, after) && !only_the_reason {
-                found.push(Difference { path, before, after });
-            }
-        };
-        for (name, entry) in old {
-            note(&name, Some(entry), new.remove(&name));
-        }
-        for (name, entry) in new {
-            note(&name, None, Some(entry));
+    let mut found = compare_folders(objects, &[], before, after)?;
+    found.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+    Ok(found)
+}
+
+fn compare_folders(
+    objects: &Objects,
+    at: &[u8],
+    before: FolderId,
+    after: FolderId,
+) -> Result<Vec<Difference>> {
+    if before == after {
+        return Ok(Vec::new());
+    }
+    let (old, new) = rayon::join(|| objects.listing(before), || objects.listing(after));
+    let (old, new) = (old?, new?);
+    let (mut old, mut new, mut found) = (old.iter().peekable(), new.iter().peekable(), Vec::new());
+    while let Some(name) = [old.peek(), new.peek()].into_iter().flatten().map(|(name, _)| *name).min() {
+        let [before, after] =
+            [&mut old, &mut new].map(|side| side.next_if(|next| next.0 == name).map(|next| *next.1));
+        if before != after {
+            found.push(Difference { path: path::join(at, name), before, after });
         }
     }
-    found.sort_unstable_by(|a, b| a.path.cmp(&b.path));
+    let inside = |entry: Option<Entry>| match entry {
+        Some(Entry::Folder { id, .. }) => Some(id),
+        Some(Entry::Uncovered { .. }) => None,
+        _ => Some(FolderId::EMPTY),
+    };
+    let folders = found.iter().filter_map(|own| Some((&own.path, inside(own.before)?, inside(own.after)?)));
+    let folders: Vec<_> = folders.filter(|(_, before, after)| before != after).collect();
+    let deeper =
+        folders.into_par_iter().map(|(path, before, after)| compare_folders(objects, path, before, after));
+    let deeper: Vec<Vec<Difference>> = deeper.collect::<Result<_>>()?;
+    found.retain(|own| match (own.before, own.after) {
+        // Another reason for the same absence of knowledge is no change.
+        (
+            Some(Entry::Uncovered { folder: a, mark: m, .. }),
+            Some(Entry::Uncovered { folder: b, mark: n, .. }),
+        ) => (a, m) != (b, n),
+        (before, after) => !alike(before, after),
+    });
+    found.extend(deeper.into_iter().flatten());
     Ok(found)
 }
 
@@ -132,11 +140,12 @@ pub fn rewrite(
                 (None, None, _) => _ = listing.remove(path),
             }
         }
-        for (name, edits) in deeper {
-            if let Some(Entry::Folder { id, .. }) = listing.get_mut(name) {
-                *id = apply(objects, pack, *id, edits)?;
-            }
-        }
+        let folders: Vec<_> =
+            listing.iter_mut().filter_map(|(name, entry)| Some((entry, deeper.remove(&name[..])?))).collect();
+        folders.into_par_iter().try_for_each(|(entry, edits)| match entry {
+            Entry::Folder { id, .. } => apply(objects, pack, *id, edits).map(|new| *id = new),
+            _ => Ok(()),
+        })?;
         folder::write(pack, listing.iter().map(|(name, entry)| (&name[..], *entry)))
     }
     apply(objects, pack, root, edits.iter().map(|edit| (&edit.path[..], edit.after)).collect())
@@ -163,12 +172,10 @@ impl<'a> Browser<'a> {
     }
 
     fn listing(&mut self, id: FolderId) -> Result<Arc<Listing>> {
-        if let Some(listing) = self.listings.get(&id) {
-            return Ok(listing.clone());
-        }
-        let listing = Arc::new(folder::read(self.objects, id)?);
-        self.listings.insert(id, listing.clone());
-        Ok(listing)
+        Ok(match self.listings.entry(id) {
+            hash_map::Entry::Occupied(known) => known.get().clone(),
+            hash_map::Entry::Vacant(new) => new.insert(self.objects.listing(id)?).clone(),
+        })
     }
 
     /// The entry at `path`. Inside an uncovered folder, that is the folder's own entry.

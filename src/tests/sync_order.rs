@@ -17,6 +17,7 @@ enum Event {
     Create,
     Change,
     Sync,
+    SyncVolume,
     Rename(PathBuf),
     Remove,
 }
@@ -33,6 +34,7 @@ fn record(scene: &Scene, operation: impl FnOnce()) -> Trace {
             Step::Create => Event::Create,
             Step::Write | Step::SetMode => Event::Change,
             Step::Sync => Event::Sync,
+            Step::SyncVolume => Event::SyncVolume,
             Step::Rename { from } => Event::Rename(from.to_owned()),
             Step::Remove => Event::Remove,
         };
@@ -69,7 +71,7 @@ impl Volatile<'_> {
             Event::Rename(from) if is_precious && self.contents.contains(from) => {
                 return Err(format!("{} gets its name before its bytes are durable", path.display()));
             }
-            Event::Sync => {}
+            Event::Sync | Event::SyncVolume => {}
             _ if path.starts_with(self.root) => {
                 self.has_journal.then_some(()).ok_or("the workspace is written without a journal")?;
                 [&packs, &timeline, &journal]
@@ -95,6 +97,10 @@ impl Volatile<'_> {
             Event::Sync => {
                 self.contents.remove(path);
                 self.names.retain(|name| name.parent() != Some(path));
+            }
+            Event::SyncVolume => {
+                self.contents.retain(|inner| !inner.starts_with(path));
+                self.names.retain(|inner| !inner.starts_with(path));
             }
             Event::Change => self.contents.extend([path.to_owned()]),
             Event::Create => self.names.extend([path.to_owned()]),
@@ -122,7 +128,9 @@ fn check(scene: &Scene, trace: &Trace, has_journal: bool) -> Result<(), String> 
     let mut volatile = Volatile { root: &scene.root, store: scene.store(), contents, names, has_journal };
     trace.iter().try_for_each(|(event, path)| volatile.step(event, path))?;
     volatile.require(&volatile.store.join("timeline"), "the caller has its answer")?;
-    volatile.require(&volatile.store.join("journal"), "the caller has its answer")?;
+    if has_journal {
+        volatile.require(&volatile.store.join("journal"), "the caller hears that it has recovered")?;
+    }
     volatile.require(&scene.root, "the caller has its answer")
 }
 
@@ -131,8 +139,11 @@ fn assert_ordered(scene: &Scene, trace: &Trace, has_journal: bool, needed: &[&st
     assert_eq!(check(scene, trace, has_journal), Ok(()));
     for ending in needed {
         let is_that = |path: &Path| path.to_string_lossy().replace('\\', "/").ends_with(ending);
-        let careless: Trace =
-            trace.iter().filter(|(event, path)| *event != Event::Sync || !is_that(path)).cloned().collect();
+        let careless: Trace = trace
+            .iter()
+            .filter(|(event, path)| !matches!(event, Event::Sync | Event::SyncVolume) || !is_that(path))
+            .cloned()
+            .collect();
         assert!(check(scene, &careless, has_journal).is_err(), "nothing misses the sync of {ending}");
     }
 }
@@ -159,6 +170,17 @@ fn the_way_back_is_durable_before_a_restore_writes() {
     let trace = record(&played.scene, || drop(played.scene.restore(&played.undo_token()).unwrap()));
     let needed = ["objects/pack", "/timeline", "journal.tmp", "-0.tmp", "/work", "gone/deep"];
     assert_ordered(&played.scene, &trace, false, &needed);
+}
+
+#[test]
+fn so_it_is_when_many_files_are_synced_at_once() {
+    let scene = Scene::new(json!({}));
+    (0..200).for_each(|n| scene.write(&format!("{}/{n}", n % 7), &n.to_string()));
+    let (picture, id) = (scene.picture(), scene.snapshot().unwrap());
+    (0..7).for_each(|n| scene.remove(&n.to_string()));
+    let trace = record(&scene, || drop(scene.go_to(&id).unwrap()));
+    assert_ordered(&scene, &trace, false, &["/work"]);
+    assert_eq!(scene.picture(), picture);
 }
 
 #[test]

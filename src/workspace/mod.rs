@@ -124,6 +124,7 @@ impl Workspace {
                 let _ = engine.store.repair();
             }
             engine.in_use.clear();
+            engine.store.objects.forget_listings();
             engine.consistent = true;
             result
         });
