@@ -61,14 +61,16 @@ export function readSettings(config) {
   const dataDir = [own.dataDir, storageRoot, process.env.DSH_TURNBACK_DIR, process.env.DSH_ALL_REWIND_DIR]
     .map((choice) => choice?.trim())
     .find(Boolean)
-  const folders = cleanPatterns(ignoreDirs).map((folder) => folder.replace(/\/*$/, '/'))
+  const folders = /** @type {string[]} */ (ignoreDirs)
+    .map((folder) => folder.trim())
+    .filter(Boolean)
+    .map((folder) => folder.replace(/[\\/]*$/, '/'))
   return {
     ...own,
     home,
     dataDir: resolve(home, expandHomePath(dataDir ?? 'plugins/turnback')),
-    include: cleanPatterns(own.include),
     // `exclude` goes last, so that its negations win.
-    exclude: [...folders, ...cleanPatterns([...ignoreFiles, ...excludes, ...own.exclude])],
+    exclude: [...folders, ...ignoreFiles, ...excludes, ...own.exclude],
     timeoutMs: own.timeoutMs === DEFAULT_TIMEOUT_MS ? (gitTimeoutMs ?? own.timeoutMs) : own.timeoutMs,
   }
 }
@@ -82,15 +84,4 @@ function currentValues(value) {
   if (typeof value?.get === 'function') return value.get()
   if (value === null || typeof value !== 'object' || Array.isArray(value)) return value
   return Object.fromEntries(Object.entries(value).map(([key, field]) => [key, currentValues(field)]))
-}
-
-/**
- * Drops blank entries. On Windows `\` separates folders, except before a character that gitignore escapes with it.
- * @param {readonly string[]} list
- */
-function cleanPatterns(list) {
-  const filled = list.filter((pattern) => pattern.trim())
-  return process.platform === 'win32'
-    ? filled.map((pattern) => pattern.replace(/\\(?![#! [\]])/g, '/'))
-    : filled
 }

@@ -1,7 +1,11 @@
 /** @import { Files, Host, Scope } from './types.js' */
-/** @import { Checkpoint, Preview } from './wire.js' */
+/** @import { Checkpoint, Preview, Restored } from './wire.js' */
+import { join } from 'node:path'
 import { refusal } from './errors.mjs'
-import { contains, overlap } from './sessions.mjs'
+import { contains, logOf, overlap } from './sessions.mjs'
+
+/** Most checkpoints that are asked for are among this many of the newest. */
+const RECENT_CHECKPOINTS = 10
 
 /**
  * The engine's timeline, previews and restores, with what only the host knows added to them.
@@ -12,6 +16,8 @@ export function createFiles(host) {
   const { ctx } = host
   /** @type {Set<{ root: string, done: Promise<unknown> }>} */
   const restoring = new Set()
+  /** @type {Set<string>} */
+  const markedAbsent = new Set()
 
   /** @type {Files['warnings']} */
   function warnings({ session, root }) {
@@ -27,19 +33,28 @@ export function createFiles(host) {
   }
 
   /**
-   * DSH's file tools refuse to write a file that they last saw present and that has since gone.
+   * DSH's file tools go by what they last saw of a file. They refuse to write one that has since gone, and say that one
+   * which has since come back is missing.
    * @param {Scope} scope
-   * @param {string[]} paths
+   * @param {Restored} restored
    */
-  async function markAbsent({ root }, paths) {
+  async function updateObservations({ root }, { written, deleted }) {
     const fs = ctx.get('fs')
     if (!fs) return
     const agents = host.sessions.sharing(root).flatMap(({ sessionId }) => host.sessions.agentsOf(sessionId))
-    for (const path of paths) {
+    /** @type {(path: string, observation: object) => Promise<void>} */
+    const observe = async (path, observation) => {
       // A parent that is a file again leaves nothing to resolve, and nothing that a tool could write.
       const target = await fs.resolve(path, { cwd: root }).catch(() => undefined)
-      if (target) for (const agent of agents) ctx.emit('fs/observed', target, { kind: 'absent' }, { agent })
+      if (target) for (const agent of agents) ctx.emit('fs/observed', target, observation, { agent })
     }
+    for (const path of deleted) {
+      markedAbsent.add(join(root, path))
+      await observe(path, { kind: 'absent' })
+    }
+    // No file has this version, so the tools ask for it to be read again.
+    for (const path of written)
+      if (markedAbsent.delete(join(root, path))) await observe(path, { kind: 'present', version: 'restored' })
   }
 
   /** @type {Files['guarded']} */
@@ -58,30 +73,40 @@ export function createFiles(host) {
     }
   }
 
+  /** @type {Files['timeline']} */
+  async function timeline(scope, { limit, allFiles } = {}) {
+    const unrecorded = host.capture.unrecorded(scope)
+    const stored = await host.workspaces.use(scope.root, (workspace) =>
+      workspace.timeline({ session: scope.sessionId, limit, allFiles }),
+    )
+    const checkpoints = /** @type {Checkpoint[]} */ (stored.checkpoints)
+    let { total } = stored
+    for (const note of unrecorded) {
+      const known = checkpoints.find(({ kind, turn }) => kind === 'turn' && turn === note.turn)
+      if (known) {
+        known.unprotected ??= note.unprotected
+        continue
+      }
+      const older = checkpoints.findIndex(({ seq }) => seq <= note.seq)
+      checkpoints.splice(older < 0 ? checkpoints.length : older, 0, note)
+      total += 1
+    }
+    return { checkpoints: checkpoints.slice(0, limit), total }
+  }
+
   return {
     warnings,
+    timeline,
     guarded,
     restoresOver: (root) =>
       Promise.allSettled([...restoring].filter((entry) => overlap(entry.root, root)).map(({ done }) => done)),
 
-    async timeline(scope, { limit, allFiles } = {}) {
-      const unrecorded = host.capture.unrecorded(scope)
-      const stored = await host.workspaces.use(scope.root, (workspace) =>
-        workspace.timeline({ session: scope.sessionId, limit, allFiles }),
-      )
-      const checkpoints = /** @type {Checkpoint[]} */ (stored.checkpoints)
-      let { total } = stored
-      for (const note of unrecorded) {
-        const known = checkpoints.find(({ kind, turn }) => kind === 'turn' && turn === note.turn)
-        if (known) {
-          known.unprotected ??= note.unprotected
-          continue
-        }
-        const older = checkpoints.findIndex(({ seq }) => seq <= note.seq)
-        checkpoints.splice(older < 0 ? checkpoints.length : older, 0, note)
-        total += 1
-      }
-      return { checkpoints: checkpoints.slice(0, limit), total }
+    async find(scope, matches) {
+      const { checkpoints, total } = await timeline(scope, { limit: RECENT_CHECKPOINTS })
+      const recent = checkpoints.find(matches)
+      return recent || total === checkpoints.length
+        ? recent
+        : (await timeline(scope)).checkpoints.find(matches)
     },
 
     async preview(scope, request) {
@@ -103,12 +128,14 @@ export function createFiles(host) {
     },
 
     async restore(scope, token, options = {}) {
-      const { sessionId, session } = scope
-      const { also, data, seq = session.seq } = options
+      const { sessionId } = scope
+      const { also, data, seq = logOf(scope).seq } = options
       const { checkpoint, written, deleted } = await guarded(scope, options, (workspace) =>
         workspace.restore(token, { session: sessionId, seq, also, data }),
       )
-      await markAbsent(scope, deleted).catch((error) => host.errors.record('restore', error, sessionId))
+      await updateObservations(scope, { written, deleted }).catch((error) =>
+        host.errors.record('restore', error, sessionId),
+      )
       return { ...(checkpoint && { checkpoint }), written, deleted }
     },
   }

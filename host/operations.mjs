@@ -19,6 +19,12 @@ function matches({ prompt, label, files }, query) {
   return texts.some((text) => text?.toLowerCase().includes(query))
 }
 
+/** @param {unknown} error */
+function asFailure(error) {
+  const { code, message } = describe(error)
+  return { code, message }
+}
+
 /** @param {string | undefined} label */
 function checkedLabel(label) {
   if (label && label.length > LABEL_LENGTH) {
@@ -42,8 +48,7 @@ export function createOperations(host) {
    * @param {string} id
    */
   async function findCheckpoint(scope, id) {
-    const { checkpoints } = await files.timeline(scope)
-    const checkpoint = checkpoints.find((candidate) => candidate.id === id.toLowerCase())
+    const checkpoint = await files.find(scope, (candidate) => candidate.id === id.toLowerCase())
     if (!checkpoint) throw refusal('NO_POINT', `this session has no checkpoint ${JSON.stringify(id)}`)
     return checkpoint
   }
@@ -57,8 +62,7 @@ export function createOperations(host) {
       const state = await workspaces.use(root, (workspace) => workspace.status())
       return { state, dir: dirname(state.gitDir) }
     } catch (error) {
-      const { code, message } = describe(error)
-      return { problem: { code, message } }
+      return { problem: asFailure(error) }
     }
   }
 
@@ -70,12 +74,11 @@ export function createOperations(host) {
    */
   function readableTimeline(scope, options) {
     return files.timeline(scope, options).catch((error) => {
-      const { code, message } = describe(error)
       const checkpoints = host.capture.unrecorded(scope)
       return {
         checkpoints: checkpoints.slice(0, options.limit),
         total: checkpoints.length,
-        problem: { code, message },
+        problem: asFailure(error),
       }
     })
   }
@@ -121,9 +124,9 @@ export function createOperations(host) {
 
     async status({ sessionId }) {
       const scope = await sessions.resolve(sessionId, { evenIfOff: true })
-      const [{ state, dir, problem }, timeline, { method, reason }] = await Promise.all([
+      const [{ state, dir, problem }, lastTurnProblem, { method, reason }] = await Promise.all([
         storeState(scope),
-        readableTimeline(scope, {}),
+        files.find(scope, ({ kind }) => kind === 'turn').then((turn) => turn?.unprotected, asFailure),
         rewinds.conversation({ sessionId }).catch((error) => ({
           method: /** @type {const} */ ('unavailable'),
           reason: describe(error).message,
@@ -132,10 +135,7 @@ export function createOperations(host) {
       return {
         root: scope.root,
         store: state && { dir, bytes: state.bytes, checkpoints: state.checkpoints },
-        problem:
-          problem ??
-          timeline.problem ??
-          timeline.checkpoints.find(({ kind }) => kind === 'turn')?.unprotected,
+        problem: problem ?? lastTurnProblem,
         interrupted: state?.interrupted ?? false,
         readOnly: guards.isReadOnly(scope),
         watching: state?.watching ?? false,
@@ -182,7 +182,7 @@ export function createOperations(host) {
         throw refusal('PREVIEW_EXPIRED', `${JSON.stringify(token)} is not the token of a current preview`)
       const restored = await files.restore(scope, token, { data: preview.data })
       previews.delete(token)
-      await rewinds.filesRestored(scope.session, restored)
+      await rewinds.filesRestored(scope, restored)
       return restored
     },
 
@@ -213,7 +213,7 @@ export function createOperations(host) {
     async recover({ sessionId }) {
       const scope = await sessions.resolve(sessionId)
       const recovered = await files.guarded(scope, {}, (workspace) => workspace.recover())
-      await rewinds.filesRestored(scope.session, { written: recovered.files, deleted: [] })
+      await rewinds.filesRestored(scope, { written: recovered.files, deleted: [] })
       return recovered
     },
 

@@ -6,6 +6,9 @@ import { refusal } from './errors.mjs'
 /** @param {Dsh} session */
 export const isSubagent = (session) => session.header.origin === 'subagent'
 
+/** @param {Scope} scope */
+export const logOf = ({ session, storedLog }) => storedLog ?? session
+
 /**
  * Whether `path` is `folder` or lies inside it.
  * @param {string} folder

@@ -48,6 +48,8 @@ export interface Scope {
   session: Dsh
   agent: Dsh
   root: string
+  /** Only for tools: the log of a session that cannot be opened here. `session` and `agent` are then the caller's. */
+  storedLog?: { seq: number; snapshotEvents(): Dsh[] }
 }
 
 export interface Host {
@@ -171,6 +173,8 @@ export interface Files {
     scope: Scope,
     options?: { limit?: number; allFiles?: boolean },
   ): Promise<{ checkpoints: Checkpoint[]; total: number }>
+  /** The newest checkpoint that matches. */
+  find(scope: Scope, matches: (checkpoint: Checkpoint) => boolean): Promise<Checkpoint | undefined>
   /** No guard applies. The token is this session's alone, and keeps the workspace open while it lives. */
   preview(scope: Scope, request: PreviewRequest): Promise<Preview>
   /**

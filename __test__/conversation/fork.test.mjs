@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { bash, until, writeFiles } from '../rig/index.mjs'
+import { bash, call, pause, until, writeFiles } from '../rig/index.mjs'
 import {
   disk,
   follow,
@@ -201,6 +201,26 @@ test("DSH's Branch inherits the checkpoints", async (t) => {
   await ok(branch, 'rewind', { turn: 1 })
   assert.equal(disk(branch).a, '0')
   reopens(t, branch, [])
+})
+
+test('a subagent forked by the turn that commits a rewind hears no rewound turn', async (t) => {
+  const session = await threeTurns(shared.dsh)
+  await ok(session, 'rewind', { turn: 2 })
+  const child = pause()
+  shared.dsh.model.script(/CHILD/, [child])
+  await session.prompt('FOUR', [call('subagent_fork', { description: 'Delegate', prompt: 'CHILD' })])
+  const request = await child.reached
+  const turns = requestsOf(session).length
+  child.release('Done.')
+  await until(() => requestsOf(session).length > turns)
+  await session.idle()
+  assert.deepEqual(
+    heard(request).filter((text) => text !== 'CHILD'),
+    ['ONE'],
+  )
+  const log = await shared.dsh.session(request.sessionId).events()
+  assert.equal(log.filter(({ data }) => data.source?.cut).length, 1)
+  reopens(t, session, ['ONE', 'FOUR'])
 })
 
 shared.restartAndContinue()

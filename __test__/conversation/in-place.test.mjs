@@ -1,6 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import { bash, read, write, writeFiles } from '../rig/index.mjs'
+import { bash, edit, read, write, writeFiles } from '../rig/index.mjs'
 import {
   disk,
   heard,
@@ -207,6 +207,21 @@ test('a token is stale after an edit, or another prompt', async () => {
   assert.deepEqual([disk(session).a, (await view(session)).pending], ['mine', undefined])
 })
 
+test('a token overwrites only what its preview saw, even if the log has grown since', async () => {
+  const session = await threeTurns(shared.dsh)
+  writeFiles(session.cwd, { a: 'mine' })
+  const request = { turn: 2, resolve: { a: 'overwrite' }, dryRun: true }
+  const { token } = await ok(session, 'rewind', request)
+  writeFiles(session.cwd, { a: 'newer' })
+  await session.command('/time_machine list')
+  await refused(session, 'rewind', { turn: 2, token }, 'PREVIEW_STALE')
+  assert.equal(disk(session).a, 'newer')
+  const fresh = await ok(session, 'rewind', request)
+  await session.command('/time_machine list')
+  await ok(session, 'rewind', { token: fresh.token })
+  assert.equal(disk(session).a, '1')
+})
+
 test('a turn that does not exist is refused', async () => {
   const session = await threeTurns(shared.dsh)
   assert.equal((await refused(session, 'rewind', { turn: 9 }, 'NO_POINT')).turn, 9)
@@ -229,6 +244,15 @@ test('the model may write again a file that the rewind deleted', async (t) => {
   await hears(session, 'FOUR', ['ONE'], [write('b', 'second')])
   assert.equal(disk(session).b, 'second')
   reopens(t, session, ['ONE', 'FOUR'])
+})
+
+test('a file that redo brought back is not said to be missing', async (t) => {
+  const session = await threeTurns(shared.dsh, { TWO: [write('b', 'first')] })
+  await ok(session, 'rewind', { turn: 2 })
+  await ok(session, 'redo')
+  const { results } = await session.prompt('FOUR', [edit('b', 'first', 'second')])
+  assert.match(results.at(-1).text, /changed since it was read/)
+  reopens(t, session, ['ONE', 'TWO', 'THREE', 'FOUR'])
 })
 
 test('a notice waits over a restart', async (t) => {

@@ -1,5 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { withSettings } from '../host/support.mjs'
 import { bash, pause, subagent, tempDir, until, write, writeFiles } from '../rig/index.mjs'
 import {
   disk,
@@ -188,6 +189,44 @@ test('a prompt that starts its turn while the rewind is being planned follows th
   assert.deepEqual([heard(request), disk(session).a], [['ONE', 'MEANWHILE'], '1'])
   await session.idle()
   reopens(t, session, ['ONE', 'MEANWHILE'])
+})
+
+test('a rewind does not wait for the snapshot of a turn that has yet to be let in', async (t) => {
+  await withSettings(t, shared.dsh, { timeoutMs: 3_600_000 }, { timeoutMs: 30_000 })
+  const session = await threeTurns(shared.dsh)
+  await shared.dsh.inHost((ctx, id) => {
+    const off = ctx.on(
+      'agent/pre-step',
+      async ({ agent, signal }, next) => {
+        if (agent.id !== id) return next()
+        off()
+        globalThis.turnHeld = true
+        await new Promise((stopped) => signal.addEventListener('abort', stopped))
+        return next()
+      },
+      { prepend: true },
+    )
+  }, session.id)
+  await session.send('FOUR', [])
+  await until(() => shared.dsh.inHost(() => globalThis.turnHeld))
+  const rewinding = ok(session, 'rewind', { turn: 2 })
+  await until(() => disk(session).a === '1')
+  await rewinding
+  await until(() => heard(requestsOf(session).at(-1)).includes('FOUR'))
+  await session.idle()
+  assert.deepEqual(heard(requestsOf(session).at(-1)), ['ONE', 'FOUR'])
+  reopens(t, session, ['ONE', 'FOUR'])
+})
+
+test('a conflict refuses the rewind before its jobs are stopped', async (t) => {
+  const session = await threeTurns(shared.dsh)
+  writeFiles(session.cwd, { a: 'mine' })
+  await session.prompt('FOUR', [job('sleep 600')])
+  await refused(session, 'rewind', { turn: 3 }, 'CONFLICT')
+  assert.deepEqual(await runningJobs(session), ['sleep 600'])
+  await ok(session, 'rewind', { turn: 3, resolve: { a: 'keep' } })
+  assert.deepEqual(await runningJobs(session), [])
+  reopens(t, session, ['ONE', 'TWO'])
 })
 
 test('two rewinds at once end as one of them', async (t) => {

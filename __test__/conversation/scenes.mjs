@@ -2,7 +2,10 @@ import assert from 'node:assert/strict'
 import { createHash } from 'node:crypto'
 import path from 'node:path'
 import { after, before, test } from 'node:test'
+import { ok, refused } from '../host/support.mjs'
 import { bash, readFiles, startDsh, until } from '../rig/index.mjs'
+
+export { ok, refused }
 
 /** Prompts are capitals and digits, which tells them from all that DSH adds to a request. */
 export const heard = (request) => request.texts.filter((text) => /^[A-Z][A-Z0-9]*$/.test(text))
@@ -13,21 +16,6 @@ export const disk = (session) => readFiles(session.cwd)
 
 export const requestsOf = (session) =>
   session.dsh.model.requests.filter(({ sessionId }) => sessionId === session.id)
-
-/** The reply of a route that must succeed. */
-export async function ok(session, route, body) {
-  const reply = await session.post(route, body)
-  assert.equal(reply.status, 200, JSON.stringify(reply.body))
-  return reply.body
-}
-
-/** The refusal of a route that must fail with this code. */
-export async function refused(session, route, body, code) {
-  const reply = await session.post(route, body)
-  assert.equal(reply.body.code, code, JSON.stringify(reply.body))
-  assert.ok(reply.status >= 400)
-  return reply.body
-}
 
 /** Runs an operation, and gives the session in which the user goes on. */
 export async function follow(session, route, body) {

@@ -38,7 +38,9 @@ test('on-send restores before the first tool of the next turn, which does not ow
 })
 
 test('on-send keeps and reports a conflict, and cuts regardless', async (t) => {
+  await settings({ restoreFiles: 'on-send' })
   const session = await threeTurns(shared.dsh, { TWO: [bash('touch b')] })
+  writeFiles(session.cwd, { a: 'mine at first' })
   await ok(session, 'rewind', { turn: 2 })
   writeFiles(session.cwd, { a: 'mine' })
   assert.match(notices(await hears(session, 'FOUR', ['ONE']))[0], /"a"/)
@@ -49,6 +51,7 @@ test('on-send keeps and reports a conflict, and cuts regardless', async (t) => {
 })
 
 test('on-send leaves the files while another agent works in the folder, and says so', async (t) => {
+  await settings({ restoreFiles: 'on-send' })
   const session = await threeTurns(shared.dsh)
   await ok(session, 'rewind', { turn: 2 })
   const other = await shared.dsh.createSession({ cwd: session.cwd })
@@ -62,6 +65,7 @@ test('on-send leaves the files while another agent works in the folder, and says
 })
 
 test('on-send: redo touches no file, and /compact restores', async (t) => {
+  await settings({ restoreFiles: 'on-send' })
   const session = await threeTurns(shared.dsh, { ONE: ['Long. '.repeat(500)] })
   await ok(session, 'rewind', { turn: 1 })
   assert.deepEqual((await ok(session, 'redo')).files, [])

@@ -91,6 +91,14 @@ test('a conflict blocks the undo until it is kept or overwritten', async () => {
   assert.deepEqual(readFiles(session.cwd), { a: '0\n' })
 })
 
+test('a checkpoint far down the timeline is found too', async () => {
+  const session = await shared.session()
+  await session.prompt('Write', [bash('echo 1 >a')])
+  const { id } = await checkpointOf(session, 1)
+  for (let saved = 0; saved < 12; saved++) await say(session, 'save')
+  assert.match(await say(session, `preview ${id}`), /^ {2}a: restore$/m)
+})
+
 test('a long preview stays short, and puts its conflict first', async () => {
   const session = await shared.session()
   await session.prompt('Many', [bash('for n in $(seq 150); do echo 1 >f$n; done; echo 1 >z')])

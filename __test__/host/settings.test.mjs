@@ -107,6 +107,27 @@ test('tools, routes and the whole plugin are switched off and on live', async ()
   )
 })
 
+test("log decides whether errors reach DSH's logger, and they are listed either way", async (t) => {
+  const { dsh } = shared
+  await dsh.inHost((ctx) => {
+    globalThis.logged = []
+    ctx.root.logger.exporter({
+      levels: { default: 3 },
+      export: ({ args }) => globalThis.logged.push(args.join(' ')),
+    })
+  })
+  const isLogged = async (pattern) => {
+    await until(async () =>
+      (await dsh.post('errors', {})).body.errors.some(({ message }) => message.includes(pattern)),
+    )
+    return dsh.inHost((_, pattern) => globalThis.logged.some((line) => line.includes(pattern)), pattern)
+  }
+  await withSettings(t, dsh, { exclude: ['../loud'] }, { exclude: [], log: true })
+  assert.equal(await isLogged('../loud'), true)
+  await updateSettings(dsh, { exclude: ['../quiet'], log: false })
+  assert.equal(await isLogged('../quiet'), false)
+})
+
 test('a bad value is refused by name, and the old one stays', async () => {
   for (const [patch, name] of [
     [{ keepTurns: 0 }, /keepTurns/],
@@ -181,7 +202,7 @@ test("another plugin's config block works, and its store is left alone", async (
     storageRoot: folder,
     gitTimeoutMs: 60_000,
     gitExecutable: '/no/git',
-    ignoreDirs: ['cache'],
+    ignoreDirs: ['cache ', 'deep\\er\\'],
     ignoreFiles: ['*.bak'],
     excludes: ['tmp/**'],
     exclude: ['own'],
@@ -191,7 +212,9 @@ test("another plugin's config block works, and its store is left alone", async (
     env: { DSH_TURNBACK_DIR: '~/from-env', DSH_ALL_REWIND_DIR: 'from-alias' },
   })
   const session = await dsh.createSession()
-  await session.prompt('Create', [bash('mkdir cache tmp; touch a cache/x tmp/x b.bak own')])
+  await session.prompt('Create', [
+    bash('mkdir -p cache tmp deep/er; touch a cache/x deep/er/x tmp/x b.bak own'),
+  ])
   const { files } = await checkpointOf(session, 1)
   assert.deepEqual(
     pathsOf({ files: files.filter(({ status, kind }) => status === 'added' && kind === 'file') }),

@@ -1,16 +1,6 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
-import {
-  bash,
-  call,
-  pause,
-  readFiles,
-  startDsh,
-  subagent,
-  tempDir,
-  until,
-  writeFiles,
-} from '../rig/index.mjs'
+import { bash, call, pause, readFiles, subagent, until, writeFiles } from '../rig/index.mjs'
 import {
   answer,
   asked,
@@ -169,20 +159,6 @@ test('bad arguments, conflicts and sessions of other workspaces are refused', as
   for (const [at, [, , expected]] of cases.entries())
     assert.match(results.at(at - cases.length).text, expected)
   assert.deepEqual([text(session, 'a'), text(elsewhere, 'a')], ['mine', '1\n'])
-})
-
-test('in the headless profile one run is captured, and the next undoes it', async (t) => {
-  const dsh = await startDsh(t, { profile: 'headless' })
-  const cwd = writeFiles(tempDir(), { a: '0\n' })
-  assert.equal((await dsh.headless(cwd, 'Break it', [bash('echo 1 >a; echo 1 >b')])).code, 0)
-  const { sessionId } = dsh.model.last()
-  const steps = [call('rewind_list'), call('rewind_restore', { turn: 1 })]
-  const { code, output } = await dsh.headless(cwd, 'Undo it', steps, ['--session-id', sessionId])
-  assert.equal(code, 0, output)
-  const first = JSON.parse(dsh.model.last().results.at(-2).text).checkpoints.at(-1)
-  assert.deepEqual([first.prompt, first.files, first.unprotected], ['Break it', ['a', 'b'], undefined])
-  assert.deepEqual(readFiles(cwd), { a: '0\n' })
-  assert.equal((await dsh.headless(cwd, 'Still there?', [], ['--session-id', sessionId])).code, 0)
 })
 
 shared.reopenAll()

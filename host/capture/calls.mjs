@@ -1,9 +1,7 @@
 /** @import { Dsh, Host } from '../types.js' */
 /** @import { Span, Turn } from './types.js' */
-import { excerpt } from '../text.mjs'
 import { kindOfTool, PAUSING_TOOLS } from './tool-kinds.mjs'
 
-const SUMMARY_LENGTH = 200
 const INTENTS = ['fs/write-intent', 'fs/edit-intent', 'fs/delete-intent']
 
 /**
@@ -18,8 +16,7 @@ const INTENTS = ['fs/write-intent', 'fs/edit-intent', 'fs/delete-intent']
 /** @param {Dsh} exec */
 function summaryOf(exec) {
   const { command, file_path, path, description } = Object(exec.arguments)
-  const summary = [file_path, path, command, description].find((value) => typeof value === 'string')
-  return summary && excerpt(summary, SUMMARY_LENGTH)
+  return [file_path, path, command, description].find((value) => typeof value === 'string')
 }
 
 /**

@@ -2,8 +2,10 @@
 /** @import { Host } from '../types.js' */
 /** @import { Span, Turn } from './types.js' */
 import { describe, refusal } from '../errors.mjs'
+import { excerpt } from '../text.mjs'
 import { waitFor } from '../wait.mjs'
 
+const SUMMARY_LENGTH = 200
 /** A failure that held a tool this long, or for all of `timeoutMs`, counts towards backing off. */
 const COSTLY_FAILURE_MS = 2000
 const FAILURES_BEFORE_BACKING_OFF = 2
@@ -18,7 +20,7 @@ const BACKED_OFF_WAIT_MS = 250
  * @param {import('./unprotected.mjs').UnprotectedTurns} unprotected
  */
 export function createRecorder(host, unprotected) {
-  /** @type {Set<{ sessionId: string, done: Promise<unknown> }>} */
+  /** @type {Set<{ turn: Turn, done: Promise<unknown> }>} */
   const unfinished = new Set()
   /** Costly failures in a row, by root. @type {Map<string, number>} */
   const failures = new Map()
@@ -51,7 +53,7 @@ export function createRecorder(host, unprotected) {
     const done = after
       .then(() => (wanted() ? host.workspaces.use(turn.scope.root, work) : undefined))
       .catch(onError)
-    const entry = { sessionId: turn.scope.sessionId, done }
+    const entry = { turn, done }
     unfinished.add(entry)
     done.then(() => unfinished.delete(entry))
     return done
@@ -64,11 +66,9 @@ export function createRecorder(host, unprotected) {
   const patience = (root) =>
     Math.min(host.settings().timeoutMs, isBackingOff(root) ? BACKED_OFF_WAIT_MS : Infinity)
 
-  /** @param {string} [sessionId] */
-  const outstanding = (sessionId) =>
-    Promise.all(
-      [...unfinished].filter((entry) => !sessionId || entry.sessionId === sessionId).map(({ done }) => done),
-    )
+  /** @param {(turn: Turn) => boolean} counts */
+  const outstanding = (counts) =>
+    Promise.all([...unfinished].filter(({ turn }) => counts(turn)).map(({ done }) => done))
 
   return {
     send,
@@ -92,10 +92,16 @@ export function createRecorder(host, unprotected) {
      * @param {{ id: string, tool: string, kind: 'file' | 'shell' | 'job', summary?: string, paths?: string[] }} call
      * @returns {Span}
      */
-    open(turn, { id, paths, ...call }) {
+    open(turn, { id, paths, summary, ...call }) {
       const { sessionId: session, root } = turn.scope
       // Providers reuse call ids, and one call may have several spans.
-      const request = { ...call, session, turn: turn.number, call: `${id}~${++spanCount}` }
+      const request = {
+        ...call,
+        session,
+        turn: turn.number,
+        call: `${id}~${++spanCount}`,
+        summary: summary && excerpt(summary, SUMMARY_LENGTH),
+      }
       const release = host.workspaces.keep(root)
       let told = false
       /** @type {(after: Promise<unknown>, paths?: string[]) => Promise<unknown>} */
@@ -161,12 +167,14 @@ export function createRecorder(host, unprotected) {
 
     /** @param {string} sessionId */
     async settled(sessionId) {
-      await waitFor(outstanding(sessionId), host.settings().timeoutMs)
+      // A turn that is not let in yet has done nothing, and may be waiting for the very rewind that asks.
+      const done = outstanding((turn) => turn.scope.sessionId === sessionId && !turn.waiting)
+      await waitFor(done, host.settings().timeoutMs)
     },
 
     async close() {
       closed = true
-      await outstanding()
+      await outstanding(() => true)
     },
   }
 }

@@ -1,5 +1,7 @@
 /** @import { Dsh, Host, Scope } from '../types.js' */
 /** @import { Turn } from './types.js' */
+import { eventsOf } from '../conversation/compat.mjs'
+import { historyOf, isPrompt, textOf } from '../conversation/history.mjs'
 import { refusal } from '../errors.mjs'
 import { isSubagent } from '../sessions.mjs'
 import { shorten } from '../text.mjs'
@@ -13,12 +15,8 @@ const PROMPT_LENGTH = 500
  * @param {Dsh[]} messages
  */
 function promptAmong(messages) {
-  const message = messages.find((candidate) => candidate?.source?.kind === 'user')
-  if (!message) return undefined
-  const texts = /** @type {Dsh[]} */ (message.content)
-    .filter(({ type }) => type === 'text')
-    .map(({ text }) => text)
-  return shorten(texts.join('\n'), PROMPT_LENGTH)
+  const message = messages.find((candidate) => candidate && isPrompt(candidate))
+  return message && shorten(textOf(message), PROMPT_LENGTH)
 }
 
 /**
@@ -63,8 +61,10 @@ export function watchTurns(host, recorder, maintainAfterTurn) {
     // The turn claims its prompt from the inbox just after this event.
     const { nextStep = [], nextTurn = [] } = scope.agent.inbox
     turn.prompt = promptAmong([...nextStep, nextTurn[0]])
+    turn.waiting = true
     turn.admitted = Promise.all([host.rewinds.turnMayBegin(scope.session), turn.admitted]).then(
       ([{ skip }]) => {
+        turn.waiting = false
         if (skip) turn.protection = 'skipped'
       },
     )
@@ -119,16 +119,12 @@ export function watchTurns(host, recorder, maintainAfterTurn) {
    * @param {Scope} scope
    */
   function adopt(scope) {
-    const start = scope.session
-      .snapshotEvents()
-      .findLast((/** @type {Dsh} */ event) => event.type === 'turn/start')
-    if (!start) return undefined
-    const turn = track(scope, start)
+    const last = historyOf(scope.session).turns.at(-1)
+    if (!last) return undefined
+    const turn = track(scope, eventsOf(scope.session)[last.seq])
     turn.ended = true
-    turn.begun = recorder.send(turn, turn.admitted, async (workspace) => {
-      const { checkpoints } = await workspace.timeline({ session: scope.sessionId })
-      if (checkpoints.some((checkpoint) => checkpoint.kind === 'turn' && checkpoint.turn === turn.number))
-        return
+    turn.begun = recorder.send(turn, turn.admitted, async () => {
+      if (await host.files.find(scope, (checkpoint) => checkpoint.turn === turn.number)) return
       throw refusal('DISABLED', 'Turnback was off when the turn began')
     })
     return turn

@@ -10,6 +10,8 @@ export interface Turn {
   prompt?: string
   /** Resolves once the engine may be told of this turn. Never rejects. */
   admitted: Promise<unknown>
+  /** Set until `admitted` has resolved. */
+  waiting?: boolean
   /** Resolves once the first snapshot has succeeded or failed. Never rejects. */
   begun: Promise<unknown>
   /** `unprotected` is final. `skipped` is a held wake-up, which runs no tool and gets no checkpoint. */

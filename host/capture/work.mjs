@@ -1,9 +1,7 @@
 /** @import { Capture, Dsh, Host } from '../types.js' */
 /** @import { Span, Turn } from './types.js' */
 import { isSubagent } from '../sessions.mjs'
-import { excerpt } from '../text.mjs'
 
-const SUMMARY_LENGTH = 200
 const REMEMBERED = 10_000
 /** Jobs that only run agents, whose calls are captured one by one. */
 const DELEGATING_JOBS = new Set(['workflow', 'subagent'])
@@ -64,8 +62,7 @@ export function watchWork(host, recorder, turns) {
     if (isCalling(owner)) return
     for (const job of jobs.values()) {
       if (job.owner !== owner || DELEGATING_JOBS.has(job.kind)) continue
-      const summary = excerpt(job.label, SUMMARY_LENGTH)
-      job.span ??= recorder.open(job.turn, { id: job.id, tool: job.kind, kind: 'job', summary })
+      job.span ??= recorder.open(job.turn, { id: job.id, tool: job.kind, kind: 'job', summary: job.label })
     }
   }
 

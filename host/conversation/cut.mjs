@@ -82,21 +82,16 @@ export function obstacleToCut(ctx, { session, status }, target) {
 }
 
 /**
- * Cuts from this turn on, wholly or not at all, and returns the messages that the model no longer sees. The caller
- * flushes the session.
+ * Cuts from this turn on, wholly or not at all. The caller flushes the session.
  * @param {Dsh} ctx
  * @param {Dsh} session
  * @param {Turn} target
  * @param {CutOrigin} origin
- * @returns {Dsh[]}
  */
 export function cutFrom(ctx, session, target, origin) {
   const span = spanFrom(session, target)
   const refused = span
     ? appendRehearsed(session, cutEvents(ctx, session, target, span, origin))
     : `turn ${target.turn} has been compacted`
-  if (refused || !span)
-    throw refusal('CONVERSATION_UNAVAILABLE', `The conversation cannot be cut: ${refused}.`)
-  const events = eventsOf(session)
-  return span.filter((seq) => events[seq].type === 'user/message').map((seq) => events[seq].data)
+  if (refused) throw refusal('CONVERSATION_UNAVAILABLE', `The conversation cannot be cut: ${refused}.`)
 }

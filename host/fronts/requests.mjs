@@ -101,10 +101,12 @@ export function checkRequest(operation, body) {
   if (!isObject(body)) throw refusal('BAD_REQUEST', 'the request must be a JSON object')
   /** @type {Record<string, unknown>} */
   const request = {}
-  for (const [key, field] of Object.entries(/** @type {Record<string, Field>} */ (REQUESTS[operation]))) {
+  const fields = /** @type {Record<string, Field>} */ (REQUESTS[operation])
+  for (const [key, field] of Object.entries(fields)) {
     const value = body[key] ?? undefined
     if (value === undefined) {
-      if (field.optional) continue
+      // A dry run's token already stands for its turn.
+      if (field.optional || (key === 'turn' && 'token' in fields && body.token && !body.dryRun)) continue
       throw refusal('BAD_REQUEST', `${key} is missing`)
     }
     if (!field.accepts(value)) {

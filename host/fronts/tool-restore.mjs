@@ -86,6 +86,6 @@ export async function restoreForModel(host, call) {
     data: { rewind: { op: 'tool', turn: args.turn } },
   })
   // The caller learns of it from this result.
-  if (scope.agent !== exec.agent) await host.rewinds.filesRestored(scope.session, restored)
+  if (scope.sessionId !== exec.agent.session.id) await host.rewinds.filesRestored(scope, restored)
   return { checkpoint: restored.checkpoint, ...plan, note: 'Read restored files again before you edit them.' }
 }

@@ -63,10 +63,26 @@ export function registerTools(ctx, host, operations) {
       host.sessions.sharing(own.root).some((scope) => scope.sessionId === id) ||
       (await host.workspaces.use(own.root, (workspace) => workspace.timeline({ session: id, limit: 1 })))
         .total > 0
-    const scope = known ? await host.sessions.resolve(id) : undefined
-    if (scope?.root !== own.root)
+    const scope = known && (await host.sessions.resolve(id).catch((error) => stored(own, id, error)))
+    if (!scope || scope.root !== own.root)
       throw refusal('NO_SESSION', `this workspace has no session ${JSON.stringify(id)}`)
     return scope
+  }
+
+  /**
+   * The headless profile opens no session but its own. Another's files need only its checkpoints and its log.
+   * @param {Scope} own
+   * @param {string} id
+   * @param {unknown} whyClosed
+   * @returns {Promise<Scope>}
+   */
+  async function stored(own, id, whyClosed) {
+    const log = await host.ctx
+      .get('sessionQuery')
+      ?.readSession(id)
+      .catch(() => undefined)
+    if (!log) throw whyClosed
+    return { ...own, sessionId: id, storedLog: { seq: log.events.length, snapshotEvents: () => log.events } }
   }
 
   /**
@@ -108,7 +124,7 @@ export function registerTools(ctx, host, operations) {
       },
       async ({ scope }) => {
         const { errors, conversation, skipped, ...status } = await operations.status({
-          sessionId: scope.sessionId,
+          sessionId: scope.session.id,
         })
         return {
           sessionId: scope.sessionId,

@@ -4,7 +4,6 @@
 import { randomUUID } from 'node:crypto'
 import { findTurn, isPrompt, lastTurnOf } from '../conversation/history.mjs'
 import { joinFiles } from '../conversation/messages.mjs'
-import { refusal } from '../errors.mjs'
 import { forkSession } from './inherit.mjs'
 import { carryOut } from './intent.mjs'
 import { filesChangedSince, leftAlone, writesFiles } from './leftovers.mjs'
@@ -25,13 +24,6 @@ export async function applyPlan(rewinder, job) {
   const { host, records } = rewinder
   const { action, keeper, plan, preview } = job
   const token = !plan.onSend && writesFiles(preview) ? preview?.token : undefined
-  const conflict =
-    token && preview?.files.find(({ state, resolution }) => state === 'conflict' && !resolution)
-  // The engine would refuse too, but only after a fork had been made for nothing.
-  if (conflict) {
-    const message = `${JSON.stringify(conflict.path)} is in conflict: resolve it as keep or overwrite, or leave it out.`
-    throw refusal('CONFLICT', message, { path: conflict.path })
-  }
   // The record will name places in the log, which must not be lost in a crash that the record survives.
   await host.ctx.get('sessions').flush(keeper.session)
   const record = await records.read(keeper.sessionId)

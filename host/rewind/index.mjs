@@ -2,11 +2,11 @@
 // commits it: till then it is only a record of ours, and the session's messages are untouched.
 /** @import { Dsh, Host } from '../types.js' */
 /** @import { Rewinder, Rewinds } from './types.js' */
-import { isOwnFork } from '../conversation/fork.mjs'
+import { isOwnFork, repeatCuts } from '../conversation/fork.mjs'
 import { cutsProjection } from '../conversation/projection.mjs'
 import { readAttachment } from '../conversation/prompts.mjs'
 import { describe } from '../errors.mjs'
-import { isSubagent } from '../sessions.mjs'
+import { isSubagent, logOf } from '../sessions.mjs'
 import { shadowCompact } from './compact.mjs'
 import { adoptBranch } from './inherit.mjs'
 import { createOperations } from './operations.mjs'
@@ -57,10 +57,16 @@ export function createRewinds(ctx, host) {
    */
   const meet = (agent, isNew) =>
     contained(agent.id, async () => {
+      const { session } = agent
+      const isNewFork = isNew && session.header.isSeeded
+      if (isSubagent(session)) {
+        // It starts from its parent's last finished turn, and so before a cut that the running turn made.
+        const parent = isNewFork && ctx.agents.get(session.header.parentSession)
+        if (parent) repeatCuts(ctx, parent.session, session)
+        return
+      }
       const scope = ownScope(rewinder, agent)
-      if (isNew && scope?.session.header.isSeeded && !isOwnFork(scope.session))
-        await adoptBranch(rewinder, scope)
-      if (isSubagent(agent.session)) return
+      if (scope && isNewFork && !isOwnFork(session)) await adoptBranch(rewinder, scope)
       const { pending, origin, intent } = await records.read(agent.id)
       if (pending || origin || intent) rewinder.watchCompact(agent)
     })
@@ -85,9 +91,8 @@ export function createRewinds(ctx, host) {
 
   /** @param {string} sessionId */
   async function lookUp(sessionId) {
-    const scope = await host.sessions.resolve(sessionId)
-    const keeper = await keeperOf(rewinder, scope)
-    return { scope, keeper, record: await records.read(keeper.sessionId) }
+    const keeper = await keeperOf(rewinder, await host.sessions.resolve(sessionId))
+    return { keeper, record: await records.read(keeper.sessionId) }
   }
 
   /** @type {Rewinds['conversation']} */
@@ -103,10 +108,10 @@ export function createRewinds(ctx, host) {
     if ((pending || origin || intent) && !operations.workingOn(asked.sessionId)) {
       await withKeeper(rewinder, asked, async () => {})
     }
-    const { scope, keeper, record } = await lookUp(sessionId)
-    const working = operations.workingOn(scope.sessionId)
+    const { keeper, record } = await lookUp(sessionId)
+    const working = operations.workingOn(sessionId)
     return {
-      ...viewOf(host, scope, await records.read(scope.sessionId), keeper, record),
+      ...viewOf(host, asked, await records.read(sessionId), keeper, record),
       ...(working && { working }),
     }
   }
@@ -130,13 +135,15 @@ export function createRewinds(ctx, host) {
       return readAttachment(ctx, promptMessages(keeper, record, turn), index)
     },
     turnMayBegin: steps.turnMayBegin,
-    filesRestored: (session, { written, deleted }) =>
-      contained(session.id, async () => {
-        const scope = host.sessions.scopeOf(session)
-        if (scope) await tell(rewinder, scope, { restored: { paths: [...written, ...deleted] } })
-      }),
-    filesBefore: async ({ session, sessionId }, turn) =>
-      filesBefore(session, await records.read(sessionId), turn),
+    filesRestored: (scope, { written, deleted }) =>
+      contained(scope.sessionId, () =>
+        tell(
+          rewinder,
+          { ...scope, session: logOf(scope) },
+          { restored: { paths: [...written, ...deleted] } },
+        ),
+      ),
+    filesBefore: async (scope, turn) => filesBefore(logOf(scope), await records.read(scope.sessionId), turn),
 
     async close() {
       steps.close()

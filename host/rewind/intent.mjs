@@ -48,8 +48,7 @@ export async function reconcile(rewinder, scope, intent) {
   if (!intent.restores) return finish(rewinder, scope, intent, undefined, [])
   let advice
   try {
-    const { checkpoints } = await host.files.timeline(scope)
-    const made = checkpoints.find(({ data }) => data?.intent === intent.id)
+    const made = await host.files.find(scope, ({ data }) => data?.intent === intent.id)
     if (made) {
       const paths = made.files.flatMap(({ path, oldPath }) => (oldPath ? [path, oldPath] : [path]))
       return await finish(rewinder, scope, intent, made.id, paths)

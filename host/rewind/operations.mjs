@@ -6,6 +6,7 @@
 import { isDeepStrictEqual } from 'node:util'
 import { isPrompt, lastTurnOf, promptsFrom } from '../conversation/history.mjs'
 import { refusal } from '../errors.mjs'
+import { waitFor } from '../wait.mjs'
 import { applyPlan } from './apply.mjs'
 import { writesFiles } from './leftovers.mjs'
 import { inboxOf, releaseWakeUps, resumeQueue } from './outbox.mjs'
@@ -68,10 +69,11 @@ export function createOperations(rewinder) {
       await host.guards.stopOthers(keeper)
       for (const agent of host.sessions.agentsOf(keeper.sessionId).slice(1)) {
         agent.cancel({ kind: 'user' }, { keepInbox: true })
-        await agent.whenIdle()
+        await waitFor(agent.whenIdle(), host.settings().timeoutMs)
       }
     }
     await host.guards.requireQuiet(keeper, stoppedBy(host, keeper, plan.stopFrom ?? 0))
+    requireNoConflict(planned)
   }
 
   /**
@@ -103,6 +105,9 @@ export function createOperations(rewinder) {
         if (busy || planned.logLength !== keeper.session.seq) {
           planned = await planAnew(action, request, keeper, record)
           if (dryRun && !isDeepStrictEqual(planned.preview?.files, dryRun.preview?.files)) throw stale()
+          // Equal rows may stand for other bytes, which only the dry run's own token notices.
+          if (dryRun) planned.preview = dryRun.preview
+          requireNoConflict(planned)
         }
       }
       return applyPlan(rewinder, { action, request, keeper, fork, queuedBefore, ...planned })
@@ -185,6 +190,17 @@ export function createOperations(rewinder) {
     /** @param {string} sessionId */
     workingOn: (sessionId) => [...accepted].find((entry) => entry.sessionId === sessionId)?.action,
   }
+}
+
+/**
+ * The engine would refuse too, but only after work had been stopped and a fork made for nothing.
+ * @param {Planned} planned
+ */
+function requireNoConflict({ plan, preview }) {
+  const conflict = preview?.files.find(({ state, resolution }) => state === 'conflict' && !resolution)
+  if (!conflict || plan.onSend) return
+  const message = `${JSON.stringify(conflict.path)} is in conflict: resolve it as keep or overwrite, or leave it out.`
+  throw refusal('CONFLICT', message, { path: conflict.path })
 }
 
 const stale = () => refusal('PREVIEW_STALE', 'The session has changed since that preview. Preview again.')

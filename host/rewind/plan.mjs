@@ -114,7 +114,8 @@ function redo(host, scope, record, request) {
   const { session } = scope
   const { pending, fileRewinds } = record
   const filesAlone = !pending && request.mode !== 'chat' && fileRewinds?.lastTurn === lastTurnOf(session)
-  if (!pending && !filesAlone) throw refusal('NO_POINT', 'There is no rewind to take back.')
+  if (!pending && !filesAlone)
+    throw refusal('NO_POINT', 'There is no rewind to take back. To take back an undo, undo its restore.')
   const mode = filesAlone ? 'files' : (request.mode ?? (pending?.withFiles ? 'all' : 'chat'))
   const next = request.turn === undefined ? undefined : targetOf(session, { ...request, after: true, mode })
   if (next) return rewind(host, scope, record, { ...request, turn: next.turn, after: false, mode })

@@ -151,11 +151,17 @@ export function createSteps(rewinder, operations) {
 }
 
 /**
- * The scope of a top-level agent, while the plugin is on.
+ * The scope of a top-level agent, while the plugin is on. Never throws.
  * @param {Rewinder} rewinder
  * @param {Dsh} agent
  */
 export function ownScope({ host }, agent) {
-  if (!host.settings().enabled || isSubagent(agent.session)) return undefined
-  return host.sessions.scopeOf(agent.session)
+  try {
+    return host.settings().enabled && !isSubagent(agent.session)
+      ? host.sessions.scopeOf(agent.session)
+      : undefined
+  } catch (error) {
+    host.errors.record('rewind', error, agent.id)
+    return undefined
+  }
 }

@@ -18,7 +18,7 @@ export interface Rewinds extends Operations {
    */
   turnMayBegin(session: Dsh): Promise<{ skip: boolean }>
   /** Call after every restore made outside these operations (undo, tools, recover), so that the model is told. Never rejects. */
-  filesRestored(session: Dsh, outcome: { written: string[]; deleted: string[] }): Promise<void>
+  filesRestored(scope: Scope, outcome: { written: string[]; deleted: string[] }): Promise<void>
   /** The preview request that takes the files back to before `turn`. */
   filesBefore(scope: Scope, turn: number): Promise<PreviewRequest>
 

@@ -1,0 +1,48 @@
+import assert from 'node:assert/strict'
+import { test } from 'node:test'
+import { fileURLToPath } from 'node:url'
+import { bash, call, readFiles, startDsh, tempDir, writeFiles } from '../rig/index.mjs'
+
+test('one run is captured, and the next undoes it', async (t) => {
+  const dsh = await startDsh(t, { profile: 'headless' })
+  const cwd = writeFiles(tempDir(), { a: '0\n' })
+  assert.equal((await dsh.headless(cwd, 'Break it', [bash('echo 1 >a; echo 1 >b')])).code, 0)
+  const { sessionId } = dsh.model.last()
+  const steps = [call('rewind_list'), call('rewind_restore', { turn: 1 })]
+  const { code, output } = await dsh.headless(cwd, 'Undo it', steps, ['--session-id', sessionId])
+  assert.equal(code, 0, output)
+  const first = JSON.parse(dsh.model.last().results.at(-2).text).checkpoints.at(-1)
+  assert.deepEqual([first.prompt, first.files, first.unprotected], ['Break it', ['a', 'b'], undefined])
+  assert.deepEqual(readFiles(cwd), { a: '0\n' })
+  assert.equal((await dsh.headless(cwd, 'Still there?', [], ['--session-id', sessionId])).code, 0)
+})
+
+test('a run undoes the turn of an earlier session, which is then told', async (t) => {
+  const dsh = await startDsh(t, { profile: 'headless' })
+  const cwd = writeFiles(tempDir(), { a: '0\n' })
+  await dsh.headless(cwd, 'Break it', [bash('echo 1 >a')])
+  const { sessionId } = dsh.model.last()
+  await dsh.headless(cwd, 'Undo theirs', [
+    call('rewind_status', { sessionId }),
+    call('rewind_list', { sessionId }),
+    call('rewind_restore', { sessionId, turn: 1 }),
+  ])
+  const { results } = dsh.model.last()
+  for (const { isError, text } of results) assert.ok(!isError, text)
+  assert.equal(JSON.parse(results[1].text).checkpoints[0].prompt, 'Break it')
+  assert.deepEqual(readFiles(cwd), { a: '0\n' })
+  assert.equal((await dsh.headless(cwd, 'Still there?', [], ['--session-id', sessionId])).code, 0)
+  assert.ok(dsh.model.last().texts.some((text) => /were restored.*"a"/.test(text)))
+})
+
+test('a rewind of the chat is refused, and changes nothing', async (t) => {
+  const dsh = await startDsh(t, {
+    profile: 'headless',
+    plugins: [fileURLToPath(new URL('command-runner.mjs', import.meta.url))],
+    env: { COMMAND_TO_RUN: '/time_machine rewind 1' },
+  })
+  const cwd = writeFiles(tempDir(), { a: '0\n' })
+  const { code, output } = await dsh.headless(cwd, 'Break it', [bash('echo 1 >a')])
+  assert.match(output, /error: CONVERSATION_UNAVAILABLE: .*no web host/)
+  assert.deepEqual([code, readFiles(cwd)], [0, { a: '1\n' }])
+})
