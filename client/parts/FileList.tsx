@@ -73,7 +73,7 @@ export function FileList<File extends { path: string }>({ files, describe }: Fil
     getScrollElement: () => scroller.current,
     getItemKey: useCallback((index: number) => files[index].path, [files]),
     estimateSize: () => ROW_HEIGHT,
-    overscan: 12,
+    overscan: 8,
   })
 
   return (
