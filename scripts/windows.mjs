@@ -9,10 +9,12 @@ import { UNJUDGED } from './windows/unjudged.mjs'
 import { windowsDir, windowsDsh, windowsNode, windowsPath, wineCommand } from './windows/wine.mjs'
 
 const SUITES = ['rust', 'engine', 'windows']
-const HUNG_AFTER_MS = 20 * 60_000
+const HUNG_AFTER_MS = 40 * 60_000
 
 function testRust() {
-  const runner = `--config=target.x86_64-pc-windows-gnu.runner=${JSON.stringify(wineCommand())}`
+  // Wine's file calls are too slow to try every fault point.
+  const wine = wineCommand({ FAULT_STRIDE: '23' })
+  const runner = `--config=target.x86_64-pc-windows-gnu.runner=${JSON.stringify(wine)}`
   // The dependencies are those of the release build, and the engine itself is compiled as for debugging.
   const debug = ['opt-level=0', 'debug-assertions=true', 'overflow-checks=true']
   const profile = debug.map((setting) => `--config=profile.release.package.turnback.${setting}`)

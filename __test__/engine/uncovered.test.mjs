@@ -134,6 +134,7 @@ const MOVES = [
       ['config.txt', 'key, edited'],
     ],
     'config.txt',
+    needs('birthTime'),
   ],
   ['an ignored file, over a covered one', { a: movedFrom('.env') }, 'a'],
   ['an ignored file, into a new folder', { 'n/m/env': movedFrom('.env') }, 'n/m/env'],
@@ -143,8 +144,8 @@ const MOVES = [
   ['a file from outside', { inside: movedFrom('../outside') }, 'inside'],
 ]
 const HIDDEN = { '.env': 'key', 'notes/plan': 'plan', 'node_modules/m.js': 'patched', '../outside': 'far' }
-for (const [name, work, path] of MOVES) {
-  test(`the only copy stays: ${name} was moved in`, async (t) => {
+for (const [name, work, path, options = {}] of MOVES) {
+  test(`the only copy stays: ${name} was moved in`, options, async (t) => {
     const s = await scene(t, { '.gitignore': '.env\nnotes/\n', a: '1', ...HIDDEN })
     const change = await s.change(work)
     await s.refuses(() => s.undo(change), { code: 'CONFLICT', path })

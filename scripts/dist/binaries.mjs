@@ -6,11 +6,11 @@ const OLDEST_GLIBC = '2.17'
 
 /** By `${process.platform}-${process.arch}`. @type {Record<string, { target: string, library: string }>} */
 export const PLATFORMS = {
-  'win32-x64': { target: 'x86_64-pc-windows-gnu', library: 'turnback.dll' },
   'linux-x64': { target: 'x86_64-unknown-linux-gnu', library: 'libturnback.so' },
   'darwin-arm64': { target: 'aarch64-apple-darwin', library: 'libturnback.dylib' },
   'darwin-x64': { target: 'x86_64-apple-darwin', library: 'libturnback.dylib' },
   'linux-arm64': { target: 'aarch64-unknown-linux-gnu', library: 'libturnback.so' },
+  'win32-x64': { target: 'x86_64-pc-windows-gnu', library: 'turnback.dll' },
 }
 
 /** Where engine/binary.mjs looks for it. @param {string} platform */
@@ -22,7 +22,8 @@ export const binaryName = (platform) => `engine/turnback.${platform}.node`
  * @param {string[]} [args]
  */
 export function windowsCargo(command, args = []) {
-  const options = ['--release', '--locked', '-Zbuild-std', '--target', PLATFORMS['win32-x64'].target]
+  // With `test` always among the crates, tests and releases share their compiled dependencies.
+  const options = ['--release', '--locked', '-Zbuild-std=std,test', '--target', PLATFORMS['win32-x64'].target]
   crossCargo([command, ...options, ...args], mingwEnvironment())
 }
 

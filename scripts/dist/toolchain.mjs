@@ -105,14 +105,16 @@ function emptyFrameworks() {
 /** The environment for `cargo zigbuild`, which links for macOS and for an old glibc. */
 export function zigEnvironment() {
   const zig = setUpOnce(path.join(crossDir, 'zig'), (folder) => pipInstall(folder, ZIG))
-  const frameworks = `-L framework=${emptyFrameworks()}`
+  const withFrameworks = (/** @type {string} */ name) => ({
+    [name]: `${process.env[name] ?? ''} -L framework=${emptyFrameworks()}`,
+  })
   return {
     PATH: path.join(zig, 'bin'),
     CARGO_ZIGBUILD_ZIG_PATH: path.join(zig, 'ziglang/zig'),
     CARGO_ZIGBUILD_CACHE_DIR: path.join(crossDir, 'zig-cache'),
     ZIG_GLOBAL_CACHE_DIR: path.join(crossDir, 'zig-cache'),
     MACOSX_DEPLOYMENT_TARGET: '11.0',
-    CARGO_TARGET_AARCH64_APPLE_DARWIN_RUSTFLAGS: frameworks,
-    CARGO_TARGET_X86_64_APPLE_DARWIN_RUSTFLAGS: frameworks,
+    ...withFrameworks('CARGO_TARGET_AARCH64_APPLE_DARWIN_RUSTFLAGS'),
+    ...withFrameworks('CARGO_TARGET_X86_64_APPLE_DARWIN_RUSTFLAGS'),
   }
 }

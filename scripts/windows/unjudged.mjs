@@ -7,5 +7,8 @@ export const UNJUDGED = {
     links_come_back_as_links_of_the_same_kind: 'Wine makes no symbolic links',
     a_junction_is_never_followed: 'Wine makes no junctions',
   },
-  node: {},
+  node: {
+    'round trip: a read-only file': 'under Wine, Node cannot delete a read-only file',
+    'a rename of case alone is one row': 'Wine ignores such a rename',
+  },
 }

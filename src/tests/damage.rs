@@ -17,6 +17,11 @@ pub fn rounds(usual: u64) -> u64 {
     std::env::var("FUZZ_ROUNDS").map_or(1, |rounds| rounds.parse::<u64>().unwrap().div_ceil(200)) * usual
 }
 
+/// Where disk access is slow, as under Wine, the long sweeps take only every so-manyth case.
+pub fn stride() -> usize {
+    std::env::var("FAULT_STRIDE").map_or(1, |stride| stride.parse().unwrap())
+}
+
 pub fn mutate(rng: &mut Rng, bytes: &mut Vec<u8>) {
     const NASTY: [&[u8]; 8] =
         [b"../", b"..", b"/", b"\0", b"\n", b"%2F", b"\xff\xff\xff\xff\xff\xff", b"99999999999999999999"];
@@ -57,7 +62,7 @@ fn stored_files(played: &Played) -> Vec<PathBuf> {
 
 #[test]
 fn damage_costs_history_and_no_more() {
-    for seed in 0..rounds(200) {
+    for seed in (0..rounds(200)).step_by(stride()) {
         let mut rng = Rng::with_seed(seed);
         let mut played = Played::new();
         played.scene.turn(1, || played.scene.write("a.log", "ignored")).unwrap();

@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use serde_json::json;
 
+use super::damage::stride;
 use super::scene::{Played, Scene, shape};
 use crate::error::{Code, Result};
 use crate::os::faults::intercept;
@@ -65,9 +66,9 @@ fn at_every_step(operation: &str, test: impl Fn(&mut Trial)) {
             test(&mut trial);
             trial.struck
         };
-        points += (0..).take_while(strikes).count();
+        points += (0..).step_by(stride()).take_while(strikes).count();
     }
-    assert!(points > 100, "the faults do not reach {operation}");
+    assert!(points * stride() > 100, "the faults do not reach {operation}");
     println!("{operation}: {points} fault points");
 }
 

@@ -27,7 +27,7 @@ fn scene_with(files: &[&str]) -> Scene {
 
 /// The spelling under which Windows takes names as they are.
 fn literal(scene: &Scene) -> PathBuf {
-    scene.root.canonicalize().unwrap()
+    format!(r"\\?\{}", scene.root.display()).into()
 }
 
 fn set_read_only(path: &Path, read_only: bool) {

@@ -16,6 +16,7 @@ const MISFITS = [
   'ELOOP',
   'EPERM',
   'EBUSY',
+  'EBADF', // Wine's answer to appending to a folder
   'ERR_FS_EISDIR',
 ]
 

@@ -10,6 +10,7 @@ const PRIVATE_LIMITS = 'mount -t tmpfs tmpfs "$0" && test -w /proc/sys/user/max_
 
 const REASONS = {
   posix: () => windows && 'Windows has no modes, FIFOs or free use of links and names',
+  birthTime: () => windows && 'Windows hands creation times on to new files, so an edit hides a move',
   nonRoot: () => windows && 'Windows has no user ids',
   git: () => windows && !runs('git', '--version') && 'this Windows has no git to compare with',
   linux: () => !linux && 'only Linux has inotify, /proc and names that are not UTF-8',
