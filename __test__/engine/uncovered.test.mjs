@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict'
 import test from 'node:test'
 import { movedFrom } from './support/disk.mjs'
+import { needs } from './support/needs.mjs'
 import { scene } from './support/scene.mjs'
 
 const LARGE = 'x'.repeat(2000)

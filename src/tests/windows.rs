@@ -193,7 +193,7 @@ fn a_file_that_nobody_may_read_is_skipped_and_not_taken_for_deleted() {
 #[test]
 fn long_paths_work_in_the_workspace_and_in_the_store() {
     let mut scene = scene_with(&[]);
-    let long = vec!["a-folder-with-a-long-name"; 12].join(r"\");
+    let long = ["a-folder-with-a-long-name"; 12].join(r"\");
     scene.home.push(&long);
     scene.root = scene.home.join("work");
     scene.write(&format!(r"{long}\file"), "old");
