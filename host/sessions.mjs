@@ -1,7 +1,11 @@
 /** @import { Dsh, Host, Scope, Sessions } from './types.js' */
 import { realpathSync } from 'node:fs'
+import { realpath } from 'node:fs/promises'
 import { isAbsolute, relative, sep } from 'node:path'
 import { refusal } from './errors.mjs'
+import { waitFor } from './wait.mjs'
+
+const ROOT_PATIENCE_MS = 2000
 
 /** @param {Dsh} session */
 export const isSubagent = (session) => session.header.origin === 'subagent'
@@ -33,13 +37,29 @@ export function createSessions(host) {
   /** A subagent may outlive the subagent that started it. @type {WeakMap<Dsh, string>} */
   const topLevelIds = new WeakMap()
 
+  /** @type {(session: Dsh) => string} */
+  const givenRoot = (session) =>
+    ctx.get('sandboxPolicy')?.resolve({ session }).workspaceRoot ?? session.header.cwd ?? process.cwd()
+
+  /** @param {Dsh} session */
+  async function learnRoot(session) {
+    const given = givenRoot(session)
+    const known = { given, real: given }
+    roots.set(session, known)
+    known.real = await realpath(given)
+  }
+  // DSH awaits these listeners one by one, and this is our first, so the others find the root without a disk access.
+  ctx.on('agent/created', async (/** @type {Dsh} */ { agent }) => {
+    if (!isSubagent(agent.session)) await waitFor(learnRoot(agent.session), ROOT_PATIENCE_MS)
+  })
+
   /**
    * The folder that the session may write, with links resolved so that two spellings share one workspace.
+   * It reads the disk only for a session that was open before the plugin was, or whose root has moved.
    * @param {Dsh} session
    */
   function rootOf(session) {
-    const given =
-      ctx.get('sandboxPolicy')?.resolve({ session }).workspaceRoot ?? session.header.cwd ?? process.cwd()
+    const given = givenRoot(session)
     const known = roots.get(session)
     if (known && known.given === given) return known.real
     try {
