@@ -8,6 +8,7 @@ import { installDependencies } from './lib/dependencies.mjs'
 import { pack } from './lib/pack.mjs'
 import { checkout, workDir } from './lib/paths.mjs'
 import { exitOnError, run, succeeds } from './lib/run.mjs'
+import { RUST_TEST_PROFILE } from './lib/rust-tests.mjs'
 import { installSystemPackages, missingSandbox } from './lib/system-packages.mjs'
 
 const SUITES = ['rust', 'engine', 'host', 'conversation', 'browser', 'package']
@@ -38,7 +39,7 @@ if (advice) throw new Error(advice)
 installDependencies()
 if (needsDsh) dshExecutable()
 
-if (chosen.includes('rust')) run('cargo', ['test', '--locked'])
+if (chosen.includes('rust')) run('cargo', ['test', '--release', '--locked', ...RUST_TEST_PROFILE])
 if (nodeSuites.length > 0) {
   const env = { ...process.env, TURNBACK_PACKAGE: pack(path.join(workDir, 'test-package')) }
   const options = [

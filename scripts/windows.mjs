@@ -5,6 +5,7 @@ import { windowsCargo } from './dist/binaries.mjs'
 import { stagePackage } from './dist/stage.mjs'
 import { checkout } from './lib/paths.mjs'
 import { exitOnError, run } from './lib/run.mjs'
+import { RUST_TEST_PROFILE } from './lib/rust-tests.mjs'
 import { UNJUDGED } from './windows/unjudged.mjs'
 import { windowsDir, windowsDsh, windowsNode, windowsPath, wineCommand } from './windows/wine.mjs'
 
@@ -15,12 +16,9 @@ function testRust() {
   // Wine's file calls are too slow to try every fault point.
   const wine = wineCommand({ FAULT_STRIDE: '23' })
   const runner = `--config=target.x86_64-pc-windows-gnu.runner=${JSON.stringify(wine)}`
-  // The dependencies are those of the release build, and the engine itself is compiled as for debugging.
-  const debug = ['opt-level=0', 'debug-assertions=true', 'overflow-checks=true']
-  const profile = debug.map((setting) => `--config=profile.release.package.turnback.${setting}`)
   windowsCargo('test', [
     runner,
-    ...profile,
+    ...RUST_TEST_PROFILE,
     '--',
     ...Object.keys(UNJUDGED.rust).map((name) => `--skip=${name}`),
   ])

@@ -26,24 +26,20 @@ async function onSmallDisk(t, which) {
   return { s, fill, free: () => fs.rmSync(filler) }
 }
 
-test(
-  'a snapshot that would fill the disk is refused, and the old ones stay',
-  needs('namespaces'),
-  async (t) => {
-    const { s } = await onSmallDisk(t, 'dataDir')
-    s.write({ a: '1' })
-    const change = await s.change({ a: '2' })
-    const { bytes } = await s.ws.status()
-    s.write({ 'videos/v': random.bytes(9 * MIB) })
-    await assert.rejects(s.snapshot(), { code: 'LIMIT_EXCEEDED', message: /dataDir.*videos/ })
-    assert.equal((await s.ws.status()).bytes, bytes)
-    s.write({ 'videos/v': Buffer.alloc(9 * MIB) })
-    await s.undo(change)
-    assert.equal(s.read('a'), '1')
-  },
-)
+test('a snapshot that would fill the disk is refused, and the old ones stay', needs('linux'), async (t) => {
+  const { s } = await onSmallDisk(t, 'dataDir')
+  s.write({ a: '1' })
+  const change = await s.change({ a: '2' })
+  const { bytes } = await s.ws.status()
+  s.write({ 'videos/v': random.bytes(9 * MIB) })
+  await assert.rejects(s.snapshot(), { code: 'LIMIT_EXCEEDED', message: /dataDir.*videos/ })
+  assert.equal((await s.ws.status()).bytes, bytes)
+  s.write({ 'videos/v': Buffer.alloc(9 * MIB) })
+  await s.undo(change)
+  assert.equal(s.read('a'), '1')
+})
 
-test('an undo may use the space that snapshots leave free', needs('namespaces'), async (t) => {
+test('an undo may use the space that snapshots leave free', needs('linux'), async (t) => {
   const { s, fill } = await onSmallDisk(t, 'dataDir')
   s.write({ a: '1' })
   const change = await s.change({ a: '2' })
@@ -54,7 +50,7 @@ test('an undo may use the space that snapshots leave free', needs('namespaces'),
   assert.equal(s.read('a'), '1')
 })
 
-test("with no byte left on the store's disk, nothing is restored or lost", needs('namespaces'), async (t) => {
+test("with no byte left on the store's disk, nothing is restored or lost", needs('linux'), async (t) => {
   const { s, fill, free } = await onSmallDisk(t, 'dataDir')
   s.write({ a: '1' })
   const change = await s.change({ a: '2' })
@@ -67,18 +63,14 @@ test("with no byte left on the store's disk, nothing is restored or lost", needs
   assert.equal(s.read('a'), '1')
 })
 
-test(
-  "a restore that does not fit on the workspace's disk changes nothing",
-  needs('namespaces'),
-  async (t) => {
-    const { s, fill, free } = await onSmallDisk(t, 'root')
-    s.write({ '.gitignore': 'filler\n', a: '1', 'd/large': random.bytes(2 * MIB), z: '1' })
-    const original = s.tree()
-    const change = await s.change({ a: '2', d: null, z: '2', created: '1' })
-    fill(MIB)
-    await s.refuses(() => s.undo(change), { code: 'IO', path: 'd/large' })
-    free()
-    await s.undo(change)
-    assert.deepEqual(s.tree(), original)
-  },
-)
+test("a restore that does not fit on the workspace's disk changes nothing", needs('linux'), async (t) => {
+  const { s, fill, free } = await onSmallDisk(t, 'root')
+  s.write({ '.gitignore': 'filler\n', a: '1', 'd/large': random.bytes(2 * MIB), z: '1' })
+  const original = s.tree()
+  const change = await s.change({ a: '2', d: null, z: '2', created: '1' })
+  fill(MIB)
+  await s.refuses(() => s.undo(change), { code: 'IO', path: 'd/large' })
+  free()
+  await s.undo(change)
+  assert.deepEqual(s.tree(), original)
+})

@@ -97,7 +97,7 @@ test('a write through a file that is still open is seen', async (t) => {
   fs.closeSync(descriptor)
 })
 
-test('with too few watches, they are given back and snapshots scan', needs('namespaces'), async (t) => {
+test('with too few watches, they are given back and snapshots scan', needs('linux'), async (t) => {
   const s = await scene(t, manyFiles(20, 'old'))
   const limit = 'echo 5 >/proc/sys/user/max_inotify_watches && exec "$@"'
   s.ws = await remote(

@@ -1,22 +1,16 @@
 // The one place where a test is left out, and only on a system that cannot judge it.
 import { spawnSync } from 'node:child_process'
-import os from 'node:os'
 
 const windows = process.platform === 'win32'
 const linux = process.platform === 'linux'
 const runs = (command, ...args) => spawnSync(command, args).status === 0
-
-const PRIVATE_LIMITS = 'mount -t tmpfs tmpfs "$0" && test -w /proc/sys/user/max_inotify_watches'
 
 const REASONS = {
   posix: () => windows && 'Windows has no modes, FIFOs or free use of links and names',
   birthTime: () => windows && 'Windows hands creation times on to new files, so an edit hides a move',
   nonRoot: () => windows && 'Windows has no user ids',
   git: () => windows && !runs('git', '--version') && 'this Windows has no git to compare with',
-  linux: () => !linux && 'only Linux has inotify, /proc and names that are not UTF-8',
-  namespaces: () =>
-    !(linux && runs('unshare', '-rm', 'sh', '-c', PRIVATE_LIMITS, os.tmpdir())) &&
-    'this system lets no process have a tmpfs and a watch limit of its own',
+  linux: () => !linux && 'only Linux has inotify, /proc, user namespaces and names that are not UTF-8',
 }
 
 /** Options for a test that needs all of these. */
