@@ -137,8 +137,13 @@ class Tab {
   async open(session) {
     await this.page.keyboard.press('Escape')
     const workspace = this.page.locator(`[data-row-key="workspace:${session.workspaceId}"]`)
-    if ((await workspace.getAttribute('aria-expanded')) === 'false') await workspace.click()
-    await this.page.locator(`[data-row-key="session:${session.id}"]`).click()
+    const row = this.page.locator(`[data-row-key="session:${session.id}"]`)
+    // A new tab unfolds the latest workspace by itself, and a click that comes just after folds it again.
+    await until(async () => {
+      if ((await workspace.getAttribute('aria-expanded')) === 'false') await workspace.click()
+      return row.isVisible()
+    })
+    await row.click()
     await this.shows(session)
   }
 

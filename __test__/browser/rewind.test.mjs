@@ -1,7 +1,7 @@
 // The buttons, and what the page is like after a rewind: rows, composer, dock and forks.
 import assert from 'node:assert/strict'
 import { bash, pause, readFiles, writeFiles } from '../rig/index.mjs'
-import { browserTests, button, eventually, hasFiles, hasFocus, heard, says } from './driver.mjs'
+import { browserTests, button, eventually, hasFiles, hasFocus, heard, recorded, says } from './driver.mjs'
 
 const test = browserTests()
 
@@ -49,8 +49,12 @@ test('rewound rows stay gone in a second tab, after a reload and after a restart
   page,
   dsh,
 }) => {
-  const session = await stage.threeTurns()
+  const session = await stage.createSession({ a: '0\n' })
+  await session.prompt('ONE', [bash('echo 1 >a')])
+  await session.prompt('TWO', [bash('echo 2 >a')])
   await session.command('/time_machine status')
+  await session.prompt('THREE', [bash('echo 3 >a')])
+  await recorded(session)
   const second = await stage.newTab()
   await second.open(session)
   await tab.open(session)

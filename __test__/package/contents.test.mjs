@@ -22,6 +22,7 @@ const REQUIRED = [
   'engine/index.d.ts',
   'engine/index.mjs',
   `engine/turnback.${process.platform}-${process.arch}.node`,
+  'icon.svg',
   'index.mjs',
   'install.mjs',
   'locale/en.json',
@@ -33,7 +34,6 @@ const ALLOWED = [
   /^engine\/turnback\.\w+-\w+\.node$/,
   /^docs\/.+\.(md|png|svg)$/,
   /^README(\.zh)?\.md$/,
-  /^icon\.svg$/,
 ]
 
 test('the package holds what it needs, and nothing else', () => {
