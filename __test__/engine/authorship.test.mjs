@@ -185,6 +185,8 @@ test('a change that only the full scan finds is blamed on nobody for certain', n
   const { s, main } = await begun(t, { 'd/a': '1' })
   fs.linkSync(s.path('d/a'), s.path('../other-name'))
   s.write({ '../other-name': '2' })
+  // Within a tick of the file clock, a write's event may still be on its way.
+  await sleep(25)
   await main.shell({ b: '1' })
   await main.end()
   assert.deepEqual(await main.states(ALL), { b: 'clean', 'd/a': 'uncertain' })
