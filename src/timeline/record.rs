@@ -168,8 +168,12 @@ pub struct Writer {
 }
 
 impl Checkpoint {
+    pub fn sessions(&self) -> impl Iterator<Item = &String> {
+        self.members.iter().chain(&self.guests)
+    }
+
     pub fn belongs_to(&self, session: &str) -> bool {
-        self.members.iter().chain(&self.guests).any(|member| member == session)
+        self.sessions().any(|member| member == session)
     }
 
     /// The same, marked as unprotected. The first reason stands.

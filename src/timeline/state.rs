@@ -30,6 +30,8 @@ pub struct State {
     /// By order.
     pub points: BTreeMap<u64, Point>,
     orders: HashMap<String, u64>,
+    /// The orders of each session's checkpoints.
+    sessions: HashMap<String, BTreeSet<u64>>,
     /// The orders of the checkpoints that are open.
     pub open: BTreeSet<u64>,
     pub writers: Vec<Writer>,
@@ -71,8 +73,7 @@ impl State {
             }
             Record::Expire { checkpoint } => {
                 if let Some(order) = self.orders.remove(&checkpoint) {
-                    self.points.remove(&order);
-                    self.open.remove(&order);
+                    self.remove(order);
                 }
             }
             Record::Open(writer) => match self.position(&writer.session, &writer.call.id) {
@@ -95,13 +96,23 @@ impl State {
         let order = checkpoint.order;
         self.next_order = self.next_order.max(order.saturating_add(1));
         self.orders.insert(checkpoint.id.clone(), order);
+        let changes = self.remove(order).map(|point| point.changes).unwrap_or_default();
         if checkpoint.state == CheckpointState::Open {
             self.open.insert(order);
-        } else {
-            self.open.remove(&order);
         }
-        let changes = self.points.remove(&order).map(|point| point.changes).unwrap_or_default();
+        for session in checkpoint.sessions() {
+            self.sessions.entry(session.clone()).or_default().insert(order);
+        }
         self.points.insert(order, Point { checkpoint, changes });
+    }
+
+    fn remove(&mut self, order: u64) -> Option<Point> {
+        let point = self.points.remove(&order)?;
+        self.open.remove(&order);
+        for session in point.checkpoint.sessions() {
+            self.sessions.get_mut(session).map(|orders| orders.remove(&order));
+        }
+        Some(point)
     }
 
     /// The turns that were under way where a line of the file is damaged, and so may have lost a change.
@@ -172,8 +183,12 @@ impl State {
     }
 
     /// A session's checkpoints, oldest first.
-    pub fn of_session(&self, session: &str) -> impl DoubleEndedIterator<Item = &Point> {
-        self.points.values().filter(move |point| point.checkpoint.belongs_to(session))
+    pub fn of_session(&self, session: &str) -> impl DoubleEndedIterator<Item = &Point> + use<'_> {
+        self.sessions.get(session).into_iter().flatten().map(|order| &self.points[order])
+    }
+
+    pub fn count_of_session(&self, session: &str) -> usize {
+        self.sessions.get(session).map_or(0, BTreeSet::len)
     }
 
     pub fn require(&self, session: &str, id: &str) -> Result<&Point> {
@@ -184,8 +199,7 @@ impl State {
     }
 
     pub fn turn(&self, session: &str, turn: u64) -> Option<&Point> {
-        let numbered = self.points.values().rev().filter(|point| point.checkpoint.details.turn == Some(turn));
-        numbered.into_iter().find(|point| point.checkpoint.belongs_to(session))
+        self.of_session(session).rfind(|point| point.checkpoint.details.turn == Some(turn))
     }
 
     pub fn require_turn(&self, session: &str, turn: u64) -> Result<&Point> {
