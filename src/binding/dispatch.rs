@@ -79,6 +79,12 @@ impl Dispatcher {
         }
     }
 
+    pub fn release_memory(&self) {
+        if let Some(workspace) = &self.workspace {
+            workspace.release_memory();
+        }
+    }
+
     fn call(&mut self, method: &str, request: &str) -> Result<String> {
         let settings = || Settings::new(parse(request)?);
         match method {

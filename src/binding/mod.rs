@@ -4,7 +4,8 @@
 pub mod dispatch;
 
 use std::sync::Arc;
-use std::sync::mpsc::{self, SendError, Sender};
+use std::sync::mpsc::{self, Receiver, SendError, Sender};
+use std::time::{Duration, Instant};
 
 use dispatch::{Dispatcher, Reply};
 use napi::Env;
@@ -14,9 +15,29 @@ use napi_derive::napi;
 use crate::progress::Progress;
 use crate::workspace;
 
+/// A method's name, its request, and where the answer goes.
+type Call = (String, String, Reply);
+
+/// Takes calls in order. The memory that a long one has freed goes back in the next pause, so nobody waits for that.
+fn serve(mut dispatcher: Dispatcher, queue: &Receiver<Call>) {
+    const LONG_CALL: Duration = Duration::from_millis(100);
+    const PAUSE: Duration = Duration::from_millis(500);
+    let mut has_worked_hard = false;
+    loop {
+        let soon = queue.recv_timeout(PAUSE).ok();
+        if soon.is_none() && std::mem::take(&mut has_worked_hard) {
+            dispatcher.release_memory();
+        }
+        let Some((method, request, reply)) = soon.or_else(|| queue.recv().ok()) else { return };
+        let start = Instant::now();
+        dispatcher.handle(&method, request, reply);
+        has_worked_hard |= start.elapsed() > LONG_CALL;
+    }
+}
+
 #[napi]
 pub struct Channel {
-    calls: Sender<(String, String, Reply)>,
+    calls: Sender<Call>,
     progress: Arc<Progress>,
 }
 
@@ -25,13 +46,11 @@ impl Channel {
     /// The thread ends after `close`, or when this object is collected.
     #[napi(constructor, catch_unwind)]
     pub fn new() -> napi::Result<Self> {
-        let (calls, queue) = mpsc::channel::<(String, String, Reply)>();
+        let (calls, queue) = mpsc::channel();
         let progress = Arc::<Progress>::default();
-        let mut dispatcher = Dispatcher::new(progress.clone());
-        let serve = move || {
-            queue.into_iter().for_each(|(method, request, reply)| dispatcher.handle(&method, request, reply))
-        };
-        workspace::spawn("turnback", serve).map_err(|error| napi::Error::from_reason(error.message))?;
+        let dispatcher = Dispatcher::new(progress.clone());
+        workspace::spawn("turnback", move || serve(dispatcher, &queue))
+            .map_err(|error| napi::Error::from_reason(error.message))?;
         Ok(Self { calls, progress })
     }
 

@@ -6,6 +6,7 @@ mod dir;
 pub mod disk;
 #[cfg(test)]
 pub mod faults;
+pub mod memory;
 #[cfg(unix)]
 #[path = "unix.rs"]
 mod platform;
@@ -28,7 +29,7 @@ pub use dir::Dir;
 use faults::step;
 pub use platform::{
     FOLDER_STAMPS_ARE_PROMPT, canonical, file_clock, free_space, from_bytes, is_git_name, is_gone,
-    is_unreadable, release_memory, to_bytes, volume,
+    is_unreadable, to_bytes, volume,
 };
 use serde::{Deserialize, Serialize};
 pub use watcher::Watcher;

@@ -292,12 +292,3 @@ pub fn volume(root: &Path) -> io::Result<Volume> {
         folds_case: sensitive != 1,
     })
 }
-
-/// Hands freed memory back to the system, which glibc does not do by itself after a burst.
-pub fn release_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: takes no pointer, and may be called from any thread.
-    unsafe {
-        libc::malloc_trim(0);
-    }
-}

@@ -87,20 +87,19 @@ impl Scanner {
         }
     }
 
-    /// Saves the stat cache if it is closing time, or if losing it would cost the next start much. Returns
-    /// whether it tried. A failure is passed over, as the cache can be rebuilt.
-    pub fn save_cache(&mut self, store: &Store, closing: bool) -> bool {
+    /// Saves the stat cache if it is closing time, or if losing it would cost the next start much.
+    /// A failure is passed over, as the cache can be rebuilt.
+    pub fn save_cache(&mut self, store: &Store, closing: bool) {
         const EVERY: Duration = Duration::from_secs(300);
         let worth_it = self.unsaved > 1000.max(self.tree.totals.files / 10);
         let due = closing || worth_it || self.saved_at.is_none_or(|at| at.elapsed() > EVERY);
         if !due || self.unsaved == 0 || self.tree.id.is_none() {
-            return false;
+            return;
         }
         let packs = store.stamps.iter().map(|(path, stamp)| (path.clone(), *stamp)).collect();
         let _ =
             cache::save(&store.layout, &cache::Cache { root: &self.tree, last_scan: self.last_scan, packs });
         (self.unsaved, self.saved_at) = (0, Some(Instant::now()));
-        true
     }
 
     pub fn file_count(&self) -> u64 {
@@ -132,7 +131,6 @@ impl Scanner {
     pub fn abandon_if_never_stored(&mut self) {
         if self.saved_at.is_none() {
             *self = Self::new(self.root.clone(), self.volume);
-            os::release_memory();
         }
     }
 

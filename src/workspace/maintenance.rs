@@ -187,9 +187,7 @@ impl Workspace {
         self.locked(|engine| match copied {
             Err(_) if self.closing.load(Relaxed) || !engine.store.objects.holds_all(&seen) => Ok(()),
             copied => copied?.finish(engine),
-        })?;
-        os::release_memory();
-        Ok(())
+        })
     }
 
     /// Waits for any other maintenance of this store. If the workspace closes, it stops early.

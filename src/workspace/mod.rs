@@ -137,10 +137,17 @@ impl Workspace {
         self.engine.lock().settings = settings;
     }
 
+    pub fn release_memory(&self) {
+        os::memory::release(&self.pool);
+    }
+
     /// Runs work on a thread of its own, which `close` waits for.
     pub fn in_background(self: &Arc<Self>, work: impl FnOnce(&Arc<Self>) + Send + 'static) -> Result<()> {
         let workspace = self.clone();
-        let thread = spawn("turnback-upkeep", move || work(&workspace))?;
+        let thread = spawn("turnback-upkeep", move || {
+            work(&workspace);
+            workspace.release_memory();
+        })?;
         let mut threads = self.background.lock();
         threads.retain(|thread| !thread.is_finished());
         threads.push(thread);
@@ -156,10 +163,15 @@ impl Workspace {
         }
         // A store that has been deleted must not come back just for this.
         if self.engine.lock().consistent && self.layout.timeline().exists() {
-            let _ = self.locked(|engine| Ok(engine.scanner.save_cache(&engine.store, true)));
+            let _ = self.locked(|engine| {
+                engine.scanner.save_cache(&engine.store, true);
+                Ok(())
+            });
         }
-        drop(self);
-        os::release_memory();
+        if let Some(Self { engine, pool, .. }) = Arc::into_inner(self) {
+            drop(engine);
+            os::memory::release(&pool);
+        }
     }
 }
 

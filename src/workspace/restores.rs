@@ -70,8 +70,7 @@ impl Engine {
         // What they have changed so far is theirs, even where the restore is about to write.
         let start = calls_are_open.then(|| self.take(around)).transpose()?;
         self.in_use.extend(start);
-        let total = restored.written.len() as u64;
-        self.progress.start(Phase::Restore, total);
+        self.progress.start(Phase::Restore, restored.written.len() as u64);
         // If a file has changed behind an unchanged stamp, the next preview must not be fooled again.
         edits.iter().for_each(|edit| self.scanner.distrust(&edit.path));
         let checked = self.with_restorer(|restorer| restorer.check(edits))?;
@@ -105,9 +104,6 @@ impl Engine {
         if let Some(start) = start {
             // Without it, the open calls get only what a restored ignore rule has uncovered.
             let _ = self.take(Take { after_restore: Some((start, edits)), ..around });
-        }
-        if total > 100 {
-            os::release_memory();
         }
         Ok(restored)
     }

@@ -92,9 +92,7 @@ impl Engine {
             }
             self.timeline.append(records)?;
             self.close_interrupted(&dead, Ok(id))?;
-            if self.scanner.save_cache(&self.store, false) {
-                os::release_memory();
-            }
+            self.scanner.save_cache(&self.store, false);
         } else {
             self.timeline.append(records)?;
         }

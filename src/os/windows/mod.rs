@@ -105,5 +105,3 @@ pub fn volume(root: &Path) -> io::Result<Volume> {
     let filesystem = nt::filesystem_name(&open_path(root, FILE_READ_ATTRIBUTES)?).unwrap_or_default();
     Ok(Volume { local: !is_share && matches!(&*filesystem, "NTFS" | "ReFS"), folds_case: true })
 }
-
-pub fn release_memory() {}
