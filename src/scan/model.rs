@@ -27,6 +27,9 @@ pub struct Folder {
     /// Valid while `id` is.
     #[serde(skip)]
     pub totals: Totals,
+    /// The positions of the nodes that this folder's watch cannot vouch for. Valid while `id` is.
+    #[serde(skip)]
+    beyond_watch: Box<[usize]>,
     #[serde(skip)]
     pub ignore_file: Option<Box<IgnoreFile>>,
     /// Set if the folder is the top of a nested repository.
@@ -178,8 +181,15 @@ impl Folder {
                 sum.notable |= part.notable;
             }
             self.totals = sum;
+            self.beyond_watch = self.find_beyond_watch();
         }
         self.totals
+    }
+
+    fn find_beyond_watch(&self) -> Box<[usize]> {
+        let is_beyond =
+            |node: &Node| node.is_folder || matches!(node.item, Item::Blob(Blob { hard_linked: true, .. }));
+        (0..self.nodes.len()).filter(|position| is_beyond(&self.nodes[*position])).collect()
     }
 
     pub fn report(&self, at: &[u8], skipped: &mut Vec<Skipped>, warnings: &mut Vec<Warning>) {
@@ -224,8 +234,11 @@ impl Folder {
         });
         // A repository's index and a file's other names change where no watch of ours sees it.
         self.quiet = !touched && self.tracked.is_none();
-        for node in &mut self.nodes {
-            self.quiet &= match &mut node.item {
+        if self.id.is_none() {
+            self.beyond_watch = self.find_beyond_watch();
+        }
+        for &position in &self.beyond_watch {
+            self.quiet &= match &mut self.nodes[position].item {
                 Item::Folder(folder) => folder.apply_events(events, strays),
                 Item::Blob(blob) => !blob.hard_linked,
                 _ => true,

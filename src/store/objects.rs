@@ -21,8 +21,8 @@ pub struct Objects {
 
 type Listings = HashMap<FolderId, Arc<Listing>>;
 
-/// About 10 MiB.
-const MOST_CACHED_ENTRIES: usize = 80_000;
+/// About 25 MiB: both sides of a change to every folder of 100,000 files.
+const MOST_CACHED_ENTRIES: usize = 200_000;
 
 impl Objects {
     pub(super) fn of(packs: Vec<Arc<Pack>>) -> Self {
