@@ -126,7 +126,7 @@ async function crash({ stage, tab, page, shoot }) {
   await tab.open(session)
   await tab.rewindTo(1)
   await tab.hook('redo').click()
-  await tab.hook('progress').filter({ hasText: '/' }).waitFor()
+  await stage.slowly(() => tab.hook('progress').filter({ hasText: '/' }).waitFor())
   // Frozen, the host holds the bar still for both themes.
   process.kill(stage.dsh.pid, 'SIGSTOP')
   await shoot('progress').finally(() => process.kill(stage.dsh.pid, 'SIGCONT'))
