@@ -67,7 +67,8 @@ test('every import is of a packed file, of Node, or of an optional peer', () => 
 })
 
 test('installing the package runs no script and fetches nothing', () => {
-  for (const hook of ['preinstall', 'install', 'postinstall']) assert.equal(manifest.scripts[hook], undefined)
+  for (const hook of ['preinstall', 'install', 'postinstall'])
+    assert.equal(manifest.scripts?.[hook], undefined)
   assert.equal(manifest.dependencies, undefined)
 })
 
