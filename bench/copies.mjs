@@ -1,7 +1,7 @@
 // Working copies of a tree, and the edits that are made in them.
 import fs from 'node:fs'
 import path from 'node:path'
-import { capture } from '../scripts/lib/run.mjs'
+import { capture, run } from '../scripts/lib/run.mjs'
 import { cachedFolder } from './disk.mjs'
 
 /** @import { Tree } from './types.d.ts' */
@@ -23,6 +23,14 @@ export function workingCopy(tree, number) {
     backdate(copy)
   }
   return root
+}
+
+/**
+ * Some virtual machines drop cached pages that have not been used for a minute or two.
+ * @param {string} root
+ */
+export function readIntoCache(root) {
+  run('find', [root, '-type', 'f', '-exec', 'cat', '{}', '+'], { stdio: ['ignore', 'ignore', 'inherit'] })
 }
 
 /**

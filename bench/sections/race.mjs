@@ -4,7 +4,7 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { lstatFloor } from '../contenders/floor.mjs'
 import { git, gitPeer } from '../contenders/git.mjs'
 import { turnback } from '../contenders/turnback.mjs'
-import { editFiles, pickFiles, workingCopy } from '../copies.mjs'
+import { editFiles, pickFiles, readIntoCache, workingCopy } from '../copies.mjs'
 import { scratch, sizeOf } from '../disk.mjs'
 import { ROWS, TARGETS } from '../targets.mjs'
 import { inTurn, quiet, timed } from '../timing.mjs'
@@ -42,6 +42,7 @@ const nextSecond = () => sleep(1020 - (Date.now() % 1000))
 async function timeEach(lap, order, action) {
   const values = new Map()
   for (const contender of order) {
+    if (lap.row === 'first') readIntoCache(contender.root)
     await quiet()
     const { value, ms } = await timed(() => action(contender))
     addSample(lap, contender.name, ms)
