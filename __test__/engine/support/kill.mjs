@@ -1,5 +1,9 @@
 import fs from 'node:fs'
+import { setImmediate, setTimeout } from 'node:timers/promises'
 import { remote } from './remote.mjs'
+
+/** On Windows a stat opens the file, so without a rest between looks it could never be replaced. */
+const rest = () => (process.platform === 'win32' ? setTimeout(2) : setImmediate())
 
 /** Has another process start an operation, and kills it as soon as `isTime` holds or it has finished. */
 export async function killDuring(scene, start, isTime) {
@@ -15,7 +19,7 @@ export async function killDuring(scene, start, isTime) {
       if (error.code !== 'KILLED') throw error
     },
   )
-  while (!finished && !isTime()) await new Promise(setImmediate)
+  while (!finished && !isTime()) await rest()
   await Promise.all([doomed.kill(), ended])
 }
 
