@@ -26,7 +26,7 @@ export function workingCopy(tree, number) {
 }
 
 /**
- * Some virtual machines drop cached pages that have not been used for a minute or two.
+ * Some virtual machines drop cached pages that have not been used for a while.
  * @param {string} root
  */
 export function readIntoCache(root) {

@@ -36,13 +36,14 @@ async function snapshotAll(contenders) {
 const nextSecond = () => sleep(1020 - (Date.now() % 1000))
 
 /**
- * Times one action for each contender, on a quiet machine.
- * @type {<T>(lap: Lap, order: Contender[], action: (contender: Contender) => Promise<T>) => Promise<Map<Contender, T>>}
+ * Times one action for each contender, on a quiet machine. `prepare` runs just before each, untimed.
+ * @type {<T>(lap: Lap, order: Contender[], action: (contender: Contender) => Promise<T>,
+ *   prepare?: (root: string) => void) => Promise<Map<Contender, T>>}
  */
-async function timeEach(lap, order, action) {
+async function timeEach(lap, order, action, prepare) {
   const values = new Map()
   for (const contender of order) {
-    if (lap.row === 'first') readIntoCache(contender.root)
+    prepare?.(contender.root)
     await quiet()
     const { value, ms } = await timed(() => action(contender))
     addSample(lap, contender.name, ms)
@@ -99,7 +100,7 @@ export async function race(tree, plan) {
   /** @type {(lap: Lap, round: number) => Promise<void>} */
   async function firstRound(lap, round) {
     await startAfresh()
-    await commonTree(await timeEach(lap, inTurn(contenders, round), (each) => each.snapshot()))
+    await commonTree(await timeEach(lap, inTurn(contenders, round), (each) => each.snapshot(), readIntoCache))
   }
 
   /** @type {(lap: Lap, round: number, row: typeof ROWS[number], previous: string) => Promise<string>} */
