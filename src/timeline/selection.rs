@@ -46,7 +46,7 @@ impl State {
             checkpoint.members.iter().any(|member| member == session)
                 && checkpoint.details.turn.map_or(checkpoint.order >= first, |own| own >= turn)
         };
-        Ok(self.points.values().filter(later).collect())
+        Ok(self.of_session(session).filter(later).collect())
     }
 
     /// For a request with `undo` or `fromTurn`.

@@ -194,7 +194,7 @@ impl Engine {
                 Record::from(checkpoint)
             })
         };
-        let records = self.timeline.state.points.values().filter_map(share).collect();
+        let records = self.timeline.state.of_session(&from).filter_map(share).collect();
         self.timeline.append(records)
     }
 
