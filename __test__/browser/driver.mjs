@@ -1,11 +1,10 @@
 // Drives DSH's page in Chromium. The tests and the screenshots share it.
 import assert from 'node:assert/strict'
-import fs from 'node:fs'
 import { after, before, test } from 'node:test'
-import { setTimeout as sleep } from 'node:timers/promises'
 import { isDeepStrictEqual } from 'node:util'
 import { chromium } from 'playwright-core'
 import { findChromium } from '../../scripts/lib/chromium.mjs'
+import { injectFault, resumeEngine } from '../rig/faults.mjs'
 import { bash, readFiles, startDsh, tempDir, until, writeFiles } from '../rig/index.mjs'
 
 const TIMEOUT_MS = 90_000
@@ -77,28 +76,18 @@ export class Stage {
     return tab
   }
 
-  /** Kills DSH as soon as `restore` has touched a file whose name starts with f, and starts it again. */
-  async crashDuring(session, restore) {
-    const watcher = fs.watch(session.cwd, (_, name) => name?.startsWith('f') && this.dsh.stop('SIGKILL'))
-    await assert.rejects(restore()).finally(() => watcher.close())
+  /** Kills DSH as soon as `restore` has touched `file`, and starts it again. Needs a faulty engine. */
+  async crashDuring(restore, file) {
+    await injectFault(this.dsh, { kind: 'crashes', only: ['restore'], file })
+    await assert.rejects(restore())
     await this.dsh.restart('SIGKILL')
   }
 
-  /** Lets DSH run only a tenth of the time until `wait` is over, so that its work is long on any machine. */
-  async slowly(wait) {
-    let waiting = true
-    const waited = wait().finally(() => {
-      waiting = false
-    })
-    const throttle = async () => {
-      while (waiting) {
-        process.kill(this.dsh.pid, 'SIGSTOP')
-        await sleep(90)
-        process.kill(this.dsh.pid, 'SIGCONT')
-        await sleep(10)
-      }
-    }
-    await Promise.all([waited, throttle()])
+  /** Holds the engine's next `call` in `phase` until `look` is over, on any machine. Needs a faulty engine. */
+  async lingering(call, phase, look) {
+    await injectFault(this.dsh, { kind: 'lingers', only: [call], phase })
+    await look()
+    await resumeEngine(this.dsh)
   }
 
   configure(settings) {

@@ -1,6 +1,7 @@
 // Walks the page through each of its states. scripts/screenshots.mjs runs it.
 import fs from 'node:fs'
 import path from 'node:path'
+import { homeWithFaultyEngine } from '../rig/faults.mjs'
 import { bash, pause, tempDir, until, writeFiles } from '../rig/index.mjs'
 import { recorded, Stage } from './driver.mjs'
 import { PROJECT, TURNS, WORDS } from './story.mjs'
@@ -125,15 +126,15 @@ async function crash({ stage, tab, page, shoot }) {
   const session = await stage.oneTurn({}, 'for n in {1..8000}; do echo $n >f$n; done')
   await tab.open(session)
   await tab.rewindTo(1)
-  await tab.hook('redo').click()
-  await stage.slowly(() => tab.hook('progress').filter({ hasText: '/' }).waitFor())
-  // Frozen, the host holds the bar still for both themes.
-  process.kill(stage.dsh.pid, 'SIGSTOP')
-  await shoot('progress').finally(() => process.kill(stage.dsh.pid, 'SIGCONT'))
+  await stage.lingering('restore', 'restore', async () => {
+    await tab.hook('redo').click()
+    await tab.hook('progress').filter({ hasText: '/' }).waitFor()
+    await shoot('progress')
+  })
   await tab.dock.waitFor({ state: 'detached' })
 
   await page.goto('about:blank')
-  await stage.crashDuring(session, () => session.post('rewind', { turn: 1 }))
+  await stage.crashDuring(() => session.post('rewind', { turn: 1 }), path.join(session.cwd, 'f1'))
   await page.goto(stage.dsh.url)
   await page.locator('[data-composer-seat]').getByRole('alert').waitFor()
   await shoot('interrupted')
@@ -151,7 +152,7 @@ async function settings({ tab, page, shoot }) {
 }
 
 export async function photograph(language, folder) {
-  const stage = await new Stage().start()
+  const stage = await new Stage().start({ home: homeWithFaultyEngine() })
   try {
     const words = WORDS[language]
     const tab = await stage.newTab({

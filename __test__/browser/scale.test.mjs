@@ -1,9 +1,11 @@
 // Long sessions, huge turns, and what the page shows while a big restore runs or after it was cut off.
 import assert from 'node:assert/strict'
+import path from 'node:path'
+import { homeWithFaultyEngine } from '../rig/faults.mjs'
 import { bash, readFiles, until, writeFiles } from '../rig/index.mjs'
 import { browserTests, button, eventually, heard, recorded, says } from './driver.mjs'
 
-const test = browserTests()
+const test = browserTests({ home: homeWithFaultyEngine(), config: { timeoutMs: 600_000 } })
 
 const isInView = (locator) =>
   eventually(async () => {
@@ -77,9 +79,9 @@ test('5,000 files: a light list, a progress bar, and "Recover" after a crash', a
   const session = await stage.oneTurn({}, 'true')
   await tab.open(session)
   writeFiles(session.cwd, all('old'))
-  await stage.slowly(async () => {
+  await stage.lingering('beginTurn', 'store', async () => {
     await session.send('TWO', [bash('for f in f*; do echo "new $f" >$f; done')])
-    await says(tab.hook('progress'), /(Looking through the workspace|Saving a checkpoint)\s*[\d,]+/)
+    await says(tab.hook('progress'), /Saving a checkpoint\s*[\d,]+ \/ 5,000/)
   })
   await says(tab.tail(2), '5,000 files, +5,000 −5,000')
   await tab.askToRewind(2)
@@ -88,14 +90,16 @@ test('5,000 files: a light list, a progress bar, and "Recover" after a crash', a
   await tab.dialog.getByLabel('Restore f5999').uncheck()
   assert.ok((await tab.dialog.getByRole('listitem').count()) < 60, 'only the rows in view are on the page')
 
-  await tab.confirm.click()
-  await stage.slowly(() => says(tab.hook('progress'), /Restoring files\s*[\d,]+ \/ [\d,]+/))
+  await stage.lingering('restore', 'restore', async () => {
+    await tab.confirm.click()
+    await says(tab.hook('progress'), /Restoring files\s*[\d,]+ \/ 4,999/)
+  })
   await says(tab.dock, '1 message rewound')
   assert.deepEqual(readFiles(session.cwd), { ...all('old'), f5999: 'new f5999\n' })
   await tab.hook('progress').waitFor({ state: 'detached' })
 
   await page.goto('about:blank')
-  await stage.crashDuring(session, () => session.post('redo'))
+  await stage.crashDuring(() => session.post('redo'), path.join(session.cwd, 'f1000'))
   await page.goto(dsh.url)
   await button(page.getByRole('alert').filter({ hasText: 'A restore was interrupted' }), 'Recover').click()
   await says(page.getByRole('alert'), 'Recovered')

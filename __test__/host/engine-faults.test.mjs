@@ -1,11 +1,11 @@
 import assert from 'node:assert/strict'
 import path from 'node:path'
 import { afterEach, test } from 'node:test'
+import { homeWithFaultyEngine, injectFault, resumeEngine } from '../rig/faults.mjs'
 import { bash, call, read, readFiles, until, write } from '../rig/index.mjs'
 import {
   checkpointOf,
   countTo,
-  homeWithFaultyEngine,
   ok,
   reloadPlugin,
   sharedDsh,
@@ -21,17 +21,8 @@ const shared = sharedDsh(() => ({
   config: { timeoutMs: 60_000, gitTimeoutMs: 500 },
 }))
 
-const inject = (fault) =>
-  shared.dsh.inHost((_, fault) => void Object.assign(globalThis, { engineFault: fault }), fault)
-const resume = () =>
-  until(() =>
-    shared.dsh.inHost(() => {
-      const { resumeEngine } = globalThis
-      Object.assign(globalThis, { engineFault: undefined, resumeEngine: undefined })
-      resumeEngine?.()
-      return Boolean(resumeEngine)
-    }),
-  )
+const inject = (fault) => injectFault(shared.dsh, fault)
+const resume = () => resumeEngine(shared.dsh)
 const stalled = () => until(() => shared.dsh.inHost(() => Boolean(globalThis.resumeEngine)))
 const engineCalls = async (name) =>
   (await shared.dsh.inHost(() => globalThis.engineCalls)).filter((made) => made.name === name)

@@ -2,8 +2,7 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import { after, before, test } from 'node:test'
-import { installedHome } from '../rig/home.mjs'
-import { bash, startDsh, tempDir, until } from '../rig/index.mjs'
+import { bash, startDsh, until } from '../rig/index.mjs'
 
 /**
  * One DSH for a whole test file. DSH checks a log only when it loads it, so `reopenAll` adds the file's last test:
@@ -136,30 +135,4 @@ export async function reloadPlugin(dsh) {
   await until(async () => (await dsh.post('errors', {})).status !== 200)
   await dsh.setEnabled(true)
   await until(async () => (await dsh.post('errors', {})).status === 200)
-}
-
-/** A DSH home whose own copy of the plugin has `faulty-engine.mjs` in front of its engine. */
-export function homeWithFaultyEngine() {
-  const home = installedHome('web')
-  const installed = path.join(home, 'profiles/web/node_modules/dsh-turnback')
-  const copy = tempDir()
-  for (const name of [
-    'package.json',
-    'index.mjs',
-    'cordis.patch.yml',
-    'icon.svg',
-    'host',
-    'engine',
-    'locale',
-    'dist',
-  ]) {
-    const source = path.join(fs.realpathSync(installed), name)
-    if (fs.existsSync(source)) fs.cpSync(source, path.join(copy, name), { recursive: true })
-  }
-  fs.renameSync(path.join(copy, 'engine/index.mjs'), path.join(copy, 'engine/real.mjs'))
-  fs.copyFileSync(new URL('faulty-engine.mjs', import.meta.url), path.join(copy, 'engine/index.mjs'))
-  // The entry may be a link to the checkout, which this removes without following.
-  fs.rmSync(installed, { recursive: true })
-  fs.cpSync(copy, installed, { recursive: true })
-  return home
 }

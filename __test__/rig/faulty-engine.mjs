@@ -1,8 +1,22 @@
 // Replaces engine/index.mjs in a test's own copy of the plugin. The test sets `globalThis.engineFault` inside DSH to
-// `{ kind, only? }`, and reads the calls made from `globalThis.engineCalls`.
+// `{ kind, only?, … }`, and reads the calls made from `globalThis.engineCalls`.
+import fs from 'node:fs'
 import * as real from './real.mjs'
 
 globalThis.engineCalls = []
+
+/** Looks without yielding, so that no other work of DSH can make it miss a moment of the engine's threads. */
+function catchMoment(look) {
+  const deadline = Date.now() + 60_000
+  while (Date.now() < deadline) {
+    const seen = look()
+    if (seen) return seen
+  }
+  throw new Error(`The engine never came to ${look}`)
+}
+
+/** Settles when the test calls `globalThis.resumeEngine()`. */
+const resumed = () => new Promise((resume) => Object.assign(globalThis, { resumeEngine: resume }))
 
 const FAULTS = {
   throws() {
@@ -12,9 +26,27 @@ const FAULTS = {
   unavailable: () =>
     Promise.reject(Object.assign(new Error('injected: no binary'), { code: 'ENGINE_UNAVAILABLE' })),
   hangs: () => new Promise(() => {}),
-  /** Waits until the test calls `globalThis.resumeEngine()`. */
-  stalls: (proceed) =>
-    new Promise((resume) => Object.assign(globalThis, { resumeEngine: resume })).then(proceed),
+  stalls: (proceed) => resumed().then(proceed),
+  /** A slow disk: the call runs, but stays unanswered at the first count that the engine reported for `phase`. */
+  async lingers(proceed, workspace) {
+    const { phase } = globalThis.engineFault
+    const result = proceed()
+    globalThis.engineProgress = catchMoment(() => {
+      const report = workspace.progress()
+      return report?.phase === phase && report.done > 0 && report
+    })
+    await Promise.allSettled([result, resumed()])
+    delete globalThis.engineProgress
+    return result
+  },
+  /** Kills DSH as soon as the call has replaced or removed `file`. */
+  crashes(proceed) {
+    const inode = () => fs.statSync(globalThis.engineFault.file, { throwIfNoEntry: false })?.ino
+    const first = inode()
+    proceed()
+    catchMoment(() => inode() !== first)
+    process.kill(process.pid, 'SIGKILL')
+  },
 }
 
 function faultOf(name) {
@@ -23,14 +55,14 @@ function faultOf(name) {
 }
 
 const faulty =
-  (name, method) =>
+  (name, method, workspace) =>
   (...args) => {
     const kind = faultOf(name)
     // `progress` is synchronous, so it can only throw.
     if (name === 'progress')
       return kind === 'throws' ? FAULTS.throws() : (globalThis.engineProgress ?? method())
     globalThis.engineCalls.push({ name, request: args[0] })
-    return kind ? FAULTS[kind](() => method(...args)) : method(...args)
+    return kind ? FAULTS[kind](() => method(...args), workspace) : method(...args)
   }
 
 export const checkSettings = faulty('checkSettings', real.checkSettings)
@@ -41,7 +73,7 @@ export const openWorkspace = faulty('openWorkspace', async (options) => {
   // The real engine works in call order, so a stalled call holds up those behind it.
   let stall
   const inOrder = (name) => {
-    const method = faulty(name, workspace[name].bind(workspace))
+    const method = faulty(name, workspace[name].bind(workspace), workspace)
     return (...args) => {
       if (name === 'progress') return method()
       if (stall) return stall.then(() => method(...args))
