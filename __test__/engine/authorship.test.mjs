@@ -73,6 +73,63 @@ for (const beside of [undefined, 'shell', 'job']) {
   })
 }
 
+/** The steps in which DSH's file tools write `d/name`. */
+function stagedWrite(s, name) {
+  const folder = s.path(`d/.${name}.4711.521f27f1-d3fb-4872-92bf-2621fd1715e4.tmpdir`)
+  const [staged, target] = [`${folder}/${name}.tmp`, s.path(`d/${name}`)]
+  return [
+    () => fs.mkdirSync(folder),
+    () => fs.writeFileSync(staged, 'written'),
+    () => (fs.existsSync(target) ? fs.renameSync : fs.linkSync)(staged, target),
+    () => fs.rmSync(folder, { recursive: true }),
+  ]
+}
+
+for (const ignored of ['', '*.tmp', '.*']) {
+  test(`a file tool's write is undone cleanly wherever a shell call cuts into it, ignoring "${ignored}"`, async (t) => {
+    const s = await scene(t, { '.gitignore': ignored, 'd/old.txt': 'old' })
+    const [main, original] = [session(s), s.tree()]
+    const cuts = [0, 1, 2, 3].flatMap((from) =>
+      [1, 2, 3, 4].filter((to) => to > from).map((to) => [from, to]),
+    )
+    for (const name of ['old.txt', 'new.txt']) {
+      for (const [from, to] of cuts) {
+        await main.begin()
+        const endWrite = await main.open('file', { paths: [`d/${name}`] })
+        const steps = stagedWrite(s, name)
+        for (const step of steps.slice(0, from)) step()
+        // Longer than a tick of the file clock, so that the staged file is older than the next snapshot.
+        await sleep(15)
+        await main.shell(() => {
+          for (const step of steps.slice(from, to)) step()
+        })
+        for (const step of steps.slice(to)) step()
+        await endWrite()
+        await main.end()
+        const turn = { fromTurn: main.number }
+        assert.deepEqual(await main.states(turn), { [`d/${name}`]: 'clean' }, `steps ${from} to ${to}`)
+        await main.restore(turn)
+        assert.deepEqual(s.tree(), original)
+      }
+    }
+  })
+}
+
+test('a folder whose name only resembles a staging folder is undone like any other', async (t) => {
+  const { main } = await begun(t)
+  const uuid = '521f27f1-d3fb-4872-92bf-2621fd1715e4'
+  const folders = [
+    '.a.tmpdir',
+    `a.1.${uuid}.tmpdir`,
+    `.a.pid.${uuid}.tmpdir`,
+    '.a.1.uuid.tmpdir',
+    `.a.1.${uuid}`,
+  ]
+  const each = (value) => Object.fromEntries(folders.map((folder) => [`${folder}/a.tmp`, value]))
+  await main.shell(each('1'))
+  assert.deepEqual(await main.states(ALL), each('clean'))
+})
+
 test('a file moved out of an ignored place stays, whatever later turns do with it', async (t) => {
   const { s, main } = await begun(t, { '.gitignore': '.env\n', '.env': 'key' })
   await main.shell({ config: movedFrom('.env') })
@@ -82,6 +139,9 @@ test('a file moved out of an ignored place stays, whatever later turns do with i
   await s.refuses(() => main.restore(ALL), { code: 'CONFLICT', path: 'renamed' })
   await main.restore({ fromTurn: 2 })
   assert.equal(s.read('config'), 'key')
+  await s.refuses(() => main.restore(ALL), { code: 'CONFLICT', path: 'config' })
+  await main.begin()
+  await main.writeTool({ config: 'key, edited by a file tool' })
   await s.refuses(() => main.restore(ALL), { code: 'CONFLICT', path: 'config' })
 })
 

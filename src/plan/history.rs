@@ -1,10 +1,11 @@
 //! What a list of changes did, path by path.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
 
-use crate::api::{FileKind, FileStatus};
+use super::origins::{Origins, origin};
+use crate::api::{CallKind, FileKind, FileStatus};
 use crate::error::Result;
 use crate::path::{self, RelPath};
 use crate::store::folder::alike;
@@ -28,10 +29,6 @@ pub struct History {
     pub ends: Vec<Snapshot>,
     /// The origins of the files that were there before: such a file has only been renamed.
     old_origins: HashSet<u64>,
-}
-
-fn origin(entry: Option<Entry>) -> u64 {
-    if let Some(Entry::File { origin, .. }) = entry { origin } else { 0 }
 }
 
 impl Step {
@@ -120,22 +117,15 @@ impl History {
     /// Consecutive steps that meet collapse into one, and those that end where they began drop out.
     pub fn of(objects: &Objects, changes: &[OwnedChange]) -> Result<Self> {
         let mut chains: BTreeMap<RelPath, Chain> = BTreeMap::new();
-        let mut origins = HashMap::new();
+        let mut origins = Origins::default();
         for batch in changes.chunks(32) {
             let found: Vec<_> =
                 batch.par_iter().map(|change| differences_of(objects, change)).collect::<Result<_>>()?;
             for (change, differences) in batch.iter().zip(found) {
-                for Difference { path, before, mut after } in differences {
-                    // A file that a restore has put back is new on the disk, but is still the only copy.
-                    match &mut after {
-                        Some(Entry::File { oid, origin: origin @ 1.., .. }) => {
-                            origins.insert((path.clone(), *oid), *origin);
-                        }
-                        Some(Entry::File { oid, origin, .. }) if !origins.is_empty() => {
-                            *origin = origins.get(&(path.clone(), *oid)).copied().unwrap_or(0);
-                        }
-                        _ => {}
-                    }
+                let by_file_tool = change.call.as_ref().is_some_and(|call| call.kind == CallKind::File);
+                for difference in differences {
+                    let after = origins.follow(&difference, by_file_tool);
+                    let Difference { path, before, .. } = difference;
                     let chain = chains.entry(path).or_insert_with(|| Chain(Vec::with_capacity(1)));
                     chain.push(Step { before, after, uncertain: change.uncertain });
                 }
@@ -143,8 +133,11 @@ impl History {
         }
         chains.retain(|_, chain| !chain.0.is_empty());
         chains.values_mut().for_each(Chain::cut_at_uncovered);
-        let old_origins =
-            chains.values().flat_map(|chain| &chain.0).map(|step| origin(step.before)).collect();
+        let old_origins = chains
+            .values()
+            .flat_map(|chain| &chain.0)
+            .map(|step| origins.corrected(origin(step.before)))
+            .collect();
         let ends = changes
             .first()
             .map(|first| first.before)

@@ -3,6 +3,7 @@
 mod arrange;
 mod diff;
 mod history;
+mod origins;
 mod planner;
 mod revert;
 mod rows;

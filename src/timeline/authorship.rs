@@ -60,6 +60,17 @@ fn is_only_included(state: &State, Difference { path, before, after }: &Differen
         && (state.included.contains(path) || state.included.range(inside).next().is_some())
 }
 
+/// DSH's file tools prepare each write in a folder `.<name>.<pid>.<uuid>.tmpdir` beside the file. A snapshot
+/// for another call may catch one, and that call must not be taken to have made or removed it.
+fn is_in_staging_folder(path: &[u8]) -> bool {
+    let is_staging = |name: &[u8]| {
+        let mut parts = name.strip_prefix(b".")?.strip_suffix(b".tmpdir")?.rsplit(|byte| *byte == b'.');
+        let (uuid, pid) = (parts.next()?, parts.next()?);
+        Some(uuid.len() == 36 && pid.iter().all(u8::is_ascii_digit))
+    };
+    path::names(path).any(|name| is_staging(name) == Some(true))
+}
+
 fn by_session<'a>(writers: &[&'a Writer]) -> Vec<&'a Writer> {
     let mut seen = HashSet::new();
     writers.iter().rev().filter(|writer| seen.insert(&writer.session)).copied().collect()
@@ -78,7 +89,11 @@ pub fn attribute(state: &State, interval: &Interval) -> Vec<Record> {
     let unannounced: HashSet<&RelPath> = interval.unannounced.iter().collect();
 
     let mut claims: Vec<Claim> = Vec::new();
-    let is_nobodys = |difference| is_only_included(state, difference) || interval.is_by_restore(difference);
+    let is_nobodys = |difference: &Difference| {
+        is_only_included(state, difference)
+            || interval.is_by_restore(difference)
+            || is_in_staging_folder(&difference.path)
+    };
     for difference in interval.differences.iter().filter(|difference| !is_nobodys(difference)) {
         let doubted = |writer: &Writer| {
             interval.dead.contains(&writer.owner) && interval.after_death.contains(&difference.path)
