@@ -320,3 +320,5 @@ test('a narrow window holds the whole dialog, and Escape returns the focus', asy
   await page.keyboard.press('Escape')
   await hasFocus(tab.promptRow(1).locator('[data-turnback=rewind]'))
 })
+
+test.reopenAll()

@@ -5,7 +5,7 @@ import { isDeepStrictEqual } from 'node:util'
 import { chromium } from 'playwright-core'
 import { findChromium } from '../../scripts/lib/chromium.mjs'
 import { injectFault, resumeEngine } from '../rig/faults.mjs'
-import { bash, readFiles, startDsh, tempDir, until, writeFiles } from '../rig/index.mjs'
+import { assertAllContinue, bash, readFiles, startDsh, tempDir, until, writeFiles } from '../rig/index.mjs'
 
 const TIMEOUT_MS = 90_000
 
@@ -271,7 +271,7 @@ export function recorded(session) {
 export const heard = (request) =>
   request.texts.map((text) => text.trim()).filter((text) => /^[A-Z]+\d*$/.test(text))
 
-/** Gives a `test` whose cases share one DSH and one tab, and fail on any console error. */
+/** Gives a `test` whose cases share one DSH and one tab, and fail on any console error. End with `test.reopenAll()`. */
 export function browserTests(options) {
   const stage = new Stage()
   let tab
@@ -280,10 +280,17 @@ export function browserTests(options) {
     tab = await stage.newTab()
   })
   after(() => stage.close())
-  return (name, body) =>
+  const inTab = (name, body) =>
     test(name, async (t) => {
       tab.errors = []
       await body({ t, stage, tab, page: tab.page, dsh: stage.dsh })
       assert.deepEqual(tab.errors, [])
     })
+  const reopenAll = () =>
+    test('every session above reopens after a restart', async () => {
+      await stage.browser.close()
+      await stage.dsh.restart()
+      await assertAllContinue(stage.dsh)
+    })
+  return Object.assign(inTab, { reopenAll })
 }

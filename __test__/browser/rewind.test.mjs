@@ -301,3 +301,5 @@ test('with restoreFiles on-send the files wait for the next prompt', async ({ t,
   await button(alert, 'Dismiss').click()
   await alert.waitFor({ state: 'detached' })
 })
+
+test.reopenAll()

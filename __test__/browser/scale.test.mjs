@@ -107,3 +107,5 @@ test('5,000 files: a light list, a progress bar, and "Recover" after a crash', a
   await says(page.getByRole('status'), 'DSH ended in the middle of a rewind')
   assert.equal(await button(page, 'Recover').count(), 0)
 })
+
+test.reopenAll()

@@ -218,3 +218,5 @@ test('switching the plugin off and on again leaves the page working', async ({ s
   await tab.rewindTo(2)
   await hasFiles(session, { a: '1\n' })
 })
+
+test.reopenAll()

@@ -27,6 +27,24 @@ async function killAfterRestore(session, route, body) {
   await shared.dsh.restart('SIGKILL')
 }
 
+const refuseCuts = (session) =>
+  shared.dsh.inHost((ctx, id) => {
+    const { session } = ctx.get('agents').get(id)
+    const append = session.append.bind(session)
+    session.append = (type, ...rest) => {
+      if (type === 'compaction/prune') throw new Error('Not in this version')
+      return append(type, ...rest)
+    }
+  }, session.id)
+
+const refuseNextFork = () =>
+  shared.dsh.inHost((ctx) => {
+    const stop = ctx.on('agent/created', () => {
+      stop()
+      throw new Error('No forks today')
+    })
+  })
+
 test('killed between the restore and its record, a rewind and then a redo are both completed', async (t) => {
   const session = await threeTurns(shared.dsh, {
     ONE: [bash('touch old')],
@@ -82,14 +100,7 @@ test('killed between the two events of a cut, the rewind is still pending', asyn
 test('a cut that is refused at the send forks instead, with the prompt', async (t) => {
   const session = await threeTurns(shared.dsh)
   await ok(session, 'rewind', { turn: 2 })
-  await shared.dsh.inHost((ctx, id) => {
-    const { session } = ctx.get('agents').get(id)
-    const append = session.append.bind(session)
-    session.append = (type, ...rest) => {
-      if (type === 'compaction/prune') throw new Error('Not in this version')
-      return append(type, ...rest)
-    }
-  }, session.id)
+  await refuseCuts(session)
   await session.send('MOVED', [])
   const request = await until(() =>
     shared.dsh.model.requests.find((request) => heard(request).includes('MOVED')),
@@ -100,6 +111,25 @@ test('a cut that is refused at the send forks instead, with the prompt', async (
   await fork.idle()
   assert.equal(disk(fork).a, '1')
   reopens(t, fork, ['ONE', 'MOVED'])
+})
+
+test('where that fork fails too, the prompt waits, and the advice in the alert delivers it', async (t) => {
+  const session = await threeTurns(shared.dsh)
+  await ok(session, 'rewind', { turn: 2 })
+  await refuseCuts(session)
+  await refuseNextFork()
+  await session.send('WAITS', [])
+  const { alert, pending } = await until(async () => {
+    const shown = await view(session)
+    return shown.alert && shown
+  })
+  assert.deepEqual([alert.code, pending.turn, disk(session).a], ['CUT_FAILED', 2, '1'])
+  assert.deepEqual(heard(shared.dsh.model.last(session.id)), ALL)
+
+  await ok(session, 'redo')
+  assert.deepEqual([(await view(session)).alert, disk(session).a], [undefined, '3'])
+  await hears(session, 'AGAIN', [...ALL, 'WAITS'])
+  reopens(t, session, [...ALL, 'WAITS', 'AGAIN'])
 })
 
 test("where DSH's loader would refuse a cut, the rewind forks to before every rewound turn", async (t) => {
@@ -119,12 +149,7 @@ test("where DSH's loader would refuse a cut, the rewind forks to before every re
 
 test('where DSH cannot fork either, the files are left alone and may be rewound by themselves', async () => {
   const session = await threeTurns(shared.dsh)
-  await shared.dsh.inHost((ctx) => {
-    const stop = ctx.on('agent/created', () => {
-      stop()
-      throw new Error('No forks today')
-    })
-  })
+  await refuseNextFork()
   await refused(session, 'branch', { turn: 2 }, 'CONVERSATION_UNAVAILABLE')
   assert.equal(disk(session).a, '3')
   await ok(session, 'rewind', { turn: 2, mode: 'files' })

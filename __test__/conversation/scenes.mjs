@@ -3,7 +3,7 @@ import { createHash } from 'node:crypto'
 import path from 'node:path'
 import { after, before, test } from 'node:test'
 import { ok, refused } from '../host/support.mjs'
-import { bash, readFiles, startDsh, until } from '../rig/index.mjs'
+import { assertAllContinue, bash, readFiles, startDsh, until } from '../rig/index.mjs'
 
 export { ok, refused }
 
@@ -62,7 +62,8 @@ export async function threeTurns(dsh, more = {}) {
 
 /**
  * One DSH for a whole file. A log that DSH accepts live can be refused at the next start, so each test hands its
- * sessions to `reopens`, and the file ends with `restartAndContinue`: one restart for them all.
+ * sessions to `reopens`, and the file ends with `restartAndContinue`: one restart for them all. Sessions that no
+ * test handed over must take a prompt too.
  */
 export function sharedDsh(options) {
   const waiting = []
@@ -76,6 +77,12 @@ export function sharedDsh(options) {
           await t.test(name, () => hears(session, 'LATER', prompts))
           prompts.push('LATER')
         }
+        await t.test('and so does every other', () =>
+          assertAllContinue(
+            shared.dsh,
+            waiting.map(({ session }) => session.id),
+          ),
+        )
       })
     },
   }

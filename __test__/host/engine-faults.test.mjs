@@ -138,6 +138,36 @@ test('after two timeouts tools stop waiting, until a snapshot succeeds again', a
   assert.equal(text(session, 'a'), '3\n')
 })
 
+test('a rewind that gave up on a silent engine leaves the chat, and is completed once its restore ends', async (t) => {
+  const session = await shared.session()
+  await countTo(session, 2)
+  await timeline(session)
+  await shortTimeout(t)
+  await inject({ kind: 'stalls', only: ['restore'] })
+  assert.equal((await session.post('rewind', { turn: 2 })).body.code, 'TIMEOUT')
+  assert.equal(text(session, 'a'), '2\n')
+  await resume()
+  assert.equal((await ok(session, 'conversation')).pending.turn, 2)
+  assert.equal(text(session, 'a'), '1\n')
+  await ok(session, 'redo')
+  assert.equal(text(session, 'a'), '2\n')
+})
+
+test('the chat alone can be rewound while the engine hangs', async (t) => {
+  const session = await shared.session()
+  await countTo(session, 2)
+  await timeline(session)
+  await shortTimeout(t)
+  await inject({ kind: 'hangs' })
+  await ok(session, 'rewind', { turn: 2, mode: 'chat' })
+  const { texts } = await session.prompt('Write nothing')
+  assert.deepEqual(
+    texts.filter((said) => said.startsWith('Write ')),
+    ['Write 1', 'Write nothing'],
+  )
+  assert.equal(text(session, 'a'), '2\n')
+})
+
 test('a tool waits for a restore in a folder around its own', async () => {
   const session = await shared.session({ 'sub/a': '0\n' })
   await session.prompt('Edit', [bash('echo 1 >sub/a')])

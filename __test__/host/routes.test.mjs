@@ -141,6 +141,8 @@ test('stores are listed, tidied and deleted, and protection resumes after a dele
   assert.equal(orphan.exists, false)
   await ok(session, 'delete-store', { key: orphan.key })
   assert.equal(await storeOf(gone), undefined)
+  // DSH continues no session whose folder is missing.
+  fs.mkdirSync(gone.cwd)
 })
 
 shared.reopenAll()

@@ -2,9 +2,8 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
-import { bash, startDsh, tempDir, until, writeFiles } from '../rig/index.mjs'
+import { assertContinues, bash, startDsh, tempDir, until, writeFiles } from '../rig/index.mjs'
 import {
-  assertContinues,
   checkpointOf,
   countTo,
   ok,

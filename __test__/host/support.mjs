@@ -2,23 +2,19 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import { after, before, test } from 'node:test'
-import { bash, startDsh, until } from '../rig/index.mjs'
+import { assertAllContinue, bash, startDsh, until } from '../rig/index.mjs'
 
 /**
  * One DSH for a whole test file. DSH checks a log only when it loads it, so `reopenAll` adds the file's last test:
  * after a restart, every session made here must still take a prompt.
  */
 export function sharedDsh(options = () => ({}), prepare = () => {}) {
-  const sessions = []
   const shared = {
-    async session(files = { a: '0\n' }, request) {
-      sessions.push(await shared.dsh.createSession({ files, ...request }))
-      return sessions.at(-1)
-    },
+    session: (files = { a: '0\n' }, request) => shared.dsh.createSession({ files, ...request }),
     reopenAll: () =>
       test('every session above reopens after a restart', async () => {
         await shared.dsh.restart()
-        for (const session of sessions) await assertContinues(session)
+        await assertAllContinue(shared.dsh)
       }),
   }
   before(async () => {
@@ -27,15 +23,6 @@ export function sharedDsh(options = () => ({}), prepare = () => {}) {
   })
   after(() => shared.dsh?.close())
   return shared
-}
-
-export async function assertContinues(session) {
-  const request = await session.prompt('Still there?')
-  assert.ok(request.texts.includes('Still there?'))
-  assert.equal(
-    (await session.events()).findLast(({ type }) => type === 'turn/end').data.reason.kind,
-    'completed',
-  )
 }
 
 export const text = (session, name) => fs.readFileSync(path.join(session.cwd, name), 'utf8')
