@@ -45,6 +45,11 @@ export function createGuards(host) {
     requireWritable(scope) {
       if (isReadOnly(scope)) throw refusal('READ_ONLY_SESSION', `session ${scope.sessionId} is read-only`)
     },
+    async requireRecovered({ root }) {
+      const { interrupted } = await host.workspaces.use(root, (workspace) => workspace.status())
+      if (interrupted)
+        throw refusal('RECOVERY_NEEDED', 'an earlier restore was interrupted. Run recover first.')
+    },
     async requireQuiet(scope, except = () => false) {
       const elsewhere = await host.workspaces.use(scope.root, (workspace) => workspace.activity())
       const here = host.sessions

@@ -137,6 +137,8 @@ export interface Guards {
    * `except` spares the agents for which it is true: those that the caller is about to stop, or is itself.
    */
   requireQuiet(scope: Pick<Scope, 'root'>, except?: (agent: Dsh) => boolean): Promise<void>
+  /** RECOVERY_NEEDED, also for a rewind with nothing to write: its files may look right only until `recover` runs. */
+  requireRecovered(scope: Pick<Scope, 'root'>): Promise<void>
   /** Stops the turns and subagents of the other sessions in the folder, or of `only` that one, and waits for them. */
   stopOthers(scope: Scope, only?: string): Promise<void>
 }

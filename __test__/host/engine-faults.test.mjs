@@ -7,7 +7,9 @@ import {
   checkpointOf,
   countTo,
   ok,
+  refused,
   reloadPlugin,
+  say,
   sharedDsh,
   text,
   timeline,
@@ -224,6 +226,33 @@ test('autoMaintenance decides how often the store is tidied, and when fully', as
   await countTo(session, 5, 4)
   await until(async () => (await runs()).length === 2)
   assert.deepEqual(await runs(), [false, true])
+})
+
+test('a restore cut off by a crash blocks others until it is recovered, even those with nothing to write', async (t) => {
+  const { dsh } = shared
+  const session = await shared.session({ 'many/0': '0' })
+  await session.prompt('Fill', [bash('for n in $(seq 3000); do echo 1 >many/$n; done')])
+  await session.prompt('Nothing to do')
+  const asTurnLeftIt = readFiles(session.cwd)
+  await inject({ kind: 'crashes', only: ['restore'], file: path.join(session.cwd, 'many/1') })
+  await assert.rejects(undoTurn(session, 1))
+  await dsh.restart('SIGKILL')
+
+  assert.match(await say(session, 'list'), /Run \/time_machine recover/)
+  for (const turn of [1, 2])
+    for (const mode of ['all', 'files']) await refused(session, 'rewind', { turn, mode }, 'RECOVERY_NEEDED')
+
+  await withSettings(t, dsh, { restoreFiles: 'on-send' }, { restoreFiles: 'now' })
+  await ok(session, 'rewind', { turn: 2 })
+  await session.prompt('Nothing to do')
+  const { alert } = await ok(session, 'conversation')
+  assert.equal(alert?.code, 'FILES_NOT_RESTORED')
+  assert.match(alert.message, /recover/)
+
+  await say(session, 'recover')
+  assert.deepEqual(readFiles(session.cwd), asTurnLeftIt)
+  await say(session, 'rewind 1 files')
+  assert.deepEqual(readFiles(session.cwd), { 'many/0': '0' })
 })
 
 test('the plugin can be unloaded while its engine hangs', async () => {

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict'
 import { randomBytes } from 'node:crypto'
-import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
@@ -98,33 +97,6 @@ test('a turn cut off by a crash is closed, marked and can be undone', async () =
   assert.match(await say(session, 'list'), /turn 1 .*\(interrupted\)/)
   await undoTurn(session, 1, { paths: ['a', 'b'] })
   assert.deepEqual(readFiles(session.cwd), { a: '0\n' })
-})
-
-test('a restore cut off by a crash blocks others until it is recovered', async () => {
-  const { dsh } = shared
-  const session = await shared.session({ 'many/0': '0' })
-  // The kill races the restore, so a restore that wins gets another try.
-  let turn = 0
-  let asTurnLeftIt
-  do {
-    assert.ok(++turn <= 5, 'no restore was cut off')
-    await session.prompt(`Fill ${turn}`, [bash(`for n in $(seq 1500); do echo ${turn} >many/$n; done`)])
-    asTurnLeftIt = readFiles(session.cwd)
-    const { token } = await ok(session, 'preview', { id: (await checkpointOf(session, turn)).id })
-    const watcher = fs.watch(path.join(session.cwd, 'many'), () => {
-      watcher.close()
-      process.kill(dsh.pid, 'SIGKILL')
-    })
-    await Promise.allSettled([once(watcher, 'close'), session.post('undo', { token })])
-    await dsh.restart('SIGKILL')
-  } while (!(await ok(session, 'timeline')).interrupted)
-
-  assert.match(await say(session, 'list'), /Run \/time_machine recover/)
-  assert.match((await session.command(`/time_machine rewind ${turn} files`)).text, /^RECOVERY_NEEDED/)
-  await say(session, 'recover')
-  assert.deepEqual(readFiles(session.cwd), asTurnLeftIt)
-  await say(session, 'rewind 1 files')
-  assert.deepEqual(readFiles(session.cwd), { 'many/0': '0' })
 })
 
 test('the model is told of an undo, and can write a file again that the undo deleted', async () => {

@@ -111,7 +111,8 @@ async function restoreOnSend(rewinder, keeper, shown, { onSend, ...pending }) {
   try {
     const request = { ...filesBefore(keeper.session, record, pending.turn, onSend), keepConflicts: true }
     const patience = AbortSignal.timeout(Math.min(host.settings().timeoutMs, LONGEST_TIMER_MS))
-    const preview = await unless(patience, host.files.preview(keeper, request))
+    const planning = host.guards.requireRecovered(keeper).then(() => host.files.preview(keeper, request))
+    const preview = await unless(patience, planning)
     if (!preview) throw refusal('TIMEOUT', 'Planning the restore took longer than timeoutMs.')
     const left = leftAlone(preview)
     const deselected = onSend?.paths ? pending.kept : undefined

@@ -62,6 +62,7 @@ export function createOperations(rewinder) {
    */
   async function requireFilesFree(keeper, planned, stopOthers) {
     const { plan, preview } = planned
+    if (preview && !plan.onSend) await host.guards.requireRecovered(keeper)
     if (!preview || !(writesFiles(preview) || isBusy(keeper, planned))) return
     host.guards.requireWritable(keeper)
     if (plan.onSend) return
