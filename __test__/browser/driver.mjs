@@ -76,13 +76,6 @@ export class Stage {
     return tab
   }
 
-  /** Kills DSH as soon as `restore` has touched `file`, and starts it again. Needs a faulty engine. */
-  async crashDuring(restore, file) {
-    await injectFault(this.dsh, { kind: 'crashes', only: ['restore'], file })
-    await assert.rejects(restore())
-    await this.dsh.restart('SIGKILL')
-  }
-
   /** Holds the engine's next `call` in `phase` until `look` is over, on any machine. Needs a faulty engine. */
   async lingering(call, phase, look) {
     await injectFault(this.dsh, { kind: 'lingers', only: [call], phase })

@@ -1,7 +1,7 @@
 // Walks the page through each of its states. scripts/screenshots.mjs runs it.
 import fs from 'node:fs'
 import path from 'node:path'
-import { homeWithFaultyEngine } from '../rig/faults.mjs'
+import { crashDuring, homeWithFaultyEngine } from '../rig/faults.mjs'
 import { bash, pause, tempDir, until, writeFiles } from '../rig/index.mjs'
 import { recorded, Stage } from './driver.mjs'
 import { PROJECT, TURNS, WORDS } from './story.mjs'
@@ -134,7 +134,7 @@ async function crash({ stage, tab, page, shoot }) {
   await tab.dock.waitFor({ state: 'detached' })
 
   await page.goto('about:blank')
-  await stage.crashDuring(() => session.post('rewind', { turn: 1 }), path.join(session.cwd, 'f1'))
+  await crashDuring(session, 'f1', () => session.post('rewind', { turn: 1 }))
   await page.goto(stage.dsh.url)
   await page.locator('[data-composer-seat]').getByRole('alert').waitFor()
   await shoot('interrupted')

@@ -1,7 +1,6 @@
 // Long sessions, huge turns, and what the page shows while a big restore runs or after it was cut off.
 import assert from 'node:assert/strict'
-import path from 'node:path'
-import { homeWithFaultyEngine } from '../rig/faults.mjs'
+import { crashDuring, homeWithFaultyEngine } from '../rig/faults.mjs'
 import { bash, readFiles, until, writeFiles } from '../rig/index.mjs'
 import { browserTests, button, eventually, heard, recorded, says } from './driver.mjs'
 
@@ -99,7 +98,7 @@ test('5,000 files: a light list, a progress bar, and "Recover" after a crash', a
   await tab.hook('progress').waitFor({ state: 'detached' })
 
   await page.goto('about:blank')
-  await stage.crashDuring(() => session.post('redo'), path.join(session.cwd, 'f1000'))
+  await crashDuring(session, 'f1000', () => session.post('redo'))
   await page.goto(dsh.url)
   await button(page.getByRole('alert').filter({ hasText: 'A restore was interrupted' }), 'Recover').click()
   await says(page.getByRole('alert'), 'Recovered')

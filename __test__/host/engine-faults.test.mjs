@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import path from 'node:path'
 import { afterEach, test } from 'node:test'
-import { homeWithFaultyEngine, injectFault, resumeEngine } from '../rig/faults.mjs'
+import { crashDuring, homeWithFaultyEngine, injectFault, resumeEngine } from '../rig/faults.mjs'
 import { bash, call, read, readFiles, until, write } from '../rig/index.mjs'
 import {
   checkpointOf,
@@ -146,7 +146,7 @@ test('a rewind that gave up on a silent engine leaves the chat, and is completed
   await timeline(session)
   await shortTimeout(t)
   await inject({ kind: 'stalls', only: ['restore'] })
-  assert.equal((await session.post('rewind', { turn: 2 })).body.code, 'TIMEOUT')
+  await refused(session, 'rewind', { turn: 2 }, 'TIMEOUT')
   assert.equal(text(session, 'a'), '2\n')
   await resume()
   assert.equal((await ok(session, 'conversation')).pending.turn, 2)
@@ -229,20 +229,18 @@ test('autoMaintenance decides how often the store is tidied, and when fully', as
 })
 
 test('a restore cut off by a crash blocks others until it is recovered, even those with nothing to write', async (t) => {
-  const { dsh } = shared
   const session = await shared.session({ 'many/0': '0' })
   await session.prompt('Fill', [bash('for n in $(seq 3000); do echo 1 >many/$n; done')])
   await session.prompt('Nothing to do')
   const asTurnLeftIt = readFiles(session.cwd)
-  await inject({ kind: 'crashes', only: ['restore'], file: path.join(session.cwd, 'many/1') })
-  await assert.rejects(undoTurn(session, 1))
-  await dsh.restart('SIGKILL')
+  await crashDuring(session, 'many/1', () => undoTurn(session, 1))
 
   assert.match(await say(session, 'list'), /Run \/time_machine recover/)
+  assert.match((await session.command('/time_machine rewind 1 files')).text, /^RECOVERY_NEEDED/)
   for (const turn of [1, 2])
     for (const mode of ['all', 'files']) await refused(session, 'rewind', { turn, mode }, 'RECOVERY_NEEDED')
 
-  await withSettings(t, dsh, { restoreFiles: 'on-send' }, { restoreFiles: 'now' })
+  await withSettings(t, shared.dsh, { restoreFiles: 'on-send' }, { restoreFiles: 'now' })
   await ok(session, 'rewind', { turn: 2 })
   await session.prompt('Nothing to do')
   const { alert } = await ok(session, 'conversation')

@@ -1,4 +1,5 @@
 // Injects faults into the engine of a running DSH. faulty-engine.mjs lists them.
+import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import { tempDir } from './files.mjs'
@@ -46,3 +47,10 @@ export const resumeEngine = (dsh) =>
       return true
     }),
   )
+
+/** Kills DSH as soon as `restore` has touched the session's `file`, and starts it again. */
+export async function crashDuring({ dsh, cwd }, file, restore) {
+  await injectFault(dsh, { kind: 'crashes', only: ['restore'], file: path.join(cwd, file) })
+  await assert.rejects(restore())
+  await dsh.restart('SIGKILL')
+}
