@@ -135,6 +135,7 @@ export function createOperations(host) {
       return {
         root: scope.root,
         store: state && { dir, bytes: state.bytes, checkpoints: state.checkpoints },
+        protection: problem || lastTurnProblem ? 'unprotected' : 'protected',
         problem: problem ?? lastTurnProblem,
         interrupted: state?.interrupted ?? false,
         readOnly: guards.isReadOnly(scope),
@@ -156,10 +157,10 @@ export function createOperations(host) {
       )
     },
 
-    async preview({ sessionId, id, call, exact, paths, resolve }) {
+    async preview({ sessionId, id, call, exact, ...selection }) {
       const scope = await sessions.resolve(sessionId)
       const target = await findCheckpoint(scope, id)
-      const preview = await files.preview(scope, { undo: [target.id], call, exact, paths, resolve })
+      const preview = await files.preview(scope, { undo: [target.id], call, exact, ...selection })
       for (const [token, { expires }] of previews) if (expires < Date.now()) previews.delete(token)
       const undo = { id: target.id, kind: target.kind, turn: target.turn, call, exact }
       previews.set(preview.token, { expires: Date.now() + host.settings().previewTtlMs, data: { undo } })

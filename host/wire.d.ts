@@ -72,19 +72,29 @@ export interface FileDiff {
 export interface PreviewFile {
   path: string
   oldPath?: string
-  /** An `uncertain` file is left alone. Named in `paths`, it has its real state and `uncertain: true`. */
+  /** An `uncertain` file is left alone. Named in `paths` or `also`, it has its real state and `uncertain: true`. */
   state: 'clean' | 'merged' | 'conflict' | 'uncovered' | 'uncertain'
   status: FileDiff['status']
   kind: FileDiff['kind']
   uncertain?: boolean
   /**
-   * Conflicts: edited, deleted, in-the-way, moved-in, cannot-store (which cannot be overwritten).
-   * Uncovered: ignored, excluded, generated, too-large, too-deep, unreadable, special, repository, reserved,
+   * Conflicts: edited, deleted, in-the-way, moved-in; and cannot-store, in-use and mounted, which cannot be overwritten.
+   * Uncovered: ignored, excluded, generated, too-large, too-deep, unreadable, special, repository, database, reserved,
    * placeholder, unsupported.
    */
   reason?: string
-  /** Uncovered, and removed by the change. */
+  /** The process that has an `in-use` database open. */
+  holder?: string
+  /** Uncovered, and removed or overwritten by the change. */
   lost?: boolean
+  /** Named in `skip`. It keeps its real state, and blocks nothing. */
+  skipped?: boolean
+  /** The restore will not write it: uncovered, uncertain, skipped or kept. */
+  leftAlone?: boolean
+  /** Only its known changes go back, unless `also` names it. */
+  keepsUncertain?: boolean
+  /** Not covered, but it goes back with its renamed folder. It has no diff. */
+  carried?: boolean
   resolution?: Resolution
   additions?: number
   deletions?: number
@@ -94,8 +104,34 @@ export interface PreviewFile {
 
 export type Resolution = 'keep' | 'overwrite'
 
-/** HEAD_MOVED, MERGE_IN_PROGRESS, LONG_COMMAND, OUTSIDE_WORKSPACE, and others. */
-export type Warning = Failure
+/** Where a repository stands. Neither field: there is no repository, or no commit. */
+export interface Head {
+  commit?: string
+  branch?: string
+}
+
+/**
+ * HEAD_MOVED, REFS_CHANGED, MERGE_IN_PROGRESS, LONG_COMMAND, OUTSIDE_WORKSPACE, OUTER_RULES_UNUSED, NOTHING_COVERED,
+ * BAD_PATTERN, HISTORY_EVICTED, and others.
+ */
+export interface Warning extends Failure {
+  /** Of HEAD_MOVED. */
+  from?: Head
+  to?: Head
+}
+
+/** The engine decides it. `partial`: something that changed will not come back. */
+export type Protection = 'protected' | 'partial' | 'unprotected'
+
+/** Something that a checkpoint changed and that an undo will not take back. */
+export interface Gap {
+  path: string
+  kind: FileDiff['kind']
+  /** As for an uncovered `PreviewFile`. */
+  reason: string
+  /** Removed or overwritten. */
+  lost?: boolean
+}
 
 export interface Preview {
   token: string
@@ -106,6 +142,10 @@ export interface Preview {
 export interface Selection {
   /** Only these files. Absent: all but the uncertain ones. */
   paths?: string[]
+  /** Rows to leave alone, each named exactly: a folder's row is not its contents. It beats the other choices. */
+  skip?: string[]
+  /** Rows whose uncertain changes are undone too, without narrowing the plan as `paths` does. */
+  also?: string[]
   resolve?: Record<string, Resolution>
 }
 
@@ -125,7 +165,18 @@ export interface Checkpoint {
   state: 'open' | 'closed' | 'interrupted'
   /** DSH's reason for the turn's end: completed, aborted, error, blocked… */
   outcome?: string
+  /** "No changes" is true only of a `protected` checkpoint without files. */
+  protection: Protection
   unprotected?: Failure
+  /** The first 100 of `gapCount`, losses first. Losses are among `files` too. */
+  gaps: Gap[]
+  gapCount: number
+  lostCount: number
+  /** HEAD_MOVED or REFS_CHANGED, within this checkpoint. */
+  git?: Warning
+  /** How much of it the restore `undoneBy` has taken back. A saved point is never undone. */
+  undone?: 'wholly' | 'partly'
+  undoneBy?: string
   before?: string
   after?: string
   /** Without patches. Only the first 100 in a `brief` timeline and in other replies. */
@@ -172,8 +223,12 @@ export interface Timeline {
 export interface Status {
   root: string
   store?: { dir: string; bytes: number; checkpoints: number }
+  protection: Protection
   /** Why turns are not being protected just now. */
   problem?: Failure
+  /** How many files the last scan covered, and how many it ignored. */
+  covered?: number
+  ignored?: number
   interrupted: boolean
   readOnly: boolean
   watching: boolean

@@ -51,7 +51,12 @@ const flag = optional({ expected: 'true or false', accepts: (value) => typeof va
 const turn = whole(1)
 
 const sessionId = name
-const selection = { paths: optional(paths), resolve: optional(resolve) }
+const selection = {
+  paths: optional(paths),
+  skip: optional(paths),
+  also: optional(paths),
+  resolve: optional(resolve),
+}
 const fileChoice = { ...selection, dryRun: flag, token: optional(id), stopOthers: flag }
 const withOrWithoutFiles = optional(oneOf('all', 'chat'))
 
