@@ -1,4 +1,4 @@
-// Generated from src/api.rs. To update: UPDATE_TYPES=1 cargo test typescript
+// Generated from src/api/. To update: UPDATE_TYPES=1 cargo test typescript
 
 export type JsonValue = any
 
@@ -28,13 +28,24 @@ export type CheckpointState = "open" | "closed" | "interrupted";
  */
 export type CallKind = "file" | "shell" | "job";
 
+/**
+ * How much an undo can take back: all, all but what is named beside this, or nothing.
+ */
+export type Protection = "protected" | "partial" | "unprotected";
+
+export type Undone = "wholly" | "partly";
+
 export type Location = { root: string, dataDir: string,
 /**
  * Absolute paths that are never captured, such as DSH's home.
  */
 never?: Array<string>, };
 
-export type Settings = { include?: Array<string>, exclude?: Array<string>, maxFileBytes?: number, maxFiles?: number, maxStoreBytes?: number, maxRecords?: number, keepTurns?: number, maxDiffChars?: number, previewTtlMs?: number, merge?: boolean, };
+export type Settings = { include?: Array<string>, exclude?: Array<string>, maxFileBytes?: number, maxFiles?: number, maxStoreBytes?: number, maxRecords?: number, keepTurns?: number, maxDiffChars?: number, previewTtlMs?: number, merge?: boolean,
+/**
+ * Pass over a bad pattern and name it in `warnings`, in place of refusing all settings.
+ */
+skipBadPatterns?: boolean, };
 
 /**
  * Two snapshot ids.
@@ -43,7 +54,15 @@ export type Change = { before: string, after: string, };
 
 export type Failure = { code: string, message: string, };
 
-export type Warning = { code: string, message: string, };
+/**
+ * Where a repository's `HEAD` stands. Neither is known without a repository.
+ */
+export type GitHead = { commit?: string, branch?: string, };
+
+/**
+ * `HEAD_MOVED` has `from` and `to`.
+ */
+export type Warning = { code: string, message: string, from?: GitHead, to?: GitHead, };
 
 export type Skipped = { path: string, reason: string, };
 
@@ -82,7 +101,19 @@ export type Diff = { files: Array<FileDiff>, };
 /**
  * Which rows of a plan to apply, and how.
  */
-export type Choices = { paths?: Array<string>, resolve?: { [key in string]?: Resolution },
+export type Choices = {
+/**
+ * Only these files and folders.
+ */
+paths?: Array<string>,
+/**
+ * Rows to leave alone, whatever else is asked. Each is named exactly: a folder's row is not its contents.
+ */
+skip?: Array<string>,
+/**
+ * Rows, each named exactly, whose uncertain changes go back too.
+ */
+also?: Array<string>, resolve?: { [key in string]?: Resolution },
 /**
  * Resolve every other conflict as `keep`.
  */
@@ -132,7 +163,8 @@ except?: Array<string>, to?: string,
 exact?: boolean, };
 
 /**
- * `status`, `oldPath` and the counts describe the change that is taken back.
+ * `status` and `oldPath` describe the change that is taken back. The restore removes `additions` lines
+ * and brings back `deletions`; for a conflict, if it is overwritten.
  */
 export type PreviewFile = { path: string, state: FileState, status: FileStatus, kind: FileKind, oldPath?: string, uncertain?: boolean,
 /**
@@ -140,9 +172,25 @@ export type PreviewFile = { path: string, state: FileState, status: FileStatus, 
  */
 reason?: string,
 /**
- * Not covered, and removed by the change.
+ * Not covered, and removed or overwritten by the change.
  */
-lost?: boolean, resolution?: Resolution, additions?: number, deletions?: number, binary?: boolean, oversized?: boolean, };
+lost?: boolean,
+/**
+ * The restore will not write it: it is uncovered, uncertain, skipped or kept.
+ */
+leftAlone?: boolean, skipped?: boolean,
+/**
+ * Only its known changes go back. The uncertain ones stay, unless `also` names it.
+ */
+keepsUncertain?: boolean,
+/**
+ * Not covered, but moved back with its renamed folder.
+ */
+carried?: boolean,
+/**
+ * The process that has a database `in-use`.
+ */
+holder?: string, resolution?: Resolution, additions?: number, deletions?: number, binary?: boolean, oversized?: boolean, };
 
 export type Preview = { token: string, files: Array<PreviewFile>, warnings: Array<Warning>, };
 
@@ -171,26 +219,23 @@ files: Array<string>,
  */
 spared: Array<string>, };
 
-export type MaintainRequest = {
+export type Status = { root: string, gitDir: string, bytes: number, interrupted: boolean, checkpoints: number, watching: boolean, turnsSinceMaintenance: number,
 /**
- * Rewrite every pack, not only the small and the wasteful ones.
+ * The store's size after its last full repack, or the least that it has been since.
  */
-full?: boolean, };
-
-export type Maintained = { bytesBefore: number, bytesAfter: number, expired: number, };
-
-export type Status = { root: string, gitDir: string, bytes: number, interrupted: boolean, checkpoints: number, watching: boolean,
+bytesAfterRepack: number,
 /**
- * As of the last scan, like `warnings`.
+ * As of the last scan, like all that follows.
  */
-skipped: Array<Skipped>, warnings: Array<Warning>, };
-
-export type StoreRequest = { dataDir: string, key?: string, };
-
+protection: Protection,
 /**
- * `exists` tells whether the workspace still does.
+ * How many files are covered, and how many ignored ones are watched for changes.
  */
-export type StoreInfo = { key: string, root: string, dir: string, bytes: number, exists: boolean, };
+covered: number, ignored: number, skipped: Array<Skipped>, warnings: Array<Warning>,
+/**
+ * Why the workspace is `unprotected`.
+ */
+problem?: Failure, };
 
 export type Turn = { session: string, turn: number, };
 
@@ -229,6 +274,15 @@ export type Hold = { session: string, checkpoints?: Array<string>, fromTurn?: nu
 
 export type Call = { id: string, tool: string, ms: number, summary?: string, };
 
+/**
+ * Something that a checkpoint changed, and that undoing it leaves as it is.
+ */
+export type Gap = { path: string, kind: FileKind, reason: string,
+/**
+ * What was there before is gone.
+ */
+lost?: boolean, };
+
 export type Checkpoint = { id: string, kind: CheckpointKind,
 /**
  * The session that made it.
@@ -241,17 +295,48 @@ files: Array<FileDiff>, fileCount: number, additions: number, deletions: number,
 /**
  * The tool calls that changed something.
  */
-calls: Array<Call>, turn?: number, prompt?: string, label?: string, outcome?: string, unprotected?: Failure, before?: string, after?: string,
+calls: Array<Call>,
+/**
+ * `partial` if there are `gaps` or `git`.
+ */
+protection: Protection,
+/**
+ * The first 100, losses first.
+ */
+gaps: Array<Gap>, gapCount: number, lostCount: number, turn?: number, prompt?: string, label?: string, outcome?: string, unprotected?: Failure,
+/**
+ * How the repository moved meanwhile: `HEAD_MOVED` or `REFS_CHANGED`.
+ */
+git?: Warning,
+/**
+ * How much of it a restore has taken back, and which restore, while that stands.
+ */
+undone?: Undone, undoneBy?: string, before?: string, after?: string,
 /**
  * The caller's own JSON.
  */
 data?: JsonValue, };
 
-export type TimelineRequest = { session?: string, limit?: number, allFiles?: boolean, };
+export type CheckpointDiffRequest = { session: string, id: string, call?: string, paths?: Array<string>, };
+
+export type MaintainRequest = {
+/**
+ * Rewrite every pack, not only the small and the wasteful ones.
+ */
+full?: boolean, };
+
+export type Maintained = { bytesBefore: number, bytesAfter: number, expired: number, };
+
+export type StoreRequest = { dataDir: string, key?: string, };
+
+/**
+ * `exists` tells whether the workspace still does.
+ */
+export type StoreInfo = { key: string, root: string, dir: string, bytes: number, exists: boolean, };
+
+export type TimelineRequest = { session?: string, limit?: number, allFiles?: boolean, query?: string, };
 
 /**
  * Newest first.
  */
 export type Timeline = { checkpoints: Array<Checkpoint>, total: number, };
-
-export type CheckpointDiffRequest = { session: string, id: string, call?: string, paths?: Array<string>, };

@@ -16,6 +16,8 @@ pub struct Settings {
     pub max_diff_chars: usize,
     pub preview_ttl_ms: u64,
     pub merge: bool,
+    /// The patterns that were passed over.
+    pub warnings: Vec<api::Warning>,
 }
 
 impl Settings {
@@ -26,9 +28,16 @@ impl Settings {
             }
             value => Ok(value.unwrap_or(default)),
         };
+        let mut bad = Vec::new();
+        let include = Patterns::from_setting("include", &given.include.unwrap_or_default(), &mut bad);
+        let exclude = Patterns::from_setting("exclude", &given.exclude.unwrap_or_default(), &mut bad);
+        if let Some(first) = bad.first().filter(|_| given.skip_bad_patterns != Some(true)) {
+            return Err(Code::BadRequest.error(first));
+        }
         Ok(Self {
-            include: Patterns::from_setting("include", &given.include.unwrap_or_default())?,
-            exclude: Patterns::from_setting("exclude", &given.exclude.unwrap_or_default())?,
+            include,
+            exclude,
+            warnings: bad.into_iter().map(|message| api::Warning::new("BAD_PATTERN", message)).collect(),
             max_file_bytes: positive("maxFileBytes", given.max_file_bytes, 64 << 20)?,
             max_files: positive("maxFiles", given.max_files, 500_000)?,
             max_store_bytes: positive("maxStoreBytes", given.max_store_bytes, 4 << 30)?,

@@ -26,6 +26,8 @@ pub const CANNOT_STORE: &str = "cannot-store";
 pub struct Request {
     /// `None` is all that are not uncertain.
     pub paths: Option<HashSet<RelPath>>,
+    pub skip: HashSet<RelPath>,
+    pub also: HashSet<RelPath>,
     pub resolve: HashMap<RelPath, Resolution>,
     pub keep_conflicts: bool,
     pub counts: bool,
@@ -110,7 +112,11 @@ impl Request {
     }
 
     fn leaves_alone(&self, row: &Row) -> bool {
-        self.paths.is_none() && row.is_uncertain()
+        self.paths.is_none() && row.is_uncertain() && !row.sides().any(|side| self.also.contains(side.path))
+    }
+
+    fn skips(&self, row: &Row) -> bool {
+        row.sides().any(|side| self.skip.contains(side.path))
     }
 }
 
@@ -118,6 +124,7 @@ impl<'a> Planner<'a> {
     /// The row's state, as if nothing else stood in its way. `None` if it is already as before.
     fn assess(&mut self, row: Row<'a>) -> Result<Option<Unit<'a>>> {
         let asked = row.sides().find_map(|side| self.request.resolve.get(side.path)).copied();
+        let asked = self.request.skips(&row).then_some(Resolution::Keep).or(asked);
         let mut unit = Unit {
             row,
             state: FileState::Clean,
@@ -274,6 +281,13 @@ fn report(objects: &Objects, unit: &Unit, request: &Request) -> Result<PlannedRo
         uncertain: flag(row.is_uncertain()),
         reason: unit.reason.map(String::from),
         lost: flag(state == FileState::Uncovered && row.new.chain.after().is_none()),
+        left_alone: flag(
+            !unit.goes_ahead() && (state != FileState::Conflict || unit.asked.or(kept).is_some()),
+        ),
+        skipped: flag(request.skips(&row)),
+        keeps_uncertain: None,
+        carried: None,
+        holder: None,
         resolution: unit.asked.or(kept),
         additions: lines.as_ref().map(|lines| lines.additions),
         deletions: lines.as_ref().map(|lines| lines.deletions),

@@ -199,7 +199,7 @@ impl Folder {
         if self.ignore_file.as_ref().is_some_and(|file| file.utf16) {
             let file = path::quoted(&path::join(at, b".gitignore"));
             let message = format!("{file} has UTF-16 text in it, which git does not read. Save it as UTF-8.");
-            warnings.push(Warning { code: "IGNORE_FILE_UTF16".into(), message });
+            warnings.push(Warning::new("IGNORE_FILE_UTF16", message));
         }
         for node in &self.nodes {
             if let Some(folder) = node.folder().filter(|folder| folder.totals.notable) {

@@ -7,7 +7,6 @@ use std::sync::{Arc, OnceLock};
 use ignore::Match;
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
 
-use crate::error::{Code, Result};
 use crate::path;
 
 /// A hash that is the same in every process of one build, for keys that are kept in the stat cache.
@@ -36,16 +35,15 @@ impl Patterns {
         Self::new(lines.filter_map(respell).collect())
     }
 
-    /// Reads a setting, where people also type `./a`, stray spaces and Windows' `a\b`.
-    pub fn from_setting(setting: &str, values: &[String]) -> Result<Self> {
+    /// Reads a setting, where people also type `./a`, stray spaces and Windows' `a\b`. What is wrong with
+    /// the lines that it drops goes to `bad`.
+    pub fn from_setting(setting: &str, values: &[String], bad: &mut Vec<String>) -> Self {
         let typed = values
             .iter()
             .flat_map(|value| value.split(['\n', '\r']))
             .map(|line| line.trim_start_matches('\u{feff}').trim());
         let read = |line: &str| {
-            let refuse = |why: &str| {
-                Code::BadRequest.error(format!("{setting} has the pattern {line:?}, which {why}."))
-            };
+            let refuse = |why: &str| format!("{setting} has the pattern {line:?}, which {why}.");
             let mut pattern = with_forward_slashes(line);
             if let Some(dot) = ["./", "!./"].iter().find(|start| pattern.starts_with(**start)) {
                 pattern.remove(dot.len() - 2);
@@ -55,11 +53,8 @@ impl Patterns {
             }
             respell(&pattern).ok_or_else(|| refuse("can match nothing: check its brackets"))
         };
-        typed
-            .filter(|line| !line.is_empty() && !line.starts_with('#'))
-            .map(read)
-            .collect::<Result<_>>()
-            .map(Self::new)
+        let lines = typed.filter(|line| !line.is_empty() && !line.starts_with('#'));
+        Self::new(lines.filter_map(|line| read(line).map_err(|why| bad.push(why)).ok()).collect())
     }
 
     pub fn is_empty(&self) -> bool {

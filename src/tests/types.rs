@@ -1,13 +1,13 @@
-//! Keeps `engine/types.d.ts` in step with `api.rs`.
+//! Keeps `engine/types.d.ts` in step with `src/api/`.
 
 use std::path::Path;
 
 #[test]
 fn the_typescript_types_are_those_of_the_api() {
     let mut expected =
-        String::from("// Generated from src/api.rs. To update: UPDATE_TYPES=1 cargo test typescript\n\n");
+        String::from("// Generated from src/api/. To update: UPDATE_TYPES=1 cargo test typescript\n\n");
     expected += "export type JsonValue = any\n";
-    for (docs, declaration) in crate::api::declarations() {
+    for (docs, declaration) in [crate::api::declarations(), crate::api::store::declarations()].concat() {
         // Our numbers are counts and times, far below 2^53.
         expected +=
             &format!("\n{}export {}\n", docs.unwrap_or_default(), declaration.replace("bigint", "number"));

@@ -140,6 +140,7 @@ pub fn attribute(state: &State, interval: &Interval) -> Vec<Record> {
             share,
             uncertain: claim.uncertain,
             call,
+            by_restore: false,
         };
         Record::Change { checkpoint: claim.checkpoint.into(), change }
     };

@@ -8,6 +8,7 @@ pub mod record;
 mod retention;
 mod selection;
 mod state;
+pub mod summary;
 
 pub use log::Timeline;
 pub use record::{OwnedChange, Record, Share};

@@ -4,7 +4,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::api::{CallKind, CheckpointKind, CheckpointState, Failure, FileDiff};
+use super::summary::{Summary, Undid};
+use crate::api::{CallKind, CheckpointKind, CheckpointState, Failure};
 use crate::error::{Error, Result};
 use crate::store::Oid;
 
@@ -94,19 +95,9 @@ pub struct Details {
     /// The process that has it open.
     pub owner: Option<String>,
     pub summary: Option<Summary>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub undid: Option<Undid>,
     pub data: Option<Value>,
-}
-
-/// What a checkpoint changed, worked out once so that listing it reads no objects.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct Summary {
-    /// How many of the checkpoint's changes this takes in.
-    pub changes: usize,
-    pub files: Vec<FileDiff>,
-    pub file_count: u64,
-    pub additions: u64,
-    pub deletions: u64,
 }
 
 /// The share of the difference between two snapshots that belongs to a checkpoint.
@@ -121,6 +112,9 @@ pub struct OwnedChange {
     pub uncertain: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub call: Option<CallInfo>,
+    /// Set when it is selected, from the kind of its checkpoint.
+    #[serde(skip)]
+    pub by_restore: bool,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -135,7 +129,18 @@ pub enum Share {
 impl OwnedChange {
     /// All that differs between two snapshots, by no tool call.
     pub fn whole(order: u64, before: Oid, after: Oid) -> Self {
-        Self { order, before, after, share: Share::All, uncertain: false, call: None }
+        Self { order, before, after, share: Share::All, uncertain: false, call: None, by_restore: false }
+    }
+}
+
+/// Prompts and summaries are for lists. The session's own log has them whole.
+pub fn shortened(text: Option<String>) -> Option<String> {
+    text.map(|text| text.chars().take(2000).collect())
+}
+
+impl Details {
+    pub fn set_prompt(&mut self, prompt: Option<String>) {
+        self.prompt = shortened(prompt).or(self.prompt.take());
     }
 }
 

@@ -2,14 +2,14 @@
 
 use super::Engine;
 use super::snapshots::Take;
-use super::turns::shortened;
 use crate::api::{
     self, Annotation, Call, CheckpointDiffRequest, CheckpointKind, Diff, DiffRequest, FileDiff, Hold,
-    Inherit, Save, TimelineRequest,
+    Inherit, Protection, Save,
 };
 use crate::error::{Code, Result};
 use crate::plan::{self, History};
-use crate::timeline::record::{Details, Summary};
+use crate::timeline::record::Details;
+use crate::timeline::summary::Summary;
 use crate::timeline::{OwnedChange, Point, Record};
 
 /// How many of a checkpoint's files are kept with it for lists.
@@ -88,6 +88,7 @@ impl Engine {
                         additions,
                         deletions,
                         files: listed,
+                        gaps: None,
                     };
                     checkpoint.details.summary = Some(summary.clone());
                     if outdated {
@@ -115,6 +116,13 @@ impl Engine {
             deletions: summary.deletions,
             before: before.map(|id| id.to_string()),
             after: after.map(|id| id.to_string()),
+            protection: if unprotected.is_some() { Protection::Unprotected } else { Protection::Protected },
+            gaps: Vec::new(),
+            gap_count: 0,
+            lost_count: 0,
+            git: None,
+            undone: None,
+            undone_by: None,
             calls,
             turn,
             prompt,
@@ -123,21 +131,6 @@ impl Engine {
             unprotected,
             data,
         })
-    }
-
-    pub fn timeline(&mut self, request: TimelineRequest) -> Result<api::Timeline> {
-        // A store that cannot be written can still be listed, with its crashed turns shown as open.
-        let _ = self.notice_crashes();
-        let state = &self.timeline.state;
-        let (points, total): (Box<dyn DoubleEndedIterator<Item = &Point>>, _) = match &request.session {
-            Some(session) => (Box::new(state.of_session(session)), state.count_of_session(session) as u64),
-            None => (Box::new(state.points.values()), state.points.len() as u64),
-        };
-        let newest = points.rev().take(request.limit.unwrap_or(total) as usize);
-        let ids: Vec<String> = newest.map(|point| point.checkpoint.id.clone()).collect();
-        let checkpoints =
-            ids.iter().map(|id| self.present(id, request.all_files == Some(true))).collect::<Result<_>>()?;
-        Ok(api::Timeline { checkpoints, total })
     }
 
     pub fn annotate(&mut self, request: Annotation) -> Result<api::Checkpoint> {
@@ -161,7 +154,7 @@ impl Engine {
         if let Some(label) = &request.label {
             details.label = label_of(label)?;
         }
-        details.prompt = shortened(request.prompt).or(details.prompt.take());
+        details.set_prompt(request.prompt);
         details.data = request.data.or(details.data.take());
         if is_new || details.unprotected.is_none() {
             details.unprotected = request.unprotected.or(details.unprotected.take());

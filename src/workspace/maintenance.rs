@@ -49,7 +49,19 @@ struct Copied {
     written: Option<Written>,
 }
 
+/// What the store knows of its own maintenance.
+#[derive(Default)]
+pub struct Upkeep {
+    pub turns_since_maintenance: u64,
+    pub bytes_after_repack: u64,
+    pub warnings: Vec<crate::api::Warning>,
+}
+
 impl Engine {
+    pub(super) fn upkeep(&self) -> Upkeep {
+        Upkeep::default()
+    }
+
     /// The snapshots of the operation under way, and of an interrupted restore.
     pub(super) fn needed_now(&self) -> Result<Vec<Oid>> {
         let journal = match self.journal() {

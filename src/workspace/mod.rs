@@ -7,11 +7,13 @@ mod paths;
 mod previews;
 mod quota;
 mod restores;
+mod search;
 mod snapshots;
+mod status;
 mod turns;
 
 use std::collections::{HashMap, HashSet};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
@@ -20,9 +22,9 @@ use parking_lot::Mutex;
 use paths::Root;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::api::{Location, Status};
+use crate::api::Location;
 use crate::error::{Code, Doing, Result};
-use crate::os::{self, Volume, disk};
+use crate::os::{self, Volume};
 use crate::path::RelPath;
 use crate::progress::Progress;
 use crate::scan::Scanner;
@@ -190,20 +192,5 @@ impl Engine {
         // Reading must work while the store is unwritable. A snapshot insists on this.
         let _ = self.settle_owed();
         Ok(())
-    }
-
-    pub fn status(&mut self) -> Result<Status> {
-        let (skipped, warnings) = self.scanner.report();
-        let text = |path: &Path| path.display().to_string();
-        Ok(Status {
-            root: text(&self.root.path),
-            git_dir: text(&self.store.layout.git()),
-            bytes: disk::tree_bytes(&self.store.layout.dir),
-            interrupted: self.is_interrupted()?,
-            checkpoints: self.timeline.state.points.len() as u64,
-            watching: self.scanner.is_watching(),
-            skipped,
-            warnings,
-        })
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::Engine;
-use super::snapshots::{Take, require_word};
+use super::snapshots::{Purpose, Take, require_word};
 use crate::api::{
     CallKind, CheckpointPreviewRequest, Choices, Diff, Preview, PreviewDiffRequest, PreviewRequest, Warning,
 };
@@ -28,10 +28,6 @@ pub struct Ticket {
     /// The snapshot that the plan was made on.
     pub base: Oid,
     pub plan: Plan,
-}
-
-fn warning(code: &str, message: &str) -> Warning {
-    Warning { code: code.into(), message: message.into() }
 }
 
 impl Engine {
@@ -83,7 +79,7 @@ impl Engine {
         let request = self.plan_request(choices)?;
         // The snapshot of now may need room, which must not come from what is about to be undone.
         self.in_use = select(self)?.snapshots().collect();
-        let take = Take { urgent: true, ..Take::default() };
+        let take = Take { purpose: Purpose::Undo, ..Take::default() };
         let mut base = self.take(take)?;
         // That snapshot may have given a running call more changes.
         let selection = select(self)?;
@@ -120,6 +116,8 @@ impl Engine {
             choices.resolve.into_iter().flatten().map(|(text, how)| Ok((self.root.relative(&text)?, how)));
         Ok(plan::Request {
             paths: choices.paths.map(|paths| self.root.relative_set(&paths)).transpose()?,
+            skip: self.root.relative_set(&choices.skip.unwrap_or_default())?,
+            also: self.root.relative_set(&choices.also.unwrap_or_default())?,
             resolve: resolve.collect::<Result<_>>()?,
             keep_conflicts: choices.keep_conflicts == Some(true),
             counts: choices.counts == Some(true),
@@ -172,7 +170,7 @@ impl Engine {
         Ok(possible
             .into_iter()
             .filter(|(holds, ..)| *holds)
-            .map(|(_, code, message)| warning(code, message))
+            .map(|(_, code, message)| Warning::new(code, message))
             .collect())
     }
 

@@ -4,6 +4,7 @@ use std::sync::atomic::AtomicBool;
 
 use super::Engine;
 use super::maintenance::{Sweep, Thoroughness};
+use super::snapshots::Purpose;
 use crate::error::{Code, Doing, Error, Result};
 use crate::os;
 use crate::scan::{Survey, Totals};
@@ -15,6 +16,9 @@ use crate::timeline::Retention;
 const DISK_RESERVE: u64 = 256 << 20;
 /// When the disk looks too full for more than this, there is no time to see how well it compresses.
 const WORTH_MEASURING: u64 = 256 << 20;
+
+/// How far a turn under way may take the store past its quota.
+const OVERDRAFT: u64 = 1 << 30;
 
 pub fn size_text(bytes: u64) -> String {
     match bytes {
@@ -45,9 +49,18 @@ impl Engine {
         )
     }
 
-    pub(super) fn make_room(&mut self, survey: &Survey, urgent: bool) -> Result<()> {
-        let (Totals { files, bytes, unread_files, unread_bytes, .. }, quota) =
-            (survey.totals, self.settings.max_store_bytes);
+    pub(super) fn make_room(&mut self, survey: &Survey, purpose: Purpose) -> Result<()> {
+        let (quota, urgent) = (self.settings.max_store_bytes, purpose == Purpose::Undo);
+        match self.make_room_under(quota, survey, urgent) {
+            Err(error) if error.code == Code::LimitExceeded && purpose != Purpose::Begin => {
+                self.make_room_under(purpose.stretch(quota, OVERDRAFT), survey, urgent)
+            }
+            other => other,
+        }
+    }
+
+    fn make_room_under(&mut self, quota: u64, survey: &Survey, urgent: bool) -> Result<()> {
+        let Totals { files, bytes, unread_files, unread_bytes, .. } = survey.totals;
         if !survey.changed {
             return Ok(());
         }

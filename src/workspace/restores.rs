@@ -2,7 +2,7 @@
 
 use super::Engine;
 use super::previews::Ticket;
-use super::snapshots::Take;
+use super::snapshots::{Purpose, Take};
 use crate::api::{CheckpointKind, Phase, Recovered, RestoreRecord, RestoreRequest, Restored};
 use crate::error::{Code, Doing, Error, Result};
 use crate::os::{self, Dir};
@@ -66,7 +66,7 @@ impl Engine {
         }
 
         let calls_are_open = !self.timeline.state.writers.is_empty();
-        let around = Take { quick: true, urgent: true, ..Take::default() };
+        let around = Take { quick: true, purpose: Purpose::Undo, ..Take::default() };
         // What they have changed so far is theirs, even where the restore is about to write.
         let start = calls_are_open.then(|| self.take(around)).transpose()?;
         self.in_use.extend(start);

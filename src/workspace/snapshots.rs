@@ -12,14 +12,34 @@ use crate::store::{Difference, Oid, Snapshot, refs, snapshot};
 use crate::timeline::authorship::{self, Interval};
 use crate::timeline::{Record, owners};
 
+/// What a snapshot is for, which says how strictly the limits hold for it.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub enum Purpose {
+    #[default]
+    Begin,
+    /// Records a turn that began within the limits. It may overstep them, or that turn could not be undone.
+    Finish,
+    /// No limit holds but the disk's size: an undo is how people get back under them.
+    Undo,
+}
+
+impl Purpose {
+    pub fn stretch(self, limit: u64, overdraft: u64) -> u64 {
+        match self {
+            Self::Begin => limit,
+            Self::Finish => limit.saturating_add(overdraft),
+            Self::Undo => u64::MAX,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Default)]
 pub struct Take<'a> {
     /// May trust the watcher.
     pub quick: bool,
     /// The id goes to a caller, who may come back with it at any time.
     pub pinned: bool,
-    /// For an undo, which may use the last of the disk: it is how people get space back.
-    pub urgent: bool,
+    pub purpose: Purpose,
     /// The snapshot from just before a restore, and the restore's edits, which are no tool call's.
     pub after_restore: Option<(Oid, &'a [Difference])>,
     /// A snapshot that captures more than the rules say is for one preview only.
@@ -75,7 +95,7 @@ impl Engine {
             take.needs.unwrap_or(&no_needs),
         );
         let surveyed = self.scanner.survey(&rules, take.quick, &self.progress, &self.store.objects);
-        let stored = surveyed.and_then(|survey| Ok((self.store_survey(&survey, take.urgent)?, survey)));
+        let stored = surveyed.and_then(|survey| Ok((self.store_survey(&survey, take.purpose)?, survey)));
         let ((id, snapshot), survey) = stored.inspect_err(|error| {
             self.store.lost_objects = true;
             if error.code == Code::LimitExceeded {
@@ -99,8 +119,8 @@ impl Engine {
         Ok(id)
     }
 
-    fn store_survey(&mut self, survey: &Survey, urgent: bool) -> Result<(Oid, Snapshot)> {
-        self.make_room(survey, urgent)?;
+    fn store_survey(&mut self, survey: &Survey, purpose: Purpose) -> Result<(Oid, Snapshot)> {
+        self.make_room(survey, purpose)?;
         let pack = self.store.writer();
         let snapshot =
             Snapshot { root: self.scanner.capture(&pack, &self.progress)?, head: survey.head.clone() };

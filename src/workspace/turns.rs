@@ -13,7 +13,7 @@ use crate::api::{
 };
 use crate::error::{Error, Result};
 use crate::os;
-use crate::timeline::record::{CallInfo, Checkpoint, Details, Writer};
+use crate::timeline::record::{CallInfo, Checkpoint, Details, Writer, shortened};
 use crate::timeline::{Record, Retention};
 
 #[derive(Clone)]
@@ -25,11 +25,6 @@ pub enum Missed {
 }
 
 pub type Owed = (Missed, Error);
-
-/// Prompts and summaries are for lists. The session's own log has them whole.
-pub fn shortened(text: Option<String>) -> Option<String> {
-    text.map(|text| text.chars().take(2000).collect())
-}
 
 impl Workspace {
     fn or_owe<T: Send>(
@@ -93,8 +88,8 @@ impl Engine {
             |checkpoint: &&Checkpoint| checkpoint.session == session && checkpoint.details.turn == Some(turn);
         Ok(state.open_points().map(|point| &point.checkpoint).find(is_this).cloned().unwrap_or_else(|| {
             let owner = Some(self.owner.id.clone());
-            let details =
-                Details { turn: Some(turn), prompt: shortened(prompt), data, owner, ..Details::default() };
+            let mut details = Details { turn: Some(turn), data, owner, ..Details::default() };
+            details.set_prompt(prompt);
             Checkpoint {
                 state: CheckpointState::Open,
                 ..state.draft(CheckpointKind::Turn, &session, seq, details)

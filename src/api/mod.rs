@@ -1,55 +1,23 @@
-//! What callers send and get back. `engine/types.d.ts` is generated from this file, comments included.
+//! What callers send and get back. `engine/types.d.ts` is generated from this folder, comments included.
+
+mod shapes;
+pub mod store;
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
 use serde_json::Value;
-
-/// Declares JSON objects and string unions. Fields under `optional` are left out when they are `None`.
-macro_rules! shapes {
-    (
-        $($(#[$union_doc:meta])* enum $union:ident { $($member:ident),* $(,)? })*
-        ;
-        $(
-            $(#[$doc:meta])* struct $name:ident { $($(#[$field_doc:meta])* $field:ident: $ty:ty,)* }
-            $(optional { $($(#[$extra_doc:meta])* $extra:ident: $extra_ty:ty,)* })?
-        )*
-    ) => {
-        $(
-            $(#[$union_doc])*
-            #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-            #[cfg_attr(test, derive(ts_rs::TS))]
-            #[serde(rename_all = "kebab-case")]
-            pub enum $union { $($member),* }
-        )*
-        $(
-            $(#[$doc])*
-            #[derive(Clone, Debug, Serialize, Deserialize)]
-            #[cfg_attr(test, derive(ts_rs::TS))]
-            #[serde(rename_all = "camelCase")]
-            pub struct $name {
-                $($(#[$field_doc])* pub $field: $ty,)*
-                $($(
-                    $(#[$extra_doc])*
-                    #[serde(skip_serializing_if = "Option::is_none")]
-                    #[cfg_attr(test, ts(optional))]
-                    pub $extra: Option<$extra_ty>,
-                )*)?
-            }
-        )*
-
-        /// Each shape's comment and TypeScript declaration.
-        #[cfg(test)]
-        pub fn declarations() -> Vec<(Option<String>, String)> {
-            use ts_rs::TS;
-            vec![$(($union::docs(), $union::decl()),)* $(($name::docs(), $name::decl()),)*]
-        }
-    };
-}
+use shapes::shapes;
+pub use store::{MaintainRequest, Maintained, StoreInfo, StoreRequest, Timeline, TimelineRequest};
 
 /// An optional field that is either `true` or left out.
 pub fn flag(on: bool) -> Option<bool> {
     on.then_some(true)
+}
+
+impl Warning {
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.into(), message: message.into(), from: None, to: None }
+    }
 }
 
 shapes! {
@@ -65,6 +33,9 @@ shapes! {
     /// A `file` call owns only its paths, and a `shell` call what changes while it runs. What changes
     /// beside a background `job` is uncertain.
     enum CallKind { File, Shell, Job }
+    /// How much an undo can take back: all, all but what is named beside this, or nothing.
+    enum Protection { Protected, Partial, Unprotected }
+    enum Undone { Wholly, Partly }
     ;
 
     struct Location { root: String, data_dir: String, }
@@ -85,12 +56,19 @@ shapes! {
         max_diff_chars: u64,
         preview_ttl_ms: u64,
         merge: bool,
+        /// Pass over a bad pattern and name it in `warnings`, in place of refusing all settings.
+        skip_bad_patterns: bool,
     }
 
     /// Two snapshot ids.
     struct Change { before: String, after: String, }
     struct Failure { code: String, message: String, }
+    /// Where a repository's `HEAD` stands. Neither is known without a repository.
+    struct GitHead {}
+    optional { commit: String, branch: String, }
+    /// `HEAD_MOVED` has `from` and `to`.
     struct Warning { code: String, message: String, }
+    optional { from: GitHead, to: GitHead, }
     struct Skipped { path: String, reason: String, }
     struct ProgressReport { phase: Phase, done: u64, total: u64, }
 
@@ -124,7 +102,12 @@ shapes! {
     /// Which rows of a plan to apply, and how.
     struct Choices {}
     optional {
+        /// Only these files and folders.
         paths: Vec<String>,
+        /// Rows to leave alone, whatever else is asked. Each is named exactly: a folder's row is not its contents.
+        skip: Vec<String>,
+        /// Rows, each named exactly, whose uncertain changes go back too.
+        also: Vec<String>,
         resolve: BTreeMap<String, Resolution>,
         /// Resolve every other conflict as `keep`.
         keep_conflicts: bool,
@@ -155,15 +138,25 @@ shapes! {
         /// Go back exactly to the state before the first checkpoint.
         exact: bool,
     }
-    /// `status`, `oldPath` and the counts describe the change that is taken back.
+    /// `status` and `oldPath` describe the change that is taken back. The restore removes `additions` lines
+    /// and brings back `deletions`; for a conflict, if it is overwritten.
     struct PreviewFile { path: String, state: FileState, status: FileStatus, kind: FileKind, }
     optional {
         old_path: String,
         uncertain: bool,
         /// Why the path is a conflict, or is not covered.
         reason: String,
-        /// Not covered, and removed by the change.
+        /// Not covered, and removed or overwritten by the change.
         lost: bool,
+        /// The restore will not write it: it is uncovered, uncertain, skipped or kept.
+        left_alone: bool,
+        skipped: bool,
+        /// Only its known changes go back. The uncertain ones stay, unless `also` names it.
+        keeps_uncertain: bool,
+        /// Not covered, but moved back with its renamed folder.
+        carried: bool,
+        /// The process that has a database `in-use`.
+        holder: String,
         resolution: Resolution,
         additions: u64,
         deletions: u64,
@@ -192,12 +185,6 @@ shapes! {
         spared: Vec<String>,
     }
 
-    struct MaintainRequest {}
-    optional {
-        /// Rewrite every pack, not only the small and the wasteful ones.
-        full: bool,
-    }
-    struct Maintained { bytes_before: u64, bytes_after: u64, expired: u64, }
     struct Status {
         root: String,
         git_dir: String,
@@ -205,14 +192,21 @@ shapes! {
         interrupted: bool,
         checkpoints: u64,
         watching: bool,
-        /// As of the last scan, like `warnings`.
+        turns_since_maintenance: u64,
+        /// The store's size after its last full repack, or the least that it has been since.
+        bytes_after_repack: u64,
+        /// As of the last scan, like all that follows.
+        protection: Protection,
+        /// How many files are covered, and how many ignored ones are watched for changes.
+        covered: u64,
+        ignored: u64,
         skipped: Vec<Skipped>,
         warnings: Vec<Warning>,
     }
-    struct StoreRequest { data_dir: String, }
-    optional { key: String, }
-    /// `exists` tells whether the workspace still does.
-    struct StoreInfo { key: String, root: String, dir: String, bytes: u64, exists: bool, }
+    optional {
+        /// Why the workspace is `unprotected`.
+        problem: Failure,
+    }
 
     struct Turn { session: String, turn: u64, }
     struct BeginTurn { session: String, turn: u64, seq: u64, }
@@ -243,6 +237,12 @@ shapes! {
 
     struct Call { id: String, tool: String, ms: u64, }
     optional { summary: String, }
+    /// Something that a checkpoint changed, and that undoing it leaves as it is.
+    struct Gap { path: String, kind: FileKind, reason: String, }
+    optional {
+        /// What was there before is gone.
+        lost: bool,
+    }
     struct Checkpoint {
         id: String,
         kind: CheckpointKind,
@@ -258,6 +258,12 @@ shapes! {
         deletions: u64,
         /// The tool calls that changed something.
         calls: Vec<Call>,
+        /// `partial` if there are `gaps` or `git`.
+        protection: Protection,
+        /// The first 100, losses first.
+        gaps: Vec<Gap>,
+        gap_count: u64,
+        lost_count: u64,
     }
     optional {
         turn: u64,
@@ -265,15 +271,16 @@ shapes! {
         label: String,
         outcome: String,
         unprotected: Failure,
+        /// How the repository moved meanwhile: `HEAD_MOVED` or `REFS_CHANGED`.
+        git: Warning,
+        /// How much of it a restore has taken back, and which restore, while that stands.
+        undone: Undone,
+        undone_by: String,
         before: String,
         after: String,
         /// The caller's own JSON.
         data: Value,
     }
-    struct TimelineRequest {}
-    optional { session: String, limit: u64, all_files: bool, }
-    /// Newest first.
-    struct Timeline { checkpoints: Vec<Checkpoint>, total: u64, }
     struct CheckpointDiffRequest { session: String, id: String, }
     optional { call: String, paths: Vec<String>, }
 }
