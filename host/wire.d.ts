@@ -51,6 +51,8 @@ export interface BusyAgent {
   title?: string
   /** False when it runs in another DSH process, where `stop` cannot reach. */
   stoppable: boolean
+  /** The descriptions of its subagents that are at work. */
+  subagents?: string[]
 }
 
 export interface FileDiff {

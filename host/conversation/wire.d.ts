@@ -1,6 +1,6 @@
 // What the client sees of a rewound conversation. `turn` is always DSH's own turn number and `seq` a position in the
 // session's log. Optional fields are absent, never null.
-import type { Preview, PreviewFile } from '../wire.js'
+import type { Preview, PreviewFile, Selection } from '../wire.js'
 
 export type RewindMode = 'all' | 'files' | 'chat'
 
@@ -47,6 +47,8 @@ export interface PendingRewind {
   turn: number
   /** The rows to hide. Absent in a fork, which never had them. */
   hidden?: TurnRange
+  /** As in a cut. */
+  logLength: number
   /** The rewound prompts, oldest first. "Restore to here" on one is `redo {turn}`. */
   turns: RewoundTurn[]
   files: 'restored' | 'on-send' | 'untouched'
@@ -85,13 +87,15 @@ export interface ConversationView {
 }
 
 /** How the files of a rewind are chosen. With `token`, the dry run that gave it decides everything. */
-export interface FileChoice {
-  paths?: string[]
-  resolve?: Record<string, 'keep' | 'overwrite'>
+export interface FileChoice extends Selection {
+  /** A pending rewind that is moved still leaves out what it left out before, but for these rows. */
+  unskip?: string[]
   dryRun?: boolean
   token?: string
   /** Stop other agents at work in the folder, instead of refusing with `SESSION_RUNNING`. */
   stopOthers?: boolean
+  /** Likewise, but only this session's `olderSubagents`. */
+  stopOlder?: boolean
 }
 
 /** `rewind`: to before `turn`. While a rewind is pending this moves it. A running turn is stopped first. */
@@ -129,6 +133,12 @@ export interface ReopenRequest extends FileChoice {
   mode?: 'all' | 'chat'
 }
 
+/** `label` is a job's command, or a subagent's description. */
+export interface NamedWork {
+  kind: 'job' | 'subagent'
+  label: string
+}
+
 /** The reply of `rewind`, `redo`, `branch` and `reopen`. */
 export interface RewindReply {
   /** The session to show now: a fork, or on `redo` in a fork its origin. A dry run names the session that asked. */
@@ -147,6 +157,10 @@ export interface RewindReply {
   onSend?: true
   /** Dry run: a turn, job or subagent of this session will be stopped, so the files may yet differ (`PREVIEW_STALE`). */
   stops?: true
+  /** The jobs and subagents that are stopped. */
+  stopped?: NamedWork[]
+  /** Dry run: subagents of earlier turns that are still at work. The files cannot be restored without `stopOlder`. */
+  olderSubagents?: NamedWork[]
   /** Dry run: applies this very plan. Where there are files it also serves for their diffs. */
   token?: string
   /** The restore's checkpoint, if files were written. */

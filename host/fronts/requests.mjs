@@ -57,7 +57,14 @@ const selection = {
   also: optional(paths),
   resolve: optional(resolve),
 }
-const fileChoice = { ...selection, dryRun: flag, token: optional(id), stopOthers: flag }
+const fileChoice = {
+  ...selection,
+  unskip: optional(paths),
+  dryRun: flag,
+  token: optional(id),
+  stopOthers: flag,
+  stopOlder: flag,
+}
 const withOrWithoutFiles = optional(oneOf('all', 'chat'))
 
 /** @type {{ [Name in keyof Routes]: Record<keyof Routes[Name]['request'], Field> }} */

@@ -33,6 +33,7 @@ function pendingView({ session, sessionId }, { pending, held = [] }) {
   return {
     id: pending.id,
     turn: pending.turn,
+    logLength: pending.logLength,
     ...(pending.fork ? { origin: sessionId } : { hidden: rangeFrom(session, target) }),
     turns: promptsFrom(session, pending.turn),
     files: pending.onSend ? 'on-send' : restored ? 'restored' : 'untouched',
