@@ -332,11 +332,19 @@ export type StoreRequest = { dataDir: string, key?: string, };
 /**
  * `exists` tells whether the workspace still does.
  */
-export type StoreInfo = { key: string, root: string, dir: string, bytes: number, exists: boolean, };
+export type StoreInfo = { key: string, root: string, dir: string, bytes: number, exists: boolean,
+/**
+ * The sessions whose pending rewind needs this store.
+ */
+holds: Array<string>, };
 
-export type TimelineRequest = { session?: string, limit?: number, allFiles?: boolean, query?: string, };
+export type TimelineRequest = { session?: string, limit?: number, allFiles?: boolean,
+/**
+ * Words, in any order and letter case, each of which must be in the prompt, the label or a changed path.
+ */
+query?: string, };
 
 /**
- * Newest first.
+ * Newest first. `total` counts all that match, whatever the `limit`.
  */
 export type Timeline = { checkpoints: Array<Checkpoint>, total: number, };

@@ -17,6 +17,8 @@ pub enum Code {
     LimitExceeded,
     StoreCorrupt,
     Io,
+    /// A fault in the engine itself.
+    Internal,
 }
 
 #[derive(Clone, Debug, Serialize, thiserror::Error)]

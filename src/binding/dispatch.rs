@@ -12,6 +12,7 @@ use crate::error::{Code, Result};
 use crate::progress::Progress;
 use crate::settings::Settings;
 use crate::store;
+use crate::timeline::log;
 use crate::workspace::Workspace;
 
 /// Takes the JSON of `{ok}` or `{error}`.
@@ -45,7 +46,7 @@ pub fn answer(work: impl FnOnce() -> Result<String>) -> String {
             .downcast_ref::<String>()
             .map(String::as_str)
             .or_else(|| panic.downcast_ref::<&str>().copied());
-        Err(Code::Io.error(format!("The engine met a fault of its own: {}", text.unwrap_or("unknown"))))
+        Err(Code::Internal.error(format!("The engine met a fault of its own: {}", text.unwrap_or("unknown"))))
     });
     match result {
         Ok(value) => format!("{{\"ok\":{value}}}"),
@@ -94,7 +95,9 @@ impl Dispatcher {
             }
             "close" => json(Ok(self.workspace.take().map(Workspace::close))),
             "checkSettings" => json(settings().map(drop)),
-            "listStores" => json(store::list_stores(Path::new(&parse::<StoreRequest>(request)?.data_dir))),
+            "listStores" => {
+                json(store::list_stores(Path::new(&parse::<StoreRequest>(request)?.data_dir), log::holders))
+            }
             "deleteStore" => {
                 let StoreRequest { data_dir, key } = parse(request)?;
                 json(store::delete_store(Path::new(&data_dir), &key.unwrap_or_default()))

@@ -46,6 +46,10 @@ impl Layout {
         Self { dir: data_dir.join(format!("ws-{hint}-{}", &digest[..16])), root: path::to_text(&spelled) }
     }
 
+    fn has_workspace(&self) -> bool {
+        Path::new(&os::from_bytes(&path::from_text(&self.root))).is_dir()
+    }
+
     pub fn git(&self) -> PathBuf {
         self.dir.join("git")
     }
@@ -126,18 +130,20 @@ impl Layout {
 }
 
 /// Our stores in a data folder. Anything else in it, such as another plugin's stores, is passed over.
-pub fn list_stores(data_dir: &Path) -> Result<Vec<StoreInfo>> {
+/// `holds_of` is given the path of each timeline.
+pub fn list_stores(data_dir: &Path, holds_of: fn(&Path) -> Vec<String>) -> Result<Vec<StoreInfo>> {
     let mut stores = Vec::new();
     for key in disk::list(data_dir)? {
         let dir = data_dir.join(&key);
         if let Ok(Some(Marker { root, .. })) = read_marker(&dir) {
-            let exists = Path::new(&os::from_bytes(&path::from_text(&root))).is_dir();
+            let layout = Layout { dir, root };
             stores.push(StoreInfo {
                 key,
-                root,
-                exists,
-                bytes: disk::tree_bytes(&dir),
-                dir: dir.display().to_string(),
+                exists: layout.has_workspace(),
+                bytes: disk::tree_bytes(&layout.dir),
+                holds: holds_of(&layout.timeline()),
+                dir: layout.dir.display().to_string(),
+                root: layout.root,
             });
         }
     }
@@ -147,14 +153,13 @@ pub fn list_stores(data_dir: &Path) -> Result<Vec<StoreInfo>> {
 
 pub fn delete_store(data_dir: &Path, key: &str) -> Result<()> {
     let dir = data_dir.join(key);
-    if !disk::list(data_dir)?.iter().any(|name| name == key) || read_marker(&dir)?.is_none() {
+    let marker = if disk::list(data_dir)?.iter().any(|name| name == key) { read_marker(&dir)? } else { None };
+    let Some(Marker { root, .. }) = marker else {
         return Err(Code::BadRequest.error(format!("There is no store with the key {key:?}.")));
-    }
-    let layout = Layout { dir, root: String::new() };
+    };
+    let layout = Layout { dir, root };
     let _lock = Lock::wait(&layout.dir.join("lock"))?;
-    if layout.journal().exists()
-        && list_stores(data_dir)?.iter().any(|store| store.key == key && store.exists)
-    {
+    if layout.journal().exists() && layout.has_workspace() {
         return Err(Code::RecoveryNeeded.error("This store holds an interrupted restore. Run recover first."));
     }
     // The timeline goes first and the marker last, so that a half-deleted store is empty but still listed.

@@ -183,7 +183,7 @@ fn a_panic_is_an_error_and_the_next_call_works() {
     });
     let reply = crate::binding::dispatch::answer(|| played.scene.restore(&token).map(|_| String::new()));
     drop(interception);
-    assert!(reply.contains(r#""code":"IO""#) && reply.contains("a planted bug"), "{reply}");
+    assert!(reply.contains(r#""code":"INTERNAL""#) && reply.contains("a planted bug"), "{reply}");
     assert!(played.scene.is_interrupted());
     played.scene.recover().unwrap();
     assert_eq!(played.scene.picture(), played.new);

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::record::Record;
 use super::state::State;
@@ -39,6 +39,18 @@ pub fn unseal<T: serde::de::DeserializeOwned>(line: &[u8]) -> Option<T> {
 
 fn first_line() -> Vec<u8> {
     seal(&serde_json::json!([{ "type": "generation", "id": format!("{:016x}", os::random()) }]))
+}
+
+/// The sessions that have a hold in a timeline, sorted. It needs no lock, and passes over what it cannot read.
+pub fn holders(path: &Path) -> Vec<String> {
+    let (bytes, mut state) = (disk::read(path).ok().flatten().unwrap_or_default(), State::default());
+    let text = String::from_utf8_lossy(&bytes);
+    let lines = text.lines().filter(|line| line.contains(r#""type":"hold""#));
+    lines
+        .filter_map(|line| unseal::<Vec<Record>>(line.as_bytes()))
+        .flatten()
+        .for_each(|record| state.apply(record));
+    state.holds.into_keys().collect()
 }
 
 impl Timeline {

@@ -4,6 +4,7 @@
 pub mod authorship;
 pub mod log;
 pub mod owners;
+mod query;
 pub mod record;
 mod retention;
 mod selection;
@@ -11,6 +12,7 @@ mod state;
 pub mod summary;
 
 pub use log::Timeline;
+pub use query::Query;
 pub use record::{OwnedChange, Record, Share};
 pub use retention::Retention;
 pub use selection::Selection;

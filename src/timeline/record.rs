@@ -1,6 +1,8 @@
 //! What the timeline file holds. `docs/store.md` specifies it, and it must stay readable for ever:
 //! fields may be added, with a default, but none renamed.
 
+use std::collections::HashSet;
+
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -56,9 +58,31 @@ pub enum Record {
     Restored {
         restore: String,
     },
+    Upkeep(Upkeep),
     /// Written by a later version.
     #[serde(other)]
     Unknown,
+}
+
+/// What the store knows of its own maintenance.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Upkeep {
+    /// How many turns have ended since the last maintenance. Each that ends after this record adds one.
+    pub turns: u64,
+    pub bytes_after_repack: u64,
+    pub eviction: Option<Eviction>,
+}
+
+/// History that was dropped for want of room.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Eviction {
+    /// When it last happened, and under which `maxStoreBytes`.
+    pub time: u64,
+    pub quota: u64,
+    pub checkpoints: u64,
+    /// Those that only a caller of the engine held.
+    pub snapshots: u64,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -87,6 +111,9 @@ pub struct Checkpoint {
 pub struct Details {
     pub turn: Option<u64>,
     pub prompt: Option<String>,
+    /// The words of a long prompt that `prompt` lacks, each once, for searches.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub more_words: Option<String>,
     pub label: Option<String>,
     pub outcome: Option<String>,
     pub unprotected: Option<Failure>,
@@ -140,7 +167,13 @@ pub fn shortened(text: Option<String>) -> Option<String> {
 
 impl Details {
     pub fn set_prompt(&mut self, prompt: Option<String>) {
-        self.prompt = shortened(prompt).or(self.prompt.take());
+        const MOST_CHARACTERS: usize = 1 << 20;
+        let Some(whole) = prompt else { return };
+        self.prompt = shortened(Some(whole.clone()));
+        let mut seen: HashSet<&str> = self.prompt.iter().flat_map(|start| start.split_whitespace()).collect();
+        let words: Vec<&str> = whole.split_whitespace().filter(|word| seen.insert(word)).collect();
+        self.more_words =
+            (!words.is_empty()).then(|| words.join(" ").chars().take(MOST_CHARACTERS).collect());
     }
 }
 

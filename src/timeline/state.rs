@@ -1,8 +1,9 @@
 //! The timeline in memory: what its records add up to.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::OnceLock;
 
-use super::record::{Checkpoint, Details, OwnedChange, Record, Writer};
+use super::record::{Checkpoint, Details, OwnedChange, Record, Upkeep, Writer};
 use crate::api::{CheckpointKind, CheckpointState, Failure};
 use crate::error::{Code, Error, Result};
 use crate::os;
@@ -12,6 +13,8 @@ use crate::store::Oid;
 pub struct Point {
     pub checkpoint: Checkpoint,
     pub changes: Vec<OwnedChange>,
+    /// The paths of its changes as a search compares them, once one has needed them.
+    pub searched_paths: OnceLock<String>,
 }
 
 #[derive(Clone, Copy)]
@@ -35,9 +38,10 @@ pub struct State {
     /// The orders of the checkpoints that are open.
     pub open: BTreeSet<u64>,
     pub writers: Vec<Writer>,
-    pub holds: HashMap<String, Vec<String>>,
+    pub holds: BTreeMap<String, Vec<String>>,
     pub last_restore: Option<String>,
     pub next_order: u64,
+    pub upkeep: Upkeep,
 }
 
 impl Point {
@@ -69,6 +73,7 @@ impl State {
                 if let Some(point) = self.orders.get(&checkpoint).and_then(|order| self.points.get_mut(order))
                 {
                     point.changes.push(change);
+                    point.searched_paths.take();
                 }
             }
             Record::Expire { checkpoint } => {
@@ -88,6 +93,7 @@ impl State {
             }
             Record::Hold { session, checkpoints } => _ = self.holds.insert(session, checkpoints),
             Record::Restored { restore } => self.last_restore = Some(restore),
+            Record::Upkeep(upkeep) => self.upkeep = upkeep,
             Record::Unknown => {}
         }
     }
@@ -96,14 +102,18 @@ impl State {
         let order = checkpoint.order;
         self.next_order = self.next_order.max(order.saturating_add(1));
         self.orders.insert(checkpoint.id.clone(), order);
-        let changes = self.remove(order).map(|point| point.changes).unwrap_or_default();
+        let had_ended = self.points.contains_key(&order) && !self.open.contains(&order);
+        let (changes, searched_paths) =
+            self.remove(order).map(|point| (point.changes, point.searched_paths)).unwrap_or_default();
         if checkpoint.state == CheckpointState::Open {
             self.open.insert(order);
+        } else if checkpoint.kind == CheckpointKind::Turn && !had_ended {
+            self.upkeep.turns += 1;
         }
         for session in checkpoint.sessions() {
             self.sessions.entry(session.clone()).or_default().insert(order);
         }
-        self.points.insert(order, Point { checkpoint, changes });
+        self.points.insert(order, Point { checkpoint, changes, searched_paths });
     }
 
     fn remove(&mut self, order: u64) -> Option<Point> {
@@ -148,7 +158,7 @@ impl State {
             .push(Record::Include { paths: self.included.iter().map(|path| path::to_text(path)).collect() });
         let leases = self.leases.iter().filter(|(_, until)| **until > now);
         records.extend(leases.map(|(id, until)| Record::Lease { snapshots: vec![*id], until: *until }));
-        for Point { checkpoint, changes } in self.points.values() {
+        for Point { checkpoint, changes, .. } in self.points.values() {
             records.push(checkpoint.clone().into());
             let change = |change: &OwnedChange| Record::Change {
                 checkpoint: checkpoint.id.clone(),
@@ -163,6 +173,7 @@ impl State {
         };
         records.extend(self.holds.iter().map(hold));
         records.extend(self.last_restore.clone().map(|restore| Record::Restored { restore }));
+        records.push(Record::Upkeep(self.upkeep));
         records
     }
 
@@ -185,10 +196,6 @@ impl State {
     /// A session's checkpoints, oldest first.
     pub fn of_session(&self, session: &str) -> impl DoubleEndedIterator<Item = &Point> + use<'_> {
         self.sessions.get(session).into_iter().flatten().map(|order| &self.points[order])
-    }
-
-    pub fn count_of_session(&self, session: &str) -> usize {
-        self.sessions.get(session).map_or(0, BTreeSet::len)
     }
 
     pub fn require(&self, session: &str, id: &str) -> Result<&Point> {

@@ -16,7 +16,7 @@ use crate::os;
 use crate::os::disk::{self, Lock};
 use crate::store::repack::{self, Marks};
 use crate::store::{Objects, Oid, Written, refs};
-use crate::timeline::{Retention, owners};
+use crate::timeline::{Record, Retention, owners, record};
 
 pub const ROLL_UP_AT: usize = 48;
 /// Copying a large pack is not worth it for less waste than this, in parts of a hundred.
@@ -50,7 +50,6 @@ struct Copied {
 }
 
 /// What the store knows of its own maintenance.
-#[derive(Default)]
 pub struct Upkeep {
     pub turns_since_maintenance: u64,
     pub bytes_after_repack: u64,
@@ -59,7 +58,18 @@ pub struct Upkeep {
 
 impl Engine {
     pub(super) fn upkeep(&self) -> Upkeep {
-        Upkeep::default()
+        let known = self.timeline.state.upkeep;
+        Upkeep {
+            turns_since_maintenance: known.turns,
+            bytes_after_repack: known.bytes_after_repack,
+            warnings: self.eviction_warning().into_iter().collect(),
+        }
+    }
+
+    fn note_maintenance(&mut self, was_full: bool) -> Result<()> {
+        let (known, bytes) = (self.timeline.state.upkeep, disk::tree_bytes(&self.store.layout.dir));
+        let bytes_after_repack = if was_full { bytes } else { bytes.min(known.bytes_after_repack) };
+        self.timeline.append(vec![Record::Upkeep(record::Upkeep { turns: 0, bytes_after_repack, ..known })])
     }
 
     /// The snapshots of the operation under way, and of an interrupted restore.
@@ -218,6 +228,9 @@ impl Workspace {
                 expired = count.saturating_sub(engine.timeline.state.points.len()) as u64;
                 Sweep::begin(engine, if request.full == Some(true) { Thoroughness::Full } else { at_least })
             })?;
+            if !self.closing.load(Relaxed) {
+                self.locked(|engine| engine.note_maintenance(request.full == Some(true)))?;
+            }
             break;
         }
         Ok(Maintained { bytes_before, bytes_after: disk::tree_bytes(&self.layout.dir), expired })

@@ -5,12 +5,14 @@ use std::sync::atomic::AtomicBool;
 use super::Engine;
 use super::maintenance::{Sweep, Thoroughness};
 use super::snapshots::Purpose;
+use crate::api::Warning;
 use crate::error::{Code, Doing, Error, Result};
 use crate::os;
 use crate::scan::{Survey, Totals};
 use crate::store::repack::Marks;
 use crate::store::{PackWriter, Snapshot};
-use crate::timeline::Retention;
+use crate::timeline::record::{Eviction, Upkeep};
+use crate::timeline::{Record, Retention};
 
 /// This much of the disk stays free, or a twentieth of a small one.
 const DISK_RESERVE: u64 = 256 << 20;
@@ -146,7 +148,48 @@ impl Engine {
             }
             removals.extend((total > target).then_some(item.removal));
         }
-        self.timeline.append(removals)?;
+        self.evict(removals)?;
         Ok(true)
+    }
+
+    /// The removals and the news of them are one line, so that neither is there without the other.
+    fn evict(&mut self, mut removals: Vec<Record>) -> Result<()> {
+        if removals.is_empty() {
+            return Ok(());
+        }
+        let checkpoints =
+            removals.iter().filter(|record| matches!(record, Record::Expire { .. })).count() as u64;
+        let earlier =
+            self.recent_eviction().map_or((0, 0), |earlier| (earlier.checkpoints, earlier.snapshots));
+        let eviction = Some(Eviction {
+            time: os::now_ms(),
+            quota: self.settings.max_store_bytes,
+            checkpoints: earlier.0 + checkpoints,
+            snapshots: earlier.1 + removals.len() as u64 - checkpoints,
+        });
+        removals.push(Record::Upkeep(Upkeep { eviction, ..self.timeline.state.upkeep }));
+        self.timeline.append(removals)
+    }
+
+    /// An eviction is news for a week, or until the quota is raised.
+    fn recent_eviction(&self) -> Option<Eviction> {
+        const WEEK_MS: u64 = 7 * 24 * 3600 * 1000;
+        self.timeline.state.upkeep.eviction.filter(|eviction| {
+            os::now_ms().saturating_sub(eviction.time) < WEEK_MS
+                && self.settings.max_store_bytes <= eviction.quota
+        })
+    }
+
+    pub(super) fn eviction_warning(&self) -> Option<Warning> {
+        let Eviction { checkpoints, snapshots, quota, .. } = self.recent_eviction()?;
+        let (count, noun) =
+            if checkpoints > 0 { (checkpoints, "checkpoint") } else { (snapshots, "snapshot") };
+        let what = if count == 1 { format!("{noun} was") } else { format!("{count} {noun}s were") };
+        let message = format!(
+            "The store reached maxStoreBytes ({}), so this workspace's oldest {what} dropped. \
+             To keep more, raise maxStoreBytes or add folders to exclude.",
+            size_text(quota)
+        );
+        Some(Warning::new("HISTORY_EVICTED", message))
     }
 }

@@ -3,21 +3,51 @@
 use super::Engine;
 use crate::api::{self, TimelineRequest};
 use crate::error::Result;
-use crate::timeline::Point;
+use crate::path;
+use crate::plan::History;
+use crate::timeline::summary::Summary;
+use crate::timeline::{Point, Query};
 
 impl Engine {
     pub fn timeline(&mut self, request: TimelineRequest) -> Result<api::Timeline> {
         // A store that cannot be written can still be listed, with its crashed turns shown as open.
         let _ = self.notice_crashes();
         let state = &self.timeline.state;
-        let (points, total): (Box<dyn DoubleEndedIterator<Item = &Point>>, _) = match &request.session {
-            Some(session) => (Box::new(state.of_session(session)), state.count_of_session(session) as u64),
-            None => (Box::new(state.points.values()), state.points.len() as u64),
+        let mut points: Vec<&Point> = match &request.session {
+            Some(session) => state.of_session(session).collect(),
+            None => state.points.values().collect(),
         };
-        let newest = points.rev().take(request.limit.unwrap_or(total) as usize);
+        let locate = |text: &str| self.root.relative(text).ok().map(|path| path::to_text(&path));
+        let root = self.root.path.to_string_lossy();
+        if let Some(query) = request.query.and_then(|typed| Query::new(&typed, &root, locate)) {
+            points.retain(|point| query.matches(&point.checkpoint.details, || self.paths_of(point)));
+        }
+        let total = points.len() as u64;
+        let newest = points.iter().rev().take(request.limit.unwrap_or(total) as usize);
         let ids: Vec<String> = newest.map(|point| point.checkpoint.id.clone()).collect();
         let checkpoints =
             ids.iter().map(|id| self.present(id, request.all_files == Some(true))).collect::<Result<_>>()?;
         Ok(api::Timeline { checkpoints, total })
+    }
+
+    /// Every path that a checkpoint changed. Only folders are read for this, never files, and only once.
+    fn paths_of<'a>(&self, point: &'a Point) -> &'a str {
+        point.searched_paths.get_or_init(|| {
+            let unknown = Summary::default();
+            let summary = point.checkpoint.details.summary.as_ref().unwrap_or(&unknown);
+            let gaps = summary.gaps.as_ref().map_or(&[][..], |gaps| &gaps.listed);
+            let lists_all = summary.changes == point.changes.len()
+                && summary.file_count == summary.files.len() as u64
+                && summary.gaps.as_ref().is_none_or(|all| all.count == gaps.len() as u64);
+            let files = summary.files.iter().flat_map(|file| file.old_path.iter().chain([&file.path]));
+            let listed = Query::index(files.chain(gaps.iter().map(|gap| &gap.path)));
+            // A checkpoint whose snapshots are lost is still found by what its summary lists.
+            match (!lists_all).then(|| History::of(&self.store.objects, &point.changes)) {
+                Some(Ok(history)) => {
+                    listed + &Query::index(history.chains.keys().map(|path| path::to_text(path)))
+                }
+                _ => listed,
+            }
+        })
     }
 }
