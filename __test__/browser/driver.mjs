@@ -5,7 +5,16 @@ import { isDeepStrictEqual } from 'node:util'
 import { chromium } from 'playwright-core'
 import { findChromium } from '../../scripts/lib/chromium.mjs'
 import { injectFault, resumeEngine } from '../rig/faults.mjs'
-import { assertAllContinue, bash, readFiles, startDsh, tempDir, until, writeFiles } from '../rig/index.mjs'
+import {
+  assertAllContinue,
+  bash,
+  pause,
+  readFiles,
+  startDsh,
+  tempDir,
+  until,
+  writeFiles,
+} from '../rig/index.mjs'
 
 const TIMEOUT_MS = 90_000
 
@@ -187,6 +196,23 @@ class Tab {
     await this.askToRewind(turn)
     await this.accept()
     await this.dock.locator('[data-turnback=redo]:enabled').waitFor()
+  }
+
+  /** Keeps the host's replies on a route from the page until `release`. `reached` resolves once one is waiting. */
+  async holdBack(name) {
+    const gate = pause()
+    let opened
+    await this.page.route(`**/api/turnback/${name}`, async (route) => {
+      const response = await route.fetch()
+      opened ??= gate()
+      await opened
+      await route.fulfill({ response })
+    })
+    const release = () => {
+      gate.release()
+      return this.page.unrouteAll({ behavior: 'wait' })
+    }
+    return { reached: gate.reached, release }
   }
 
   /** Types a command and sends it. */

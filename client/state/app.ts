@@ -1,10 +1,13 @@
 import { createContext, useContext } from 'react'
+import { flushSync } from 'react-dom'
 import type { Push, Refusal, Restored, RewindReply } from '../../host/wire.js'
 import { nextFrame, scrollToLatest } from '../dsh/scroll.ts'
 import type { Services } from '../dsh/types.ts'
 import { type Translate, translator } from '../text/index.ts'
 import { call, refusalOf } from './api.ts'
 import { Composer } from './composer.ts'
+import { type Draft, draftOf } from './draft.ts'
+import { Editor } from './editor.ts'
 import { apply, type Intent, isWritten, needsDecision, plan, replacesSession } from './intent.ts'
 import { SessionState } from './session.ts'
 import { Remote, Store, useStore } from './store.ts'
@@ -45,9 +48,11 @@ export class App {
   }
 
   session(sessionId: string) {
-    const session =
-      this.sessions.get(sessionId) ??
-      Object.assign(new SessionState(sessionId), { composer: new Composer(sessionId, this.dsh) })
+    const known = this.sessions.get(sessionId)
+    if (known) return known
+    const state = new SessionState(sessionId)
+    const editor = new Editor(sessionId, this.dsh, (error) => this.report(error))
+    const session = Object.assign(state, { composer: new Composer(sessionId, editor, state.view) })
     this.sessions.set(sessionId, session)
     return session
   }
@@ -78,13 +83,14 @@ export class App {
 
   /** Applies at once, unless the user has something to decide. */
   async askOnlyIfNeeded(sessionId: string, intent: Intent) {
-    const { busy } = this.session(sessionId)
+    const { busy, composer } = this.session(sessionId)
     if (busy.getSnapshot()) return
+    const edited = composer.watchEdits()
     busy.set(true)
     try {
       const { files, token } = await plan(sessionId, intent)
       if (files.some(needsDecision)) this.ask(sessionId, intent)
-      else await this.carryOut(sessionId, intent, token)
+      else await this.carryOut(sessionId, intent, token, edited)
     } catch (error) {
       this.ask(sessionId, intent, refusalOf(error))
     } finally {
@@ -93,24 +99,33 @@ export class App {
   }
 
   /** Applies a plan and shows the result. Rejects only when nothing was applied. */
-  async carryOut(sessionId: string, intent: Intent, token: string) {
+  async carryOut(
+    sessionId: string,
+    intent: Intent,
+    token: string,
+    edited = this.session(sessionId).composer.watchEdits(),
+  ) {
     const { busy } = this.session(sessionId)
     busy.set(true)
     try {
       const reply = await apply(sessionId, intent, token)
       this.notice.set(undefined)
-      if (this.dialog.getSnapshot()?.sessionId === sessionId) this.dialog.set(undefined)
-      if (!('conversation' in reply) || reply.conversation === 'untouched')
+      if (!('conversation' in reply) || reply.conversation === 'untouched') {
+        this.closeDialog(sessionId)
         this.announceFiles(sessionId, reply)
-      else await this.showConversation(sessionId, intent, reply).catch((error) => this.report(error))
+      } else {
+        await this.showConversation(sessionId, intent, reply, edited).catch((error) => {
+          this.closeDialog(sessionId)
+          this.report(error)
+        })
+      }
     } finally {
       busy.set(false)
     }
   }
 
   async openSession(sessionId: string) {
-    // The host made this session, and the page may not have heard of it yet.
-    if (!this.dsh.sessions.list.getSnapshot().byId[sessionId]) await this.dsh.sessions.refresh()
+    await this.hearOf(sessionId)
     this.dsh.uiWorkspace.openSession(sessionId)
   }
 
@@ -132,23 +147,41 @@ export class App {
     })
   }
 
-  private async showConversation(askedIn: string, intent: Intent, { sessionId, prompt }: RewindReply) {
+  /** The host made this session, and the page may not have heard of it yet. */
+  private async hearOf(sessionId: string) {
+    if (!this.dsh.sessions.list.getSnapshot().byId[sessionId]) await this.dsh.sessions.refresh()
+  }
+
+  /** At once, since the dialog hands the focus back as it closes. */
+  private closeDialog(sessionId: string) {
+    if (this.dialog.getSnapshot()?.sessionId === sessionId) flushSync(() => this.dialog.set(undefined))
+  }
+
+  private async showConversation(
+    askedIn: string,
+    intent: Intent,
+    { sessionId, prompt }: RewindReply,
+    edited: () => Draft | undefined,
+  ) {
     const { view, composer, busy } = this.session(sessionId)
     busy.set(true)
     try {
-      await view.refresh()
+      const viewed = view.refresh()
+      const [draft] = await Promise.all([prompt && draftOf(prompt), this.hearOf(sessionId)])
+      // Nothing is awaited from here until the composer has the focus, so no key can fall in between.
+      const typing = edited()
       if (sessionId !== askedIn) {
         const drafts = this.session(askedIn).composer.drafts()
-        await this.openSession(sessionId)
+        flushSync(() => this.dsh.uiWorkspace.openSession(sessionId))
         if (replacesSession(intent)) composer.adopt(drafts)
       }
-      // The dialog hands the focus back as it closes, and a fork's composer has yet to mount.
-      await nextFrame()
-      const receiving = composer.receive(view.getSnapshot().value?.pending, prompt)
+      composer.receive(draft, typing)
+      this.closeDialog(askedIn)
       composer.focus()
+      await viewed
+      composer.settle(!replacesSession(intent))
       await nextFrame()
       scrollToLatest(sessionId)
-      await receiving
     } finally {
       busy.set(false)
     }

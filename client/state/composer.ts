@@ -1,182 +1,174 @@
-import type { PendingRewind, PromptContent } from '../../host/wire.js'
-import type { ComposerInput, Conversation, DraftText, Sessions } from '../dsh/types.ts'
+import type { ConversationView, PendingRewind } from '../../host/wire.js'
+import type { Observable } from '../dsh/types.ts'
 import { call } from './api.ts'
-import { Store } from './store.ts'
+import { type Draft, draftOf, EMPTY, isEmpty, isTyped } from './draft.ts'
+import type { Editor } from './editor.ts'
+import { readShelf, writeShelf } from './shelf.ts'
+import { type Loaded, Store } from './store.ts'
 
-export interface Draft extends DraftText {
-  files: File[]
-}
-
-const STORAGE_PREFIX = 'dsh-turnback.drafts.'
-const EMPTY: Draft = { text: '', files: [] }
-
-const isEmpty = (draft: Draft) => draft.text.trim() === '' && draft.files.length === 0
-
-/** The text outlives a reload. Attachments do not, as with any draft in DSH. */
-function loadDrafts(sessionId: string): Draft[] {
-  try {
-    const { drafts } = JSON.parse(localStorage.getItem(STORAGE_PREFIX + sessionId) ?? '{"drafts":[]}')
-    return drafts.map(({ text, references }: DraftText) => ({ text: text.toString(), references, files: [] }))
-  } catch {
-    return []
-  }
-}
-
-function saveDrafts(sessionId: string, drafts: Draft[]) {
-  const key = STORAGE_PREFIX + sessionId
-  const texts = drafts.filter(({ text }) => text !== '').map(({ text, references }) => ({ text, references }))
-  try {
-    if (texts.length === 0) localStorage.removeItem(key)
-    else localStorage.setItem(key, JSON.stringify({ version: 1, drafts: texts }))
-  } catch (error) {
-    console.warn('[turnback] the draft is kept only until this page closes', error)
-  }
-}
-
-async function fetchAttachments({ sessionId, turn, attachments }: PromptContent): Promise<File[]> {
-  return Promise.all(
-    attachments.map(async (_, index) => {
-      const { base64, name, mediaType } = await call('attachment', { sessionId, turn, index })
-      return new File([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))], name, {
-        type: mediaType,
-      })
-    }),
-  )
-}
+/** Stands for a rewind made in this tab until the host has named it. */
+const UNNAMED = 'unnamed'
 
 /**
- * One session's composer. DSH's `setDraft` destroys what was typed, so whatever stands in a prompt's way is set aside
- * in `kept`, and comes back when the composer is free again.
+ * Decides what one session's composer holds. Two rules: what the user typed is in the composer or in `kept`, and
+ * nothing is written over what they are typing.
  */
 export class Composer {
   readonly kept: Store<Draft[]>
-  /** The rewound prompt, which is ours to replace for as long as the user has not edited it. */
-  private placed?: Draft
-  private followedRewind?: string
+  private followed?: string
 
   constructor(
     private readonly sessionId: string,
-    private readonly dsh: { sessions: Sessions; conversation: Conversation },
+    private readonly editor: Editor,
+    private readonly view: Observable<Loaded<ConversationView>>,
   ) {
-    this.kept = new Store(loadDrafts(sessionId))
+    const { drafts, followed } = readShelf(sessionId)
+    this.kept = new Store(drafts)
+    this.followed = followed
+  }
+
+  /** From now on, gives what the composer holds if the user has changed it, even to nothing. */
+  watchEdits(): () => Draft | undefined {
+    const { id } = this.editor.read()
+    return () => {
+      const draft = this.editor.read()
+      return draft.id === id ? undefined : draft
+    }
   }
 
   /** All that the user typed here and has not sent. */
   drafts(): Draft[] {
-    const typed = this.typed()
-    return [...this.kept.getSnapshot(), ...(typed ? [typed] : [])]
+    return [...this.shelved(), this.editor.read()].filter(isTyped)
   }
 
   /** Takes over the drafts of a session that this one replaces. */
   adopt(drafts: Draft[]) {
-    const own = this.drafts()
-    for (const draft of drafts) if (!own.some(({ text }) => text === draft.text)) this.keep(draft)
+    const { taken = [] } = readShelf(this.sessionId)
+    for (const draft of drafts.filter(({ id }) => !taken.includes(id))) {
+      taken.push(draft.id)
+      writeShelf(this.sessionId, { taken })
+      if (!this.drafts().some((own) => covers(own, draft))) this.keep(draft)
+    }
   }
 
-  discard(draft: Draft) {
-    this.setKept(this.kept.getSnapshot().filter((other) => other !== draft))
+  discard({ id }: Draft) {
+    this.shelve(this.shelved().filter((other) => other.id !== id))
   }
 
   /** Swaps a kept draft with what is in the composer. */
   putBack(draft: Draft) {
-    const current = this.read()
+    const current = this.editor.read()
+    if (!this.editor.write(draft)) return
     this.discard(draft)
     if (!isEmpty(current)) this.keep(current)
-    this.write(draft)
     this.focus()
   }
 
   focus() {
-    this.input()?.focus()
+    this.editor.focus()
   }
 
-  /** After a rewind made in this tab. Without a prompt, the rewind was taken back. */
-  async receive(pending: PendingRewind | undefined, prompt: PromptContent | undefined) {
+  /**
+   * Shows the result of a rewind made in this tab, all at once. Without a prompt, the rewind was taken back. `typing`
+   * is what the user has made of the composer since the click, here or in the session that this one replaces.
+   */
+  receive(prompt: Draft | undefined, typing: Draft | undefined) {
     // The user has gone to another session; `follow` catches up on their return.
-    if (!this.input()) return
-    this.followedRewind = pending?.id
-    if (!prompt) return this.release()
-    const typed = this.typed()
-    if (typed) this.keep(typed)
-    await this.place(prompt)
-  }
-
-  /** After a rewind made elsewhere or before a reload, and once it has ended. Never displaces what was typed. */
-  async follow(pending: PendingRewind | undefined) {
-    if (this.followedRewind === pending?.id) return
-    this.followedRewind = pending?.id
-    if (!pending) return this.release()
-    const prompt = await call('prompt', { sessionId: this.sessionId, turn: pending.turn })
-    const typed = this.typed()
-    // After a reload DSH has brought the prompt's text back, but not its attachments.
-    const reloaded = typed?.text === prompt.text && typed.files.length === 0
-    if (this.followedRewind === pending.id && (!typed || reloaded)) await this.place(prompt)
-  }
-
-  private async place(prompt: PromptContent) {
-    const placed: Draft = { text: prompt.text, files: [] }
-    this.placed = placed
-    this.write(placed)
-    const files = await fetchAttachments(prompt)
-    if (this.placed !== placed) return
-    placed.files = files
-    this.attach(files)
-  }
-
-  private release() {
-    if (!this.typed()) {
-      const draft = this.kept.getSnapshot().at(-1)
-      if (draft) this.discard(draft)
-      if (draft || this.isPlaced(this.read())) this.write(draft ?? EMPTY)
+    if (!this.editor.onScreen) return
+    this.dropPrompts()
+    if (typing) {
+      if (!isEmpty(typing) && typing.id !== this.editor.read().id) this.place(typing)
+      if (prompt) this.keep(prompt)
+    } else if (prompt) {
+      this.place(prompt)
+    } else {
+      this.release()
     }
-    this.placed = undefined
+    this.markFollowed(prompt && UNNAMED)
   }
 
-  private typed(): Draft | undefined {
-    const draft = this.read()
-    return isEmpty(draft) || this.isPlaced(draft) ? undefined : draft
+  /** Ends `receive`, once the view is up to date. A rewind that a quick prompt has already committed is left to `follow`. */
+  settle(isBranch: boolean) {
+    const pending = this.view.getSnapshot().value?.pending
+    if (this.followed === UNNAMED && (pending || isBranch)) this.markFollowed(pending?.id)
+  }
+
+  /** After a rewind made elsewhere, and once any has ended. Never displaces what was typed. */
+  async follow(pending: PendingRewind | undefined) {
+    const edited = this.watchEdits()
+    this.shelve(this.shelved())
+    const inherited = this.inherit(pending)
+    if (this.followed === pending?.id && (pending || !inherited)) return
+    this.followed = pending?.id
+    this.dropPrompts()
+    if (!pending) {
+      this.markFollowed(undefined)
+      return this.release()
+    }
+    const prompt = await draftOf(await call('prompt', { sessionId: this.sessionId, turn: pending.turn }))
+    if (this.followed !== pending.id) return
+    this.markFollowed(pending.id)
+    const current = this.editor.read()
+    if (edited() || (isTyped(current) && !covers(prompt, current)) || !this.editor.write(prompt))
+      this.keep(prompt)
+  }
+
+  /** A fork and its origin each end up archived when the other goes on, whoever asked for that. */
+  private inherit(pending: PendingRewind | undefined): boolean {
+    const origin = pending?.origin ?? this.sessionId
+    const shownIn = pending?.origin ? this.sessionId : this.view.getSnapshot().value?.rewoundIn
+    const { fork } = readShelf(origin)
+    const before = this.kept.getSnapshot().length
+    for (const other of [origin, fork]) {
+      if (!other || other === this.sessionId || other === shownIn) continue
+      const { drafts, current = EMPTY } = readShelf(other)
+      this.adopt([...drafts, current].filter(isTyped))
+    }
+    if (pending?.origin || fork !== shownIn) writeShelf(origin, { fork: pending?.origin && shownIn })
+    return this.kept.getSnapshot().length > before
+  }
+
+  private place(draft: Draft) {
+    const current = this.editor.read()
+    this.discard(draft)
+    if (!this.editor.write(draft)) this.keep(draft)
+    else if (isTyped(current)) this.keep(current)
+  }
+
+  /** The rewind has ended: its prompt goes, and the newest kept draft returns if there is room. */
+  private release() {
+    const current = this.editor.read()
+    const draft = this.shelved().at(-1)
+    if (isTyped(current)) return
+    if (draft) this.place(draft)
+    else if (current.rewound) this.editor.write(EMPTY)
+  }
+
+  private markFollowed(followed: string | undefined) {
+    this.followed = followed
+    writeShelf(this.sessionId, { followed })
+  }
+
+  private dropPrompts() {
+    this.shelve(this.shelved().filter(isTyped))
   }
 
   private keep(draft: Draft) {
-    this.setKept([...this.kept.getSnapshot(), draft])
+    this.shelve([...this.shelved(), draft])
   }
 
-  private isPlaced({ text, files }: Draft): boolean {
-    const { placed } = this
-    return text === placed?.text && files.every((file) => placed.files.includes(file))
+  /** Other tabs add and remove drafts too. Only this tab has the files that were attached in it. */
+  private shelved(): Draft[] {
+    const own = this.kept.getSnapshot()
+    return readShelf(this.sessionId).drafts.map((draft) => own.find(({ id }) => id === draft.id) ?? draft)
   }
 
-  private setKept(drafts: Draft[]) {
+  private shelve(drafts: Draft[]) {
     this.kept.set(drafts)
-    saveDrafts(this.sessionId, drafts)
-  }
-
-  private input(): ComposerInput | undefined {
-    const binding = this.dsh.sessions.binding(this.sessionId)
-    return binding && this.dsh.conversation.input.for(binding.ctx)
-  }
-
-  private read(): Draft {
-    const input = this.input()
-    if (!input) return EMPTY
-    const { draft, attachmentIds } = input.state.getSnapshot()
-    const files = this.dsh.conversation.resolveDraftAttachments(attachmentIds).map(({ file }) => file)
-    return { text: draft, references: input.draftSnapshot?.references, files }
-  }
-
-  private write({ text, references, files }: Draft) {
-    const input = this.input()
-    if (!input) return
-    for (const id of input.state.getSnapshot().attachmentIds) {
-      if (input.removeAttachment(id)) this.dsh.conversation.releaseDraftAttachment(id)
-    }
-    input.setDraft(references?.length ? { text, references } : text)
-    this.attach(files)
-  }
-
-  private attach(files: File[]) {
-    this.input()?.addAttachments(
-      this.dsh.conversation.createDrafts(this.sessionId, files).map(({ id }) => id),
-    )
+    writeShelf(this.sessionId, { drafts })
   }
 }
+
+/** Whether `draft` holds all that `other` does. */
+const covers = (draft: Draft, other: Draft) =>
+  draft.text === other.text && draft.attachments.length >= other.attachments.length

@@ -2,6 +2,7 @@
 import type { Dispose, Locale } from '../dsh/types.ts'
 import { chat } from './chat.ts'
 import { dialog } from './dialog.ts'
+import { drafts } from './drafts.ts'
 import { files } from './files.ts'
 import { settings } from './settings.ts'
 import { timeline } from './timeline.ts'
@@ -16,10 +17,15 @@ interface Entry {
   zh: string
 }
 
-const dictionary = { ...chat, ...dialog, ...files, ...settings, ...timeline, ...trouble } satisfies Record<
-  string,
-  Entry
->
+const dictionary = {
+  ...chat,
+  ...dialog,
+  ...drafts,
+  ...files,
+  ...settings,
+  ...timeline,
+  ...trouble,
+} satisfies Record<string, Entry>
 
 type Dictionary = typeof dictionary
 type Key = keyof Dictionary
