@@ -1,3 +1,4 @@
+/** @import { Host } from './types.js' */
 /** @import { LoggedError, Refusal } from './wire.js' */
 
 const KEPT_ERRORS = 50
@@ -33,24 +34,39 @@ export function describe(error) {
 }
 
 /**
- * DSH shows a plugin's log nowhere, so recent failures are kept for `status` and the settings card.
- * @param {import('./types.js').Host} host
- * @returns {import('./types.js').Host['errors']}
+ * Only the code and the message of anything thrown.
+ * @param {unknown} error
+ * @returns {import('./wire.js').Failure}
  */
-export function createErrorLog(host) {
+export function asFailure(error) {
+  const { code, message } = describe(error)
+  return { code, message }
+}
+
+/**
+ * DSH shows a plugin's log nowhere, so recent failures are kept for `status` and the settings card.
+ * @param {Pick<Host, 'ctx' | 'settings' | 'events'>} parts
+ * @returns {Host['errors']}
+ */
+export function createErrorLog({ ctx, settings, events }) {
   /** @type {LoggedError[]} */
   let recent = []
   return {
     record(during, error, sessionId) {
-      const { code, message } = describe(error)
+      const { code, message } = asFailure(error)
       const entry = { time: Date.now(), during, code, message, ...(sessionId && { sessionId }) }
       // A fault that repeats at every tool call must not push out all the others.
       const others = recent.filter(
         (old) => old.during !== during || old.message !== message || old.sessionId !== sessionId,
       )
       recent = [entry, ...others].slice(0, KEPT_ERRORS)
-      if (host.settings().log) host.ctx.logger.warn('%s', `${during}: ${code}: ${message}`)
-      host.events.push({ type: 'error', error: entry })
+      if (settings().log) ctx.logger.warn('%s', `${during}: ${code}: ${message}`)
+      events.push({ type: 'error', error: entry })
+    },
+    withdraw(isOver) {
+      if (!recent.some(isOver)) return
+      recent = recent.filter((error) => !isOver(error))
+      events.push({ type: 'errors' })
     },
     recent: () => recent,
   }

@@ -22,11 +22,11 @@ export function createEvents() {
 /**
  * Keeps a registration in place for as long as the settings want it and `ctx` lives.
  * @param {Dsh} ctx
- * @param {Host} host
+ * @param {Pick<Host, 'settings' | 'events'>} parts
  * @param {(settings: Settings) => boolean} wanted
  * @param {() => (() => unknown)[]} register returns the disposers
  */
-export function whileWanted(ctx, host, wanted, register) {
+export function whileWanted(ctx, { settings, events }, wanted, register) {
   /** @type {(() => unknown)[] | undefined} */
   let disposers
   function withdraw() {
@@ -34,12 +34,12 @@ export function whileWanted(ctx, host, wanted, register) {
     disposers = undefined
   }
   function follow() {
-    if (wanted(host.settings())) disposers ??= register()
+    if (wanted(settings())) disposers ??= register()
     else withdraw()
   }
   ctx.effect(() => {
     follow()
-    const unsubscribe = host.events.subscribe(({ type }) => type === 'stores' && follow())
+    const unsubscribe = events.subscribe(({ type }) => type === 'stores' && follow())
     return () => {
       unsubscribe()
       withdraw()

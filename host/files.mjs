@@ -9,11 +9,10 @@ const RECENT_CHECKPOINTS = 10
 
 /**
  * The engine's timeline, previews and restores, with what only the host knows added to them.
- * @param {Host} host
+ * @param {Pick<Host, 'ctx' | 'sessions' | 'workspaces' | 'guards' | 'unprotectedTurns' | 'events' | 'errors'>} parts
  * @returns {Files}
  */
-export function createFiles(host) {
-  const { ctx } = host
+export function createFiles({ ctx, sessions, workspaces, guards, unprotectedTurns, events, errors }) {
   /** @type {Set<{ root: string, done: Promise<unknown> }>} */
   const restoring = new Set()
   /** @type {Set<string>} */
@@ -41,7 +40,7 @@ export function createFiles(host) {
   async function updateObservations({ root }, { written, deleted }) {
     const fs = ctx.get('fs')
     if (!fs) return
-    const agents = host.sessions.sharing(root).flatMap(({ sessionId }) => host.sessions.agentsOf(sessionId))
+    const agents = sessions.sharing(root).flatMap(({ sessionId }) => sessions.agentsOf(sessionId))
     /** @type {(path: string, observation: object) => Promise<void>} */
     const observe = async (path, observation) => {
       // A parent that is a file again leaves nothing to resolve, and nothing that a tool could write.
@@ -59,9 +58,9 @@ export function createFiles(host) {
 
   /** @type {Files['guarded']} */
   async function guarded(scope, { force, except }, write) {
-    if (!force) host.guards.requireWritable(scope)
+    if (!force) guards.requireWritable(scope)
     // Tools are held from before the check, so that a turn starting just after it cannot slip in.
-    const done = host.guards.requireQuiet(scope, except).then(() => host.workspaces.use(scope.root, write))
+    const done = guards.requireQuiet(scope, except).then(() => workspaces.use(scope.root, write))
     const entry = { root: scope.root, done }
     restoring.add(entry)
     try {
@@ -69,15 +68,15 @@ export function createFiles(host) {
     } finally {
       restoring.delete(entry)
       // A failure matters to the page too: it may have left a restore to recover.
-      for (const { sessionId } of host.sessions.sharing(scope.root)) host.events.changed(sessionId)
+      for (const { sessionId } of sessions.sharing(scope.root)) events.changed(sessionId)
     }
   }
 
   /** @type {Files['timeline']} */
-  async function timeline(scope, { limit, allFiles } = {}) {
-    const unrecorded = host.capture.unrecorded(scope)
-    const stored = await host.workspaces.use(scope.root, (workspace) =>
-      workspace.timeline({ session: scope.sessionId, limit, allFiles }),
+  async function timeline(scope, { limit, allFiles, query } = {}) {
+    const unrecorded = unprotectedTurns.of(scope)
+    const stored = await workspaces.use(scope.root, (workspace) =>
+      workspace.timeline({ session: scope.sessionId, limit, allFiles, query }),
     )
     const checkpoints = /** @type {Checkpoint[]} */ (stored.checkpoints)
     let { total } = stored
@@ -85,8 +84,10 @@ export function createFiles(host) {
       const known = checkpoints.find(({ kind, turn }) => kind === 'turn' && turn === note.turn)
       if (known) {
         known.unprotected ??= note.unprotected
-        continue
+        known.protection = 'unprotected'
       }
+      // The engine answers a search, and so finds such a turn once it has recorded it.
+      if (known || query) continue
       const older = checkpoints.findIndex(({ seq }) => seq <= note.seq)
       checkpoints.splice(older < 0 ? checkpoints.length : older, 0, note)
       total += 1
@@ -94,25 +95,36 @@ export function createFiles(host) {
     return { checkpoints: checkpoints.slice(0, limit), total }
   }
 
+  /** @type {Files['find']} */
+  async function find(scope, matches) {
+    const { checkpoints, total } = await timeline(scope, { limit: RECENT_CHECKPOINTS })
+    const recent = checkpoints.find(matches)
+    return recent || total === checkpoints.length ? recent : (await timeline(scope)).checkpoints.find(matches)
+  }
+
   return {
     warnings,
     timeline,
+    find,
     guarded,
     restoresOver: (root) =>
       Promise.allSettled([...restoring].filter((entry) => overlap(entry.root, root)).map(({ done }) => done)),
 
-    async find(scope, matches) {
-      const { checkpoints, total } = await timeline(scope, { limit: RECENT_CHECKPOINTS })
-      const recent = checkpoints.find(matches)
-      return recent || total === checkpoints.length
-        ? recent
-        : (await timeline(scope)).checkpoints.find(matches)
+    async named(scope, name) {
+      // An id has eight digits, which may all be decimal.
+      const turn = Number(name.match(/^(?:turn-)?(\d{1,7})$/i)?.[1])
+      const checkpoint = await find(scope, (candidate) =>
+        turn ? candidate.kind === 'turn' && candidate.turn === turn : candidate.id === name.toLowerCase(),
+      )
+      if (checkpoint) return checkpoint
+      if (turn) throw refusal('NO_POINT', `this session has no checkpoint of turn ${turn}`, { turn })
+      throw refusal('NO_POINT', `this session has no checkpoint ${JSON.stringify(name)}`)
     },
 
     async preview(scope, request) {
       const { fromTurn = Infinity, exact, undo } = request
-      const gap = host.capture
-        .unrecorded(scope)
+      const gap = unprotectedTurns
+        .of(scope)
         .findLast(({ id, turn = 0 }) => undo?.includes(id) || (exact ? turn === fromTurn : turn >= fromTurn))
       if (gap) {
         throw refusal('NO_POINT', `turn ${gap.turn} was not protected: ${gap.unprotected?.message}`, {
@@ -120,7 +132,7 @@ export function createFiles(host) {
         })
       }
       const preview = /** @type {Preview} */ (
-        await host.workspaces.use(scope.root, (workspace) =>
+        await workspaces.use(scope.root, (workspace) =>
           workspace.previewCheckpoints({ ...request, session: scope.sessionId }),
         )
       )
@@ -134,7 +146,7 @@ export function createFiles(host) {
         workspace.restore(token, { session: sessionId, seq, also, data }),
       )
       await updateObservations(scope, { written, deleted }).catch((error) =>
-        host.errors.record('restore', error, sessionId),
+        errors.record('restore', error, sessionId),
       )
       return { ...(checkpoint && { checkpoint }), written, deleted }
     },

@@ -27,11 +27,10 @@ export function contains(folder, path) {
 export const overlap = (one, other) => contains(one, other) || contains(other, one)
 
 /**
- * @param {Host} host
+ * @param {Pick<Host, 'ctx' | 'settings'>} parts
  * @returns {Sessions}
  */
-export function createSessions(host) {
-  const { ctx } = host
+export function createSessions({ ctx, settings }) {
   /** @type {WeakMap<Dsh, { given: string, real: string }>} */
   const roots = new WeakMap()
   /** A subagent may outlive the subagent that started it. @type {WeakMap<Dsh, string>} */
@@ -102,7 +101,7 @@ export function createSessions(host) {
   return {
     scopeOf,
     async resolve(sessionId, { evenIfOff = false } = {}) {
-      if (!evenIfOff && !host.settings().enabled)
+      if (!evenIfOff && !settings().enabled)
         throw refusal('DISABLED', 'Turnback is switched off by its `enabled` setting')
       const agent =
         ctx.agents.get(sessionId) ?? (await ctx.get('sessionController')?.resolveAgent(sessionId))?.agent

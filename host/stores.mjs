@@ -1,15 +1,14 @@
-/** @import { Operations } from './operations.mjs' */
-/** @import { Host } from './types.js' */
+/** @import { Host, Operations } from './types.js' */
 import { deleteStore, listStores } from '../engine/index.mjs'
 import { refusal } from './errors.mjs'
 
 /**
  * The operations on whole stores, for the settings card.
- * @param {Host} host
- * @returns {Pick<Operations, 'stores' | 'tidy-store' | 'delete-store'>}
+ * @param {Pick<Host, 'settings' | 'workspaces' | 'guards' | 'events'>} parts
+ * @returns {Pick<Operations, 'stores' | 'tidy' | 'tidy-store' | 'delete-store'>}
  */
-export function createStoreOperations(host) {
-  const { dataDir } = host.settings()
+export function createStoreOperations({ settings, workspaces, guards, events }) {
+  const { dataDir } = settings()
   /** @returns {Promise<import('./wire.js').Store[]>} */
   const list = () => listStores({ dataDir })
 
@@ -20,30 +19,36 @@ export function createStoreOperations(host) {
     return store
   }
 
+  /** @type {Operations['tidy']} */
+  async function tidy({ root }) {
+    const outcome = await workspaces.use(root, (workspace) => workspace.maintain({ full: true }), {
+      patient: true,
+    })
+    events.push({ type: 'stores' })
+    return outcome
+  }
+
   return {
+    tidy,
     stores: async () => ({ dataDir, stores: await list() }),
 
     async 'tidy-store'({ key }) {
       const { root, exists } = await findStore(key)
       if (!exists) throw refusal('BAD_REQUEST', `${root} no longer exists, so its store can only be deleted`)
-      const outcome = await host.workspaces.use(root, (workspace) => workspace.maintain({ full: true }), {
-        patient: true,
-      })
-      host.events.push({ type: 'stores' })
-      return outcome
+      return tidy({ root })
     },
 
     async 'delete-store'({ key }) {
       const { root, exists } = await findStore(key)
       // A running turn would lose its first snapshot. A store that cannot even be read may always go.
       if (exists) {
-        await host.guards.requireQuiet({ root }).catch((error) => {
+        await guards.requireQuiet({ root }).catch((error) => {
           if (error.code === 'SESSION_RUNNING') throw error
         })
       }
-      await host.workspaces.release(root)
+      await workspaces.release(root)
       await deleteStore({ dataDir, key })
-      host.events.push({ type: 'stores' })
+      events.push({ type: 'stores' })
       return {}
     },
   }

@@ -1,5 +1,6 @@
 /** The objects that the plugin's modules share. DSH publishes no types for this version, so its own are loose. */
 import type { Workspace } from 'dsh-turnback/engine'
+import type { UnprotectedTurns } from './capture/unprotected.mjs'
 import type { Rewinds } from './rewind/types.js'
 import type {
   Checkpoint,
@@ -9,6 +10,7 @@ import type {
   Preview,
   Push,
   Restored,
+  Routes,
   Selection,
   Warning,
 } from './wire.js'
@@ -52,6 +54,7 @@ export interface Scope {
   storedLog?: { seq: number; snapshotEvents(): Dsh[] }
 }
 
+/** The plugin's parts. A module picks those that it needs. */
 export interface Host {
   /** The plugin's Cordis context. Optional services come from `ctx.get`. */
   ctx: Dsh
@@ -60,6 +63,7 @@ export interface Host {
   sessions: Sessions
   workspaces: Workspaces
   capture: Capture
+  unprotectedTurns: UnprotectedTurns
   guards: Guards
   files: Files
   rewinds: Rewinds
@@ -69,8 +73,36 @@ export interface Host {
     subscribe(listener: (message: Push) => void): () => void
   }
   /** For failures that no caller will see. Never throws. */
-  errors: { record(during: string, error: unknown, sessionId?: string): void; recent(): LoggedError[] }
+  errors: {
+    record(during: string, error: unknown, sessionId?: string): void
+    /** Takes those off the list whose cause has been put right. */
+    withdraw(isOver: (error: LoggedError) => boolean): void
+    recent(): LoggedError[]
+  }
   language: { get(): Language; set(tag: string): Language }
+}
+
+/** A tool's call. Its session has been found already, and its own agent is no obstacle to a restore. */
+export interface Caller {
+  scope: Scope
+  agent: Dsh
+  /** Past the read-only guard. */
+  force?: boolean
+}
+
+type Operation<Request, Reply> = (request: Request, caller?: Caller) => Promise<Reply>
+type RouteOperations = { [Name in keyof Routes]: Operation<Routes[Name]['request'], Routes[Name]['reply']> }
+
+/** Everything that a person or a model can ask for. */
+export interface Operations extends Omit<RouteOperations, 'card'> {
+  /** Plans a return of the files alone: to before `turn`, or exactly to `commit`. `undo` applies it. */
+  'preview-files': Operation<{ sessionId: string; turn?: number; commit?: string; skip?: string[] }, Preview>
+  /** The checkpoints of every session in the folder, or of the one named. */
+  'folder-timeline': Operation<
+    { root: string; session?: string; limit: number },
+    { checkpoints: Checkpoint[]; total: number }
+  >
+  tidy: Operation<{ root: string }, Routes['tidy-store']['reply']>
 }
 
 export interface Sessions {
@@ -114,8 +146,6 @@ export interface Capture {
   work(sessionId: string): Work[]
   /** The top-level turn that started a job or a subagent (by its session id), finished or not, since DSH started. */
   startedIn(sessionId: string, id: string): number | undefined
-  /** The unprotected turns that the store has not yet recorded, newest first. They are offered to it again. */
-  unrecorded(scope: Scope): Checkpoint[]
   close(): Promise<void>
 }
 
@@ -173,10 +203,12 @@ export interface Files {
   /** Newest first, with the unprotected turns that the store could not record. */
   timeline(
     scope: Scope,
-    options?: { limit?: number; allFiles?: boolean },
+    options?: { limit?: number; allFiles?: boolean; query?: string },
   ): Promise<{ checkpoints: Checkpoint[]; total: number }>
   /** The newest checkpoint that matches. */
   find(scope: Scope, matches: (checkpoint: Checkpoint) => boolean): Promise<Checkpoint | undefined>
+  /** By its id, or by its turn's number. NO_POINT. */
+  named(scope: Scope, name: string): Promise<Checkpoint>
   /** No guard applies. The token is this session's alone, and keeps the workspace open while it lives. */
   preview(scope: Scope, request: PreviewRequest): Promise<Preview>
   /**

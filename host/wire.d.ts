@@ -12,6 +12,7 @@ export type Language = 'en' | 'zh'
 
 export type ErrorCode =
   | 'BAD_REQUEST'
+  | 'BAD_PATTERN'
   | 'NO_POINT'
   | 'CONFLICT'
   | 'PREVIEW_EXPIRED'
@@ -216,6 +217,8 @@ export interface Timeline {
   /** Absent, with `problem` set, when the store cannot be read. */
   store?: { dir: string; bytes: number }
   problem?: Failure
+  /** About the workspace, as in `Status`. */
+  warnings: Warning[]
   /** A restore was cut off: offer `recover`. */
   interrupted: boolean
   readOnly: boolean
@@ -256,6 +259,14 @@ export interface Store {
   bytes: number
   /** Whether the workspace's folder is still there. */
   exists: boolean
+  /** The sessions whose pending rewind needs this store to be taken back. */
+  holds?: string[]
+}
+
+export interface BadPattern {
+  setting: 'include' | 'exclude'
+  pattern: string
+  message: string
 }
 
 export interface Restored {
@@ -265,28 +276,39 @@ export interface Restored {
   deleted: string[]
 }
 
+/** With what its preview said would stay as it is, if anything. */
+export interface Undone extends Restored {
+  leftAlone?: PreviewFile[]
+  warnings?: Warning[]
+}
+
 type Route<Request, Reply> = { request: Request; reply: Reply }
 type InSession = { sessionId: string }
 type Empty = Record<string, never>
 
 export interface Routes extends ConversationRoutes {
-  /** `query` keeps those whose prompt, label or any path holds it, whatever the case. No `limit`: all. */
+  /** `query` keeps those that have each of its words in their prompt, label or paths. No `limit`: all. */
   timeline: Route<InSession & { limit?: number; query?: string; brief?: boolean }, Timeline>
   /** Every file of a checkpoint or of one of its calls, with patches for `paths`. */
   diff: Route<InSession & { id: string; call?: string; paths?: string[] }, { files: FileDiff[] }>
   /**
    * Plans the undo of one checkpoint, or of one of its calls; files only. `exact`, and any saved point, plans a return
-   * of the whole workspace to that moment. It changes nothing, and works while agents run.
+   * of the whole workspace to that moment. It changes nothing, and works while agents run. Here and in `name`, `id` may
+   * be a turn's number.
    */
-  preview: Route<InSession & Selection & { id: string; call?: string; exact?: boolean }, Preview>
+  preview: Route<
+    InSession & Selection & { id: string; call?: string; exact?: boolean },
+    Preview & { id: string }
+  >
   /** Patches from the disk now to what a token's restore would write. Also takes a dry run's token. */
   'preview-diff': Route<InSession & { token: string; paths: string[] }, { files: FileDiff[] }>
   /** Applies a `preview`. SESSION_RUNNING, which leaves the token good, also covers this session's own turn. */
-  undo: Route<InSession & { token: string }, Restored>
+  undo: Route<InSession & { token: string }, Undone>
   /** An empty label removes the name. */
   name: Route<InSession & { id: string; label: string }, { checkpoint: Checkpoint }>
   save: Route<InSession & { label?: string }, { checkpoint: Checkpoint }>
-  recover: Route<InSession, { files: string[] }>
+  /** `spared` were edited after the crash, and stay as they are. */
+  recover: Route<InSession, { files: string[]; spared: string[] }>
   status: Route<InSession, Status>
   /** Stops the turn and subagents of `target`, a session in the same folder, and answers once they are idle. */
   stop: Route<InSession & { target: string }, Empty>
@@ -295,6 +317,8 @@ export interface Routes extends ConversationRoutes {
   stores: Route<Empty, { dataDir: string; stores: Store[] }>
   'tidy-store': Route<{ key: string }, { bytesBefore: number; bytesAfter: number; expired: number }>
   'delete-store': Route<{ key: string }, Empty>
+  /** The patterns among these that the engine would pass over. Nothing is saved. */
+  'check-patterns': Route<{ include?: string[]; exclude?: string[] }, { bad: BadPattern[] }>
   /** Newest first. */
   errors: Route<Empty, { errors: LoggedError[] }>
   /** Send on load and on each switch: command replies follow it. Any tag will do (`zh-CN`). */
@@ -305,8 +329,11 @@ export interface Card {
   verb: 'list' | 'preview' | 'undo' | 'name' | 'save' | 'recover' | 'rewind' | 'redo' | 'status' | 'help'
   /** Those that the reply names, as they are now: the list, the previewed one, the restore made, the one named. */
   checkpoints: Checkpoint[]
-  /** The files that a preview was limited to. */
+  /** A preview's choices: the files that it was limited to, the rows that it left out, and its options. */
   paths?: string[]
+  skip?: string[]
+  exact?: boolean
+  resolveAll?: Resolution
 }
 
 /**
@@ -321,5 +348,7 @@ export type Push =
   | { type: 'progress'; sessionIds: string[]; progress?: Progress }
   /** Refetch `errors`. */
   | { type: 'error'; error: LoggedError }
+  /** Refetch `errors`: some were put right. */
+  | { type: 'errors' }
   /** Refetch `stores` and every timeline: a store was tidied or deleted, or a setting changed. */
   | { type: 'stores' }

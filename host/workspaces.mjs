@@ -2,7 +2,7 @@
 /** @import { Host, Settings, Workspaces } from './types.js' */
 /** @import { Progress } from './wire.js' */
 import { resolve } from 'node:path'
-import { checkSettings, openWorkspace } from '../engine/index.mjs'
+import { openWorkspace } from '../engine/index.mjs'
 import { refusal } from './errors.mjs'
 import { LONGEST_TIMER_MS } from './wait.mjs'
 
@@ -39,23 +39,24 @@ function fileSettings(settings) {
     maxDiffChars,
     previewTtlMs,
     merge,
+    skipBadPatterns: true,
   }
 }
 
 /**
  * One open engine workspace per folder, for as long as something needs it.
- * @param {Host} host
+ * @param {Pick<Host, 'ctx' | 'settings' | 'sessions' | 'events' | 'errors'>} parts
  * @returns {Workspaces}
  */
-export function createWorkspaces(host) {
+export function createWorkspaces({ ctx, settings, sessions, events, errors }) {
   /** @type {Map<string, Entry>} */
   const entries = new Map()
   let closed = false
 
   /** @type {Workspaces['obstacle']} */
   function obstacle(root) {
-    if (closed || !host.settings().enabled) return refusal('DISABLED', 'Turnback is switched off')
-    const fs = host.ctx.get('fs')
+    if (closed || !settings().enabled) return refusal('DISABLED', 'Turnback is switched off')
+    const fs = ctx.get('fs')
     if (fs?.processPathFromHostPath && fs.processPathFromHostPath(root) !== resolve(root)) {
       return refusal('REMOTE_WORKSPACE', `${root} is not on the disk of the computer that runs DSH`)
     }
@@ -63,9 +64,8 @@ export function createWorkspaces(host) {
 
   /** @param {string} root */
   function open(root) {
-    const settings = host.settings()
-    const opening = async () =>
-      openWorkspace({ root, dataDir: settings.dataDir, never: [settings.home], ...fileSettings(settings) })
+    const { dataDir, home } = settings()
+    const opening = async () => openWorkspace({ root, dataDir, never: [home], ...fileSettings(settings()) })
     /** @type {Entry} */
     const entry = { root, opened: opening(), users: 0, waiting: new Set(), silentMs: 0 }
     entry.opened.then(
@@ -89,7 +89,7 @@ export function createWorkspaces(host) {
     forget(entry)
     await entry.opened
       .then((workspace) => workspace.close())
-      .catch((error) => host.errors.record('closing a workspace', error))
+      .catch((error) => errors.record('closing a workspace', error))
   }
 
   /** @param {Entry} entry */
@@ -100,7 +100,7 @@ export function createWorkspaces(host) {
       entry.users -= 1
       if (entry.users > 0 || entries.get(entry.root) !== entry) return
       // Tokens live in the open workspace, and none is younger than its last use.
-      const idleMs = Math.min(Math.max(IDLE_MS, host.settings().previewTtlMs), LONGEST_TIMER_MS)
+      const idleMs = Math.min(Math.max(IDLE_MS, settings().previewTtlMs), LONGEST_TIMER_MS)
       entry.idleTimer = setTimeout(() => shut(entry), idleMs).unref()
     }
   }
@@ -113,11 +113,11 @@ export function createWorkspaces(host) {
     if (JSON.stringify(progress) === JSON.stringify(entry.progress)) return
     entry.progress = progress
     entry.silentMs = 0
-    const sessionIds = host.sessions
+    const sessionIds = sessions
       .sharing(entry.root)
       .filter((scope) => scope.root === entry.root)
       .map((scope) => scope.sessionId)
-    host.events.push({ type: 'progress', sessionIds, ...(progress && { progress }) })
+    events.push({ type: 'progress', sessionIds, ...(progress && { progress }) })
   }
 
   /** @param {Entry} entry */
@@ -127,9 +127,9 @@ export function createWorkspaces(host) {
       report(entry, entry.workspace?.progress() ?? undefined)
     } catch (error) {
       // A throw from a timer would end DSH.
-      host.errors.record('progress', error)
+      errors.record('progress', error)
     }
-    if (entry.silentMs < Math.max(host.settings().timeoutMs, LEAST_PATIENCE_MS)) return
+    if (entry.silentMs < Math.max(settings().timeoutMs, LEAST_PATIENCE_MS)) return
     const message = `the store of ${entry.root} has not answered for ${Math.round(entry.silentMs / 1000)} s`
     for (const giveUp of entry.waiting) giveUp(refusal('TIMEOUT', message))
     // An open that hangs must not stand in the way of the next attempt.
@@ -192,13 +192,12 @@ export function createWorkspaces(host) {
       if (entry) await shut(entry)
     },
     applySettings() {
-      if (!host.settings().enabled) return void shutAll()
-      const settings = fileSettings(host.settings())
-      const applying = [...entries.values()].map(({ opened }) =>
-        opened.then((workspace) => workspace.configure(settings)),
-      )
-      const checking = async () => checkSettings(settings)
-      Promise.all([checking(), ...applying]).catch((error) => host.errors.record('settings', error))
+      if (!settings().enabled) return void shutAll()
+      for (const { opened } of entries.values()) {
+        opened
+          .then((workspace) => workspace.configure(fileSettings(settings())))
+          .catch((error) => errors.record('settings', error))
+      }
     },
     close() {
       closed = true

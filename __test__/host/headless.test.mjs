@@ -1,7 +1,9 @@
 import assert from 'node:assert/strict'
+import path from 'node:path'
 import { test } from 'node:test'
 import { fileURLToPath } from 'node:url'
-import { bash, call, readFiles, startDsh, tempDir, writeFiles } from '../rig/index.mjs'
+import { openWorkspace } from '../../engine/index.mjs'
+import { bash, call, readFiles, startDsh, tempDir, until, writeFiles } from '../rig/index.mjs'
 
 test('one run is captured, and the next undoes it', async (t) => {
   const dsh = await startDsh(t, { profile: 'headless' })
@@ -45,4 +47,20 @@ test('a rewind of the chat is refused, and changes nothing', async (t) => {
   const { code, output } = await dsh.headless(cwd, 'Break it', [bash('echo 1 >a')])
   assert.match(output, /error: CONVERSATION_UNAVAILABLE: .*no web host/)
   assert.deepEqual([code, readFiles(cwd)], [0, { a: '1\n' }])
+})
+
+test('the turns of separate runs add up, so that their store is tidied', async (t) => {
+  const config = { keepTurns: 1, autoMaintenance: { checkEveryTurns: 3, thresholdBytes: 1 } }
+  const dsh = await startDsh(t, { profile: 'headless', config })
+  const cwd = writeFiles(tempDir(), { a: '0\n' })
+  await dsh.headless(cwd, 'One', [bash('echo 1 >a')])
+  const resume = ['--session-id', dsh.model.last().sessionId]
+  await dsh.headless(cwd, 'Two', [bash('echo 2 >a')], resume)
+  await dsh.headless(cwd, 'Three', [bash('echo 3 >a')], resume)
+  const workspace = await openWorkspace({ root: cwd, dataDir: path.join(dsh.home, 'plugins/turnback') })
+  t.after(() => workspace.close())
+  // A slow disk may not finish before a run ends. The next run then goes on with it, while its model waits.
+  const tidied = () => until(async () => (await workspace.status()).bytesAfterRepack > 0).then(() => 'Done.')
+  assert.equal((await dsh.headless(cwd, 'Four', [tidied], resume)).code, 0)
+  assert.ok((await workspace.status()).turnsSinceMaintenance <= 1)
 })

@@ -27,6 +27,8 @@ const FAULTS = {
     Promise.reject(Object.assign(new Error('injected: no binary'), { code: 'ENGINE_UNAVAILABLE' })),
   hangs: () => new Promise(() => {}),
   stalls: (proceed) => resumed().then(proceed),
+  /** The call does its work, and later calls go on, but its reply waits. */
+  answersLate: async (proceed) => (await Promise.all([proceed(), resumed()]))[0],
   /** A slow disk: the call runs, but stays unanswered at the first count that the engine reported for `phase`. */
   async lingers(proceed, workspace) {
     const { phase } = globalThis.engineFault

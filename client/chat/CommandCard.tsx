@@ -1,42 +1,96 @@
 import { Button } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useCallback } from 'react'
-import type { Card } from '../../host/wire.js'
+import type { Card, Checkpoint } from '../../host/wire.js'
 import { ChangeSummary } from '../parts/controls.tsx'
 import { HistoryIcon } from '../parts/icons.tsx'
+import { Shortfalls } from '../parts/Shortfalls.tsx'
 import { call } from '../state/api.ts'
 import { useApp, useText } from '../state/app.ts'
 import { useLoaded, useStore } from '../state/store.ts'
-import { headingOf, summaryOf, undoLabelOf } from '../timeline/wording.ts'
+import { StateTags } from '../timeline/StateTags.tsx'
+import { undoOffer } from '../timeline/undo.ts'
+import { headingOf, summaryOf } from '../timeline/wording.ts'
 import css from './chat.module.css'
+import { Unprotected } from './TurnTail.tsx'
 
 interface CommandCardProps {
   sessionId: string
   node: { args: string | null; outcome: { kind: 'success' | 'error'; text?: string } | null }
 }
 
-function CheckpointRows({ sessionId, card }: { sessionId: string; card: Card }) {
+interface RowProps {
+  sessionId: string
+  card: Card
+  checkpoint: Checkpoint
+}
+
+function RowButton({ sessionId, card, checkpoint }: RowProps) {
   const app = useApp()
   const t = useText()
-  const previewed = card.verb === 'preview'
+  const { verb, checkpoints, ...choices } = card
+  const offer =
+    verb === 'preview'
+      ? ({ label: 'card.review', intent: { kind: 'undo', checkpoint, ...choices } } as const)
+      : undoOffer(checkpoint)
+  if (!offer) return null
+  return (
+    <Button
+      variant={verb === 'preview' ? 'primary' : 'outline'}
+      size="sm"
+      onClick={() => app.ask(sessionId, offer.intent)}
+    >
+      {t(offer.label)}
+    </Button>
+  )
+}
+
+function Row({ checkpoint: named, ...props }: RowProps) {
+  const t = useText()
+  const timeline = useStore(useApp().session(props.sessionId).timeline).value
+  const checkpoint = timeline?.checkpoints.find(({ id }) => id === named.id) ?? named
+  const { id, kind, label, time, protection, unprotected, fileCount } = checkpoint
+  const summary = [label, summaryOf(t, checkpoint)].filter(Boolean).join(' · ')
+  return (
+    <li className={css.point}>
+      <div>
+        <div className={css.pointLine}>
+          <span className={css.pointHeading}>{headingOf(t, checkpoint)}</span>
+          <StateTags checkpoint={checkpoint} />
+          <span className={css.pointSummary} title={summary}>
+            {summary}
+          </span>
+        </div>
+        <div className={`${css.pointLine} ${css.pointFacts}`}>
+          <code>{id}</code>
+          <time>{t.time(time)}</time>
+          {fileCount > 0 && <ChangeSummary {...checkpoint} />}
+          {fileCount === 0 && kind !== 'save' && protection === 'protected' && t('point.noChanges')}
+        </div>
+      </div>
+      <RowButton {...props} checkpoint={checkpoint} />
+      {props.card.verb === 'list' && protection !== 'protected' && (
+        <div className={css.pointTrouble}>
+          {unprotected ? <Unprotected failure={unprotected} /> : <Shortfalls checkpoint={checkpoint} />}
+        </div>
+      )}
+    </li>
+  )
+}
+
+/** A row takes the place of each checkpoint's line. Every other line stays, so the card says all that the text does. */
+function List({ sessionId, card, text }: Omit<RowProps, 'checkpoint'> & { text: string }) {
   return (
     <ul className={css.points}>
-      {card.checkpoints.map((checkpoint) => (
-        <li key={checkpoint.id} className={css.point}>
-          <code>{checkpoint.id}</code>
-          <span className={css.pointHeading}>{headingOf(t, checkpoint)}</span>
-          <span className={css.pointSummary}>{checkpoint.label ?? summaryOf(t, checkpoint)}</span>
-          {checkpoint.fileCount > 0 && <ChangeSummary {...checkpoint} />}
-          {(checkpoint.kind === 'save' || checkpoint.fileCount > 0) && (
-            <Button
-              variant={previewed ? 'primary' : 'outline'}
-              size="sm"
-              onClick={() => app.ask(sessionId, { kind: 'undo', checkpoint, paths: card.paths })}
-            >
-              {t(previewed ? 'card.review' : undoLabelOf(checkpoint))}
-            </Button>
-          )}
-        </li>
-      ))}
+      {text.split('\n').map((line) => {
+        const checkpoint = card.checkpoints.find(({ id }) => line.startsWith(`${id} `))
+        return checkpoint ? (
+          <Row key={line} sessionId={sessionId} card={card} checkpoint={checkpoint} />
+        ) : (
+          <li key={line} role="none">
+            {line}
+          </li>
+        )
+      })}
     </ul>
   )
 }
@@ -50,7 +104,7 @@ export function CommandCard({ sessionId, node: { args, outcome } }: CommandCardP
   // Without its data the card still has the reply's text.
   const card = useLoaded(
     useCallback(
-      async () => text && call('card', { sessionId, args: args ?? '', text }),
+      async () => (text ? call('card', { sessionId, args: args ?? '', text }) : undefined),
       [sessionId, args, text],
     ),
   ).value
@@ -67,10 +121,20 @@ export function CommandCard({ sessionId, node: { args, outcome } }: CommandCardP
           </Button>
         )}
       </header>
-      {!(hasRows && card.verb === 'list') && (
-        <p className={css.reply}>{outcome ? outcome.text : t('card.running')}</p>
+      {text && hasRows && card.verb === 'list' ? (
+        <List sessionId={sessionId} card={card} text={text} />
+      ) : (
+        <>
+          <p className={css.reply}>{outcome ? outcome.text : t('card.running')}</p>
+          {hasRows && (
+            <ul className={css.points}>
+              {card.checkpoints.map((checkpoint) => (
+                <Row key={checkpoint.id} sessionId={sessionId} card={card} checkpoint={checkpoint} />
+              ))}
+            </ul>
+          )}
+        </>
       )}
-      {hasRows && <CheckpointRows sessionId={sessionId} card={card} />}
     </section>
   )
 }

@@ -1,12 +1,14 @@
 import { IconWarningOutlineRegular } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useRef } from 'react'
-import type { Checkpoint, Timeline } from '../../host/wire.js'
+import type { Checkpoint, Failure } from '../../host/wire.js'
 import type { ChatTurn, SessionProps } from '../dsh/types.ts'
 import { ChangeSummary, TextButton } from '../parts/controls.tsx'
-import { whatHappened, whatToDo } from '../parts/Note.tsx'
+import { detailText, whatHappened, whatToDo } from '../parts/Note.tsx'
+import { Shortfalls } from '../parts/Shortfalls.tsx'
 import { useApp, useText } from '../state/app.ts'
-import { checkpointOfTurn, standingUndo } from '../state/session.ts'
+import { checkpointOfTurn } from '../state/session.ts'
 import { useStore } from '../state/store.ts'
+import { undoOffer } from '../timeline/undo.ts'
 import css from './chat.module.css'
 import { hidesTurn, useHiddenRanges } from './hidden.ts'
 import { RewindButton } from './RewindButton.tsx'
@@ -36,41 +38,50 @@ export function ReplyButton({ messageId, ...session }: SessionProps & { messageI
   return turn === undefined ? null : <AfterButton {...session} turn={turn} />
 }
 
-interface ChangeLineProps {
-  sessionId: string
-  turn: number
-  timeline: Timeline
-  checkpoint: Checkpoint
+export function Unprotected({ failure }: { failure: Failure }) {
+  const t = useText()
+  const why = t('will.two', { first: whatHappened(t, failure), second: whatToDo(t, failure) })
+  return (
+    <details className={css.unprotected} data-turnback="unprotected">
+      <summary>
+        <IconWarningOutlineRegular size={14} className={css.warning} />
+        {t('turn.unprotected', { why })}
+      </summary>
+      {detailText(t, failure.message)}
+    </details>
+  )
 }
 
-function ChangeLine({ sessionId, turn, timeline, checkpoint }: ChangeLineProps) {
+function ChangeLine({
+  sessionId,
+  turn,
+  checkpoint,
+}: {
+  sessionId: string
+  turn: number
+  checkpoint: Checkpoint
+}) {
   const app = useApp()
   const t = useText()
-  const { unprotected } = checkpoint
-  if (unprotected) {
-    const why = t('will.two', { first: whatHappened(t, unprotected), second: whatToDo(t, unprotected) })
-    return (
-      <details className={css.unprotected} data-turnback="unprotected">
-        <summary>
-          <IconWarningOutlineRegular size={14} className={css.warning} />
-          {t('turn.unprotected', { why })}
-        </summary>
-        {unprotected.message}
-      </details>
-    )
-  }
-  const undo = standingUndo(timeline, checkpoint)
+  const { unprotected, undone } = checkpoint
+  if (unprotected) return <Unprotected failure={unprotected} />
+  const offer = undoOffer(checkpoint)
   return (
-    <span data-turnback="changes">
-      <ChangeSummary {...checkpoint} />
-      {undo ? ` · ${t('turn.undone')} · ` : ' · '}
-      <TextButton
-        aria-label={undo ? undefined : t('turn.undoLabel', { turn })}
-        onClick={() => app.ask(sessionId, { kind: 'undo', checkpoint: undo ?? checkpoint })}
-      >
-        {t(undo ? 'turn.redo' : 'turn.undo')}
-      </TextButton>
-    </span>
+    <div data-turnback="changes">
+      {offer && (
+        <div>
+          <ChangeSummary {...checkpoint} />
+          {undone ? ` · ${t(`undone.${undone}`)} · ` : ' · '}
+          <TextButton
+            aria-label={undone ? undefined : t('turn.undoLabel', { turn })}
+            onClick={() => app.ask(sessionId, offer.intent)}
+          >
+            {t(undone ? offer.label : 'turn.undo')}
+          </TextButton>
+        </div>
+      )}
+      <Shortfalls checkpoint={checkpoint} />
+    </div>
   )
 }
 
@@ -80,14 +91,12 @@ export function TurnTail({ turn: chatTurn, ...session }: SessionProps & { turn: 
   const { turn } = chatTurn
   const timeline = useStore(useApp().session(sessionId).timeline).value
   const checkpoint = checkpointOfTurn(timeline, turn)
-  const hasLine = timeline && checkpoint && (checkpoint.unprotected || checkpoint.fileCount > 0)
+  const hasLine = checkpoint && (checkpoint.protection !== 'protected' || checkpoint.fileCount > 0)
   const hasStrip = replyIdOf(chatTurn) !== undefined
   if (!hasLine && hasStrip) return null
   return (
     <div className={css.tail}>
-      {hasLine && (
-        <ChangeLine sessionId={sessionId} turn={turn} timeline={timeline} checkpoint={checkpoint} />
-      )}
+      {hasLine && <ChangeLine sessionId={sessionId} turn={turn} checkpoint={checkpoint} />}
       {!hasStrip && <AfterButton {...session} turn={turn} />}
     </div>
   )

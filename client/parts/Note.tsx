@@ -4,12 +4,16 @@ import {
   IconWarningOutlineRegular,
 } from '@deepseek-ai/dsh-client-ui-primitives'
 import type { ReactNode } from 'react'
-import type { Failure, Refusal } from '../../host/wire.js'
+import { detailInChinese } from '../../host/messages/zh-details.mjs'
+import type { Failure, Head, Refusal, Warning } from '../../host/wire.js'
 import { call } from '../state/api.ts'
 import { useApp, useText } from '../state/app.ts'
 import { useAction } from '../state/store.ts'
 import type { Translate } from '../text/index.ts'
 import css from './note.module.css'
+
+const NAMES_IN_A_LINE = 3
+const COMMIT_LENGTH = 7
 
 interface NoteProps {
   tone: 'info' | 'warning' | 'error'
@@ -37,13 +41,37 @@ export function whatToDo(t: Translate, { code }: Failure): string {
   return t.optional(`remedy.${code}`) ?? t('remedy.INTERNAL')
 }
 
-/** The host's own words, which are English and often name a path or a setting. */
-export function Details({ message }: { message: string }) {
+/** The host's own words, which often name a path or a setting. */
+export function detailText(t: Translate, message: string): string {
+  return t('language') === 'zh' ? detailInChinese(message) : message
+}
+
+/** The first few of `count` names, in one line. */
+export function namesOf(t: Translate, names: string[], count = names.length): string {
+  const shown = names.slice(0, NAMES_IN_A_LINE)
+  if (shown.length === 0) return t('names.more', { n: count })
+  const list = shown.join(t('names.separator'))
+  return count > shown.length ? t('names.andMore', { list, n: count - shown.length }) : list
+}
+
+function headText(t: Translate, { commit, branch }: Head = {}): string {
+  const at = commit?.slice(0, COMMIT_LENGTH) ?? t('git.noCommit')
+  return branch ? t('git.branchAt', { branch, at }) : at
+}
+
+export function warningText(t: Translate, { code, message, from, to }: Warning): string {
+  if (from || to) return t('git.moved', { from: headText(t, from), to: headText(t, to) })
+  const detail = detailText(t, message)
+  return t.optional(`warning.${code}`, { detail }) ?? detail
+}
+
+export function Details({ label, message }: { label?: string; message: string }) {
   const t = useText()
   return (
     <details className={css.details}>
       <summary>{t('failure.details')}</summary>
-      {message}
+      {label && `${label}: `}
+      {detailText(t, message)}
     </details>
   )
 }
@@ -54,7 +82,7 @@ export function FailureNote({ failure, actions }: { failure: Refusal; actions?: 
     <Note tone="error" actions={actions}>
       {t('will.two', { first: whatHappened(t, failure), second: whatToDo(t, failure) })}
       {failure.path && <div>{t('failure.path', { path: failure.path })}</div>}
-      <Details message={`${failure.code}: ${failure.message}`} />
+      <Details label={failure.code} message={failure.message} />
     </Note>
   )
 }
@@ -65,9 +93,13 @@ export function RecoveryNote({ sessionId, onRecovered }: { sessionId: string; on
   const { run, busy, failure } = useAction()
 
   async function recover() {
-    const { files } = await call('recover', { sessionId })
+    const { files, spared } = await call('recover', { sessionId })
     app.session(sessionId).invalidate()
-    app.notify({ text: t('recover.done', { n: files.length }), success: true })
+    const first = t('recover.done', { n: files.length })
+    const second = t('recover.spared', { names: namesOf(t, spared) })
+    app.notify(
+      spared.length > 0 ? { text: t('will.two', { first, second }) } : { text: first, success: true },
+    )
     onRecovered?.()
   }
 

@@ -1,8 +1,11 @@
 import { Input, SegmentedControl, Switch } from '@deepseek-ai/dsh-client-ui-primitives'
-import { type ReactNode, useState } from 'react'
+import { type ReactNode, useCallback, useState } from 'react'
+import type { BadPattern } from '../../host/wire.js'
 import type { ConfigForm } from '../dsh/types.ts'
+import { detailText } from '../parts/Note.tsx'
+import { call } from '../state/api.ts'
 import { useText } from '../state/app.ts'
-import { useStore } from '../state/store.ts'
+import { useLoaded, useStore } from '../state/store.ts'
 import type { PlainKey } from '../text/index.ts'
 import css from './settings.module.css'
 
@@ -123,16 +126,46 @@ function Amount({ form, name, unit = 1 }: FieldProps & { unit?: number }) {
   )
 }
 
-function Patterns({ form, name, example }: FieldProps & { example: string }) {
-  const setting = useSetting(form, name)
-  const { id, value, disabled, invalid, save } = setting
+/** Without an answer nothing is held back: a bad pattern that gets saved costs only itself. */
+const badAmong = (name: BadPattern['setting'], patterns: string[]) =>
+  call('check-patterns', { [name]: patterns }).then(
+    ({ bad }) => bad,
+    () => [],
+  )
+
+const patternsIn = (text: string) => text.split('\n').filter((line) => line.trim() !== '')
+
+/** The engine checks what is typed before it is saved, and what a patch file brought. */
+function Patterns({
+  form,
+  name,
+  example,
+}: {
+  form: ConfigForm
+  name: BadPattern['setting']
+  example: string
+}) {
+  const t = useText()
+  const plain = useSetting(form, name)
   const [typed, setTyped] = useState<string>()
+  const [refused, setRefused] = useState<BadPattern[]>([])
+  const saved = Array.isArray(plain.value) ? plain.value.join('\n') : ''
+  const passedOver =
+    useLoaded(useCallback(() => badAmong(name, patternsIn(saved)), [name, saved])).value ?? []
 
   async function commit() {
     if (typed === undefined) return
-    const patterns = typed.split('\n').filter((line) => line.trim() !== '')
-    if (await save(patterns)) setTyped((now) => (now === typed ? undefined : now))
+    const bad = await badAmong(name, patternsIn(typed))
+    setRefused(bad)
+    if (bad.length === 0 && (await plain.save(patternsIn(typed))))
+      setTyped((now) => (now === typed ? undefined : now))
   }
+
+  const bad = refused.length > 0 ? refused : passedOver
+  const detail = bad.map(({ message }) => detailText(t, message)).join(' ')
+  const hint = t(refused.length > 0 ? 'settings.badPattern' : 'warning.BAD_PATTERN', { detail })
+  const setting = bad.length > 0 ? { ...plain, hint, invalid: true } : plain
+  const { id, disabled, invalid } = setting
 
   return (
     <Row setting={setting}>
@@ -144,7 +177,7 @@ function Patterns({ form, name, example }: FieldProps & { example: string }) {
         placeholder={example}
         disabled={disabled}
         aria-invalid={invalid}
-        value={typed ?? (Array.isArray(value) ? value.join('\n') : '')}
+        value={typed ?? saved}
         onChange={(event) => setTyped(event.target.value)}
         onBlur={commit}
       />

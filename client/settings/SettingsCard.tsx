@@ -23,7 +23,7 @@ function RecentErrors() {
           <li key={error.time + error.message} className={css.row}>
             <div className={css.about}>
               {t('will.two', { first: whatHappened(t, error), second: whatToDo(t, error) })}
-              <Details message={`${error.code} (${error.during}): ${error.message}`} />
+              <Details label={`${error.code} (${error.during})`} message={error.message} />
             </div>
             <time className={css.hint}>{t.time(error.time)}</time>
           </li>

@@ -1,13 +1,19 @@
 import { Button, fileSizeText, Modal, Tag } from '@deepseek-ai/dsh-client-ui-primitives'
-import { useState } from 'react'
+import { useRef, useState } from 'react'
 import type { Store } from '../../host/wire.js'
-import { FailureNote } from '../parts/Note.tsx'
+import { FailureNote, Note, namesOf } from '../parts/Note.tsx'
 import { call } from '../state/api.ts'
 import { useApp, useText } from '../state/app.ts'
 import { useAction, useStore } from '../state/store.ts'
 import css from './settings.module.css'
 
-function StoreRow({ store: { key, root, bytes, exists } }: { store: Store }) {
+function StoreRow({
+  store: { key, root, bytes, exists, holds = [] },
+  onDeleted,
+}: {
+  store: Store
+  onDeleted(): void
+}) {
   const app = useApp()
   const t = useText()
   const { run, busy, failure } = useAction()
@@ -20,10 +26,22 @@ function StoreRow({ store: { key, root, bytes, exists } }: { store: Store }) {
     app.notify({ text, success: true })
   }
 
-  function remove() {
-    setAsking(false)
-    void run(() => call('delete-store', { key }))
+  /** The question has to tell of a rewind made a moment ago, or in another process. */
+  async function ask() {
+    await app.stores.refresh()
+    setAsking(true)
   }
+
+  async function remove() {
+    setAsking(false)
+    await call('delete-store', { key })
+    onDeleted()
+  }
+
+  const { byId } = app.dsh.sessions.list.getSnapshot()
+  const holders = holds.map((id) => `“${byId[id]?.displayTitle ?? id}”`)
+  // Not `disabled`, which would drop the focus.
+  const action = (work: () => Promise<void>) => ({ 'aria-disabled': busy, onClick: () => busy || run(work) })
 
   return (
     <li className={css.row}>
@@ -31,10 +49,10 @@ function StoreRow({ store: { key, root, bytes, exists } }: { store: Store }) {
         {root} {!exists && <Tag tone="warning">{t('stores.gone')}</Tag>}
       </span>
       <span className={css.hint}>{size}</span>
-      <Button variant="outline" size="sm" disabled={busy} onClick={() => run(tidy)}>
+      <Button variant="outline" size="sm" {...action(tidy)}>
         {t('stores.tidy')}
       </Button>
-      <Button variant="outline" size="sm" disabled={busy} onClick={() => setAsking(true)}>
+      <Button variant="outline" size="sm" {...action(ask)}>
         {t('stores.delete')}
       </Button>
       {failure && (
@@ -54,12 +72,17 @@ function StoreRow({ store: { key, root, bytes, exists } }: { store: Store }) {
             <Button variant="outline" data-modal-autofocus onClick={() => setAsking(false)}>
               {t('action.cancel')}
             </Button>
-            <Button variant="outline" className={css.danger} onClick={remove}>
+            <Button variant="outline" className={css.danger} onClick={() => run(remove)}>
               {t('stores.deleteForGood')}
             </Button>
           </>
         }
-      />
+      >
+        {holds.length > 0 && (
+          <Note tone="error">{t('stores.deletePending', { names: namesOf(t, holders) })}</Note>
+        )}
+        {!exists && <Note tone="warning">{t('stores.deleteOnlyCopy')}</Note>}
+      </Modal>
     </li>
   )
 }
@@ -68,9 +91,12 @@ export function Stores() {
   const { stores } = useApp()
   const t = useText()
   const { value, failure } = useStore(stores)
+  const heading = useRef<HTMLHeadingElement>(null)
   return (
     <section>
-      <h3>{t('stores.title')}</h3>
+      <h3 ref={heading} tabIndex={-1}>
+        {t('stores.title')}
+      </h3>
       {failure && <FailureNote failure={failure} />}
       {value && (
         <p className={css.hint}>
@@ -79,7 +105,7 @@ export function Stores() {
       )}
       <ul>
         {value?.stores.map((store) => (
-          <StoreRow key={store.key} store={store} />
+          <StoreRow key={store.key} store={store} onDeleted={() => heading.current?.focus()} />
         ))}
       </ul>
     </section>

@@ -24,10 +24,3 @@ export class SessionState {
 export function checkpointOfTurn(timeline: Timeline | undefined, turn: number): Checkpoint | undefined {
   return timeline?.checkpoints.find((checkpoint) => checkpoint.kind === 'turn' && checkpoint.turn === turn)
 }
-
-/** The newest restore that undid all of `checkpoint` and has not been taken back since. */
-export function standingUndo(timeline: Timeline, checkpoint: Checkpoint): Checkpoint | undefined {
-  const restore = timeline.checkpoints.find(({ data }) => data?.undo?.id === checkpoint.id)
-  if (!restore || restore.data?.undo?.call || restore.fileCount < checkpoint.fileCount) return undefined
-  return standingUndo(timeline, restore) ? undefined : restore
-}

@@ -5,7 +5,9 @@ export const chat = {
 
   'turn.undo': { en: 'Undo', zh: '撤销' },
   'turn.undoLabel': { en: 'Undo the file changes of turn {turn}', zh: '撤销第 {turn} 轮的文件改动' },
-  'turn.undone': { en: 'Undone', zh: '已撤销' },
+  'turn.undoRest': { en: 'Undo the rest', zh: '撤销其余' },
+  'undone.wholly': { en: 'Undone', zh: '已撤销' },
+  'undone.partly': { en: 'Partly undone', zh: '已部分撤销' },
   'turn.redo': { en: 'Redo', zh: '重做' },
   'turn.unprotected': {
     en: 'This turn’s file changes can’t be undone: {why}',

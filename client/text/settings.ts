@@ -9,6 +9,7 @@ export const settings = {
     en: 'DSH did not accept this value. Correct it and try again.',
     zh: 'DSH 未接受此值，请修改后重试。',
   },
+  'settings.badPattern': { en: 'Not saved: {detail}', zh: '未保存：{detail}' },
   'settings.badNumber': {
     en: 'Enter a number above zero, or leave it empty for the default.',
     zh: '请输入大于零的数字；留空则使用默认值。',
@@ -84,8 +85,16 @@ export const settings = {
   'stores.delete': { en: 'Delete', zh: '删除' },
   'stores.deleteTitle': { en: 'Delete these checkpoints?', zh: '删除这些检查点？' },
   'stores.deleteWarning': {
-    en: 'Every checkpoint of {root} ({size}) is deleted for good, named ones too. The files in the workspace stay as they are.',
-    zh: '{root} 的全部检查点（{size}）将被永久删除，包括已命名的。工作区中的文件不受影响。',
+    en: 'Every checkpoint of {root} ({size}) is deleted for good, named ones too. The files in the workspace stay as they are, and no undo can be taken back afterwards.',
+    zh: '{root} 的全部检查点（{size}）将被永久删除，包括已命名的。工作区中的文件不受影响，但之前的撤销将无法反悔。',
+  },
+  'stores.deletePending': {
+    en: 'A rewind is pending in {names}. The work that it took out of your files is only in these checkpoints, and would be lost for good. To keep it, choose “Restore all” there first.',
+    zh: '会话 {names} 中有尚未提交的回退。被回退的文件内容只保存在这些检查点里，删除后将永久丢失。如需保留，请先在该会话中点击“全部恢复”。',
+  },
+  'stores.deleteOnlyCopy': {
+    en: 'The folder is gone, so these checkpoints may be the only copy of its files.',
+    zh: '该文件夹已不存在，这些检查点可能是其中文件的唯一副本。',
   },
   'stores.deleteForGood': { en: 'Delete for good', zh: '永久删除' },
 

@@ -19,6 +19,8 @@ export const timeline = {
   'point.running': { en: 'Running', zh: '进行中' },
   'point.interrupted': { en: 'Interrupted', zh: '已中断' },
   'point.unprotected': { en: 'Unprotected', zh: '未保护' },
+  'point.partial': { en: 'Partly protected', zh: '部分保护' },
+  'point.noChanges': { en: 'No changes', zh: '没有改动' },
   'point.rewound': { en: 'Rewound', zh: '已回退' },
   'point.name': { en: 'Name this checkpoint', zh: '为检查点命名' },
   'point.nameField': { en: 'Name (optional)', zh: '名称（可不填）' },

@@ -1,5 +1,38 @@
 // `failure.<code>` says what happened and `remedy.<code>` what to do next.
 export const trouble = {
+  language: { en: 'en', zh: 'zh' },
+  'names.separator': { en: ', ', zh: '、' },
+  'names.andMore': { en: '{list} and {n} more', zh: '{list}，以及另外 {n} 项' },
+  'names.more': { en: '{n} more', zh: '另外 {n} 项' },
+
+  'gaps.lost': { en: 'Lost, and can’t be brought back: {names}', zh: '已丢失，无法找回：{names}' },
+  'gaps.uncovered': { en: 'Changed, and can’t be undone: {names}', zh: '有改动，但无法撤销：{names}' },
+  'gaps.reason': { en: '{path}: {reason}', zh: '{path}：{reason}' },
+
+  'git.moved': {
+    en: 'Git moved from {from} to {to}. Only files go back; commits are never undone.',
+    zh: 'Git 已从 {from} 变为 {to}。只会还原文件，不会撤销任何提交。',
+  },
+  'git.branchAt': { en: '{branch} ({at})', zh: '{branch}（{at}）' },
+  'git.noCommit': { en: 'no commit', zh: '无提交' },
+
+  'warning.REFS_CHANGED': {
+    en: 'Git’s branches, tags or stash changed. An undo leaves them as they are.',
+    zh: 'Git 的分支、标签或 stash 有变动，撤销不会还原它们。',
+  },
+  'warning.OUTER_RULES_UNUSED': {
+    en: 'Ignore rules from above this folder would leave nothing in it protected, so they are not applied.',
+    zh: '上级目录的忽略规则会让这里没有任何文件受保护，因此未采用这些规则。',
+  },
+  'warning.NOTHING_COVERED': {
+    en: 'No file in this folder is protected. Check its ignore files, and “Never protect” in the plugin’s settings.',
+    zh: '此文件夹中没有任何文件受保护。请检查忽略文件，以及插件设置中的“不保护”。',
+  },
+  'warning.BAD_PATTERN': {
+    en: '{detail} It is passed over, and the other settings apply.',
+    zh: '{detail}已跳过这一条，其他设置照常生效。',
+  },
+
   'progress.scan': { en: 'Looking through the workspace', zh: '正在扫描工作区' },
   'progress.store': { en: 'Saving a checkpoint', zh: '正在保存检查点' },
   'progress.restore': { en: 'Restoring files', zh: '正在还原文件' },
@@ -9,6 +42,10 @@ export const trouble = {
     en: 'Recovered: {n} files rolled back.',
     one: 'Recovered: 1 file rolled back.',
     zh: '修复完成：已回滚 {n} 个文件。',
+  },
+  'recover.spared': {
+    en: 'Edited since, so left as they are: {names}.',
+    zh: '以下文件之后被修改过，未改动：{names}。',
   },
 
   'alert.FILES_KEPT': {
@@ -59,6 +96,11 @@ export const trouble = {
   },
   'failure.BAD_REQUEST': { en: 'That can’t be done as things stand.', zh: '当前状态下无法执行此操作。' },
   'remedy.BAD_REQUEST': { en: 'The details say why.', zh: '原因见详情。' },
+  'failure.BAD_PATTERN': {
+    en: 'A pattern in the settings is passed over.',
+    zh: '设置中有一条规则无效，已被跳过。',
+  },
+  'remedy.BAD_PATTERN': { en: 'The details name it.', zh: '具体是哪一条见详情。' },
   'failure.NO_POINT': { en: 'That checkpoint is no longer there.', zh: '该检查点已不存在。' },
   'remedy.NO_POINT': {
     en: 'Files can only go back to a later point.',

@@ -3,19 +3,21 @@ import {
   IconChevronRightOutlineRegular,
   IconEditOutlineRegular,
   IconPinOutlineRegular,
-  Tag,
 } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useRef, useState } from 'react'
 import type { Checkpoint } from '../../host/wire.js'
 import { ChangeSummary, IconButton, LinesBar } from '../parts/controls.tsx'
 import { UndoIcon } from '../parts/icons.tsx'
 import { FailureNote } from '../parts/Note.tsx'
+import { Shortfalls } from '../parts/Shortfalls.tsx'
 import { call } from '../state/api.ts'
 import { useApp, useText } from '../state/app.ts'
 import { CheckpointDetails } from './CheckpointDetails.tsx'
 import { NameForm } from './NameForm.tsx'
+import { StateTags } from './StateTags.tsx'
 import css from './timeline.module.css'
-import { headingOf, summaryOf, undoLabelOf } from './wording.ts'
+import { undoOffer } from './undo.ts'
+import { headingOf, summaryOf } from './wording.ts'
 
 const PATHS_SHOWN = 3
 
@@ -23,7 +25,7 @@ interface CardProps {
   sessionId: string
   checkpoint: Checkpoint
   /** `pending`: rewound, and can still be restored in place. */
-  standing?: 'pending' | 'rewound' | 'undone'
+  standing?: 'pending' | 'rewound'
   current: boolean
   onShow(): void
 }
@@ -31,7 +33,8 @@ interface CardProps {
 function Actions({ sessionId, checkpoint, standing }: Omit<CardProps, 'current' | 'onShow'>) {
   const app = useApp()
   const t = useText()
-  const { kind, turn, fileCount } = checkpoint
+  const { kind, turn } = checkpoint
+  const offer = undoOffer(checkpoint)
   if (standing === 'pending') {
     return (
       <Button
@@ -56,13 +59,13 @@ function Actions({ sessionId, checkpoint, standing }: Omit<CardProps, 'current' 
           {t('point.rewind')}
         </Button>
       )}
-      {(kind === 'save' || fileCount > 0) && standing !== 'undone' && (
+      {offer && (
         <Button
           variant={kind === 'save' ? 'outline' : 'ghost'}
           size="sm"
-          onClick={() => app.ask(sessionId, { kind: 'undo', checkpoint })}
+          onClick={() => app.ask(sessionId, offer.intent)}
         >
-          {t(undoLabelOf(checkpoint))}
+          {t(offer.label)}
         </Button>
       )}
     </>
@@ -71,7 +74,7 @@ function Actions({ sessionId, checkpoint, standing }: Omit<CardProps, 'current' 
 
 export function CheckpointCard({ current, onShow, ...props }: CardProps) {
   const { sessionId, checkpoint, standing } = props
-  const { id, kind, label, state, unprotected, files, fileCount } = checkpoint
+  const { id, kind, label, unprotected, undone, files, fileCount } = checkpoint
   const t = useText()
   const head = useRef<HTMLButtonElement>(null)
   const [naming, setNaming] = useState(false)
@@ -80,14 +83,16 @@ export function CheckpointCard({ current, onShow, ...props }: CardProps) {
   const paths = files.slice(0, PATHS_SHOWN).map(({ path }) => path.split('/').at(-1))
 
   return (
-    <li className={css.card} data-kind={kind} data-standing={standing} aria-current={current || undefined}>
+    <li
+      className={css.card}
+      data-kind={kind}
+      data-standing={standing ?? (undone === 'wholly' ? 'undone' : undefined)}
+      aria-current={current || undefined}
+    >
       <button ref={head} type="button" className={css.head} data-stop onClick={onShow}>
         <span className={css.headline}>
           <span className={css.heading}>{headingOf(t, checkpoint)}</span>
-          {state === 'open' && <Tag tone="info">{t('point.running')}</Tag>}
-          {state === 'interrupted' && <Tag tone="warning">{t('point.interrupted')}</Tag>}
-          {unprotected && <Tag tone="warning">{t('point.unprotected')}</Tag>}
-          {standing && <Tag>{t(standing === 'undone' ? 'turn.undone' : 'point.rewound')}</Tag>}
+          <StateTags checkpoint={checkpoint} rewound={standing !== undefined} />
           <time className={css.time}>{t.time(checkpoint.time)}</time>
         </span>
         {label && (
@@ -110,6 +115,11 @@ export function CheckpointCard({ current, onShow, ...props }: CardProps) {
         </button>
       )}
       {open && fileCount > 0 && <CheckpointDetails sessionId={sessionId} checkpoint={checkpoint} />}
+      {checkpoint.protection === 'partial' && (
+        <div className={css.shortfalls}>
+          <Shortfalls checkpoint={checkpoint} />
+        </div>
+      )}
       {naming ? (
         <NameForm
           initial={label}

@@ -35,12 +35,17 @@ function ChangedFiles({ sessionId, checkpoint, callId }: DetailsProps & { callId
   )
   const { value, failure } = useLoaded(useCallback(() => loadDiff(), [loadDiff]))
 
+  const lost = new Set(checkpoint.gaps.filter((gap) => gap.lost).map(({ path }) => path))
   const describe = (file: FileDiff): FileRow => ({
     trail: (
       <>
         <Lines {...file} />
         {file.uncertain && <Tag tone="warning">{t('state.uncertain')}</Tag>}
-        <Tag tone={TONES[file.status]}>{t(`did.${file.status}`)}</Tag>
+        {lost.has(file.path) ? (
+          <Tag tone="danger">{t('state.lost')}</Tag>
+        ) : (
+          <Tag tone={TONES[file.status]}>{t(`did.${file.status}`)}</Tag>
+        )}
       </>
     ),
     remark: file.oldPath && t('files.renamedFrom', { path: file.oldPath }),

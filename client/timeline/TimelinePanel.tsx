@@ -11,10 +11,10 @@ import type { Checkpoint } from '../../host/wire.js'
 import { hidesTurn, useHiddenRanges } from '../chat/hidden.ts'
 import { firstTurnInView, scrollToLatest, scrollToTurn } from '../dsh/scroll.ts'
 import type { SessionProps } from '../dsh/types.ts'
-import { FailureNote } from '../parts/Note.tsx'
+import { FailureNote, Note, warningText } from '../parts/Note.tsx'
 import { call } from '../state/api.ts'
 import { useApp, useText } from '../state/app.ts'
-import { checkpointOfTurn, standingUndo } from '../state/session.ts'
+import { checkpointOfTurn } from '../state/session.ts'
 import { type Store, settle, useLoaded, useStore } from '../state/store.ts'
 import { CheckpointCard } from './CheckpointCard.tsx'
 import { NameForm } from './NameForm.tsx'
@@ -102,8 +102,7 @@ export function TimelinePanel({ focusWanted, ...session }: SessionProps & { focu
   function standingOf(checkpoint: Checkpoint) {
     const { kind, turn = -1 } = checkpoint
     if (kind === 'turn' && pending?.turns.some((rewound) => rewound.turn === turn)) return 'pending'
-    if (kind === 'turn' && hidesTurn(hidden, turn)) return 'rewound'
-    return timeline && standingUndo(timeline, checkpoint) ? 'undone' : undefined
+    return kind === 'turn' && hidesTurn(hidden, turn) ? 'rewound' : undefined
   }
 
   function onKeyDown(event: KeyboardEvent<HTMLElement>) {
@@ -157,6 +156,11 @@ export function TimelinePanel({ focusWanted, ...session }: SessionProps & { focu
           />
         )}
         {problem && <FailureNote failure={problem} />}
+        {timeline?.warnings.map((warning) => (
+          <Note key={warning.message} tone="warning">
+            {warningText(t, warning)}
+          </Note>
+        ))}
       </div>
       <div className={css.scroller}>
         <ol className={css.cards}>

@@ -15,7 +15,3 @@ export function summaryOf(t: Translate, { prompt, data }: Checkpoint): string | 
   if (rewind?.op === 'redo' || rewind?.op === 'reopen') return t('restored.redo')
   return rewind?.turn === undefined ? prompt : t('restored.rewind', { turn: rewind.turn })
 }
-
-export function undoLabelOf({ kind }: Checkpoint) {
-  return ({ turn: 'point.undo', restore: 'action.takeBack', save: 'point.goBack' } as const)[kind]
-}

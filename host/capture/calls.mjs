@@ -22,12 +22,11 @@ function summaryOf(exec) {
 /**
  * Opens a span around each tool call that may write. `tools/execute` comes after a policy's approval, so that wait is
  * outside the span; an approval that the tool itself asks for pauses it.
- * @param {Host} host
+ * @param {Pick<Host, 'ctx' | 'errors'>} parts
  * @param {import('./recorder.mjs').Recorder} recorder
  * @param {import('./work.mjs').Work} work
  */
-export function watchCalls(host, recorder, work) {
-  const { ctx } = host
+export function watchCalls({ ctx, errors }, recorder, work) {
   /** @type {Set<Call>} */
   const running = new Set()
 
@@ -40,7 +39,7 @@ export function watchCalls(host, recorder, work) {
     try {
       return await step()
     } catch (error) {
-      host.errors.record('snapshot', error)
+      errors.record('snapshot', error)
     }
   }
 
@@ -100,7 +99,7 @@ export function watchCalls(host, recorder, work) {
     /** @type {Call} */
     const call = { exec, turn, kind: kindOfTool(exec.name), pauses: 0 }
     running.add(call)
-    work.callBegan(exec, turn)
+    work.callBegan(exec)
     if (call.kind === 'shell') await open(call)
     return call
   }

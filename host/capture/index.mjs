@@ -8,38 +8,40 @@ import { watchCalls } from './calls.mjs'
 import { createMaintenance } from './maintenance.mjs'
 import { createRecorder } from './recorder.mjs'
 import { watchTurns } from './turns.mjs'
-import { createUnprotectedTurns } from './unprotected.mjs'
 import { watchWork } from './work.mjs'
 
 /**
- * @param {Host} host
+ * @param {Pick<Host, 'ctx' | 'settings' | 'sessions' | 'workspaces' | 'files' | 'rewinds' | 'unprotectedTurns' | 'events' | 'errors'>} parts
  * @returns {Capture}
  */
-export function startCapture(host) {
-  const unprotected = createUnprotectedTurns(host)
-  const recorder = createRecorder(host, unprotected)
-  const turns = watchTurns(host, recorder, createMaintenance(host))
-  const work = watchWork(host, recorder, turns)
-  watchCalls(host, recorder, work)
+export function startCapture(parts) {
+  const { ctx, sessions, workspaces, unprotectedTurns, errors } = parts
+  const maintenance = createMaintenance(parts)
+  const recorder = createRecorder(parts)
+  const turns = watchTurns(parts, recorder, maintenance.runIfDue)
+  const work = watchWork(parts, recorder, turns)
+  watchCalls(parts, recorder, work)
 
   /** @param {Dsh} session */
   async function warmUp(session) {
-    const root = isSubagent(session) ? undefined : host.sessions.scopeOf(session)?.root
-    if (!root || host.workspaces.obstacle(root) || host.workspaces.isOpen(root)) return
-    await host.workspaces.use(root, (workspace) => workspace.warmUp())
+    const root = isSubagent(session) ? undefined : sessions.scopeOf(session)?.root
+    if (!root || workspaces.obstacle(root) || workspaces.isOpen(root)) return
+    await workspaces.use(root, (workspace) => workspace.warmUp())
+    // A headless run ends with its turn, and may have ended before its store was tidy.
+    maintenance.runIfDue(root)
   }
   // DSH awaits what this listener returns, and opening a session must not wait for a snapshot.
-  host.ctx.on('agent/created', (/** @type {Dsh} */ { agent }) => {
-    warmUp(agent.session).catch((error) => host.errors.record('snapshot', error, agent.session.id))
+  ctx.on('agent/created', (/** @type {Dsh} */ { agent }) => {
+    warmUp(agent.session).catch((error) => errors.record('snapshot', error, agent.session.id))
   })
 
   return {
     settled: recorder.settled,
-    unrecorded: unprotected.of,
     work: work.unfinished,
     startedIn: work.startedIn,
     async close() {
-      await Promise.all([recorder.close(), unprotected.saved()])
+      await Promise.all([recorder.close(), unprotectedTurns.saved()])
+      await maintenance.finished()
     },
   }
 }

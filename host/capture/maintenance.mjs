@@ -4,36 +4,31 @@
 const REPACK_GROWTH = 1.25
 
 /**
- * Returns the function to call after each turn. It tidies the folder's store in the background, as `autoMaintenance` says.
- * @param {Host} host
- * @returns {(root: string) => void}
+ * Tidies stores in the background, as `autoMaintenance` says. The store counts the turns, so runs of DSH add up.
+ * @param {Pick<Host, 'settings' | 'workspaces' | 'errors'>} parts
  */
-export function createMaintenance(host) {
-  /** @type {Map<string, { turns: number, repackedBytes: number, running: boolean }>} */
-  const stores = new Map()
+export function createMaintenance({ settings, workspaces, errors }) {
+  /** By root. @type {Map<string, Promise<unknown>>} */
+  const running = new Map()
 
-  return (root) => {
-    const { enabled, thresholdBytes, checkEveryTurns } = host.settings().autoMaintenance
-    const store = stores.get(root) ?? { turns: 0, repackedBytes: 0, running: false }
-    stores.set(root, store)
-    store.turns += 1
-    if (!enabled || store.running || store.turns < checkEveryTurns || host.workspaces.obstacle(root)) return
-    store.turns = 0
-    store.running = true
-    host.workspaces
-      .use(
-        root,
-        async (workspace) => {
-          const { bytes } = await workspace.status()
-          const full = bytes >= Math.max(thresholdBytes, store.repackedBytes * REPACK_GROWTH)
-          const { bytesAfter } = await workspace.maintain({ full })
-          store.repackedBytes = full ? bytesAfter : Math.min(store.repackedBytes, bytesAfter)
-        },
-        { patient: true },
-      )
-      .catch((error) => host.errors.record('maintenance', error))
-      .finally(() => {
-        store.running = false
-      })
+  /** @param {import('dsh-turnback/engine').Workspace} workspace */
+  async function tidyIfDue(workspace) {
+    const { thresholdBytes, checkEveryTurns } = settings().autoMaintenance
+    const { bytes, bytesAfterRepack, turnsSinceMaintenance } = await workspace.status()
+    if (turnsSinceMaintenance < checkEveryTurns) return
+    await workspace.maintain({ full: bytes >= Math.max(thresholdBytes, bytesAfterRepack * REPACK_GROWTH) })
+  }
+
+  return {
+    /** @param {string} root */
+    runIfDue(root) {
+      if (!settings().autoMaintenance.enabled || running.has(root) || workspaces.obstacle(root)) return
+      const done = workspaces
+        .use(root, tidyIfDue, { patient: true })
+        .catch((error) => errors.record('maintenance', error))
+        .finally(() => running.delete(root))
+      running.set(root, done)
+    },
+    finished: () => Promise.all(running.values()),
   }
 }

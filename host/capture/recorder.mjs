@@ -1,7 +1,7 @@
 /** @import { Workspace } from 'dsh-turnback/engine' */
 /** @import { Host } from '../types.js' */
 /** @import { Span, Turn } from './types.js' */
-import { describe, refusal } from '../errors.mjs'
+import { asFailure, refusal } from '../errors.mjs'
 import { excerpt } from '../text.mjs'
 import { waitFor } from '../wait.mjs'
 
@@ -16,10 +16,9 @@ const BACKED_OFF_WAIT_MS = 250
 
 /**
  * Capture's only way to the engine. Here a failure or a delay becomes an unprotected turn, and goes no further.
- * @param {Host} host
- * @param {import('./unprotected.mjs').UnprotectedTurns} unprotected
+ * @param {Pick<Host, 'settings' | 'workspaces' | 'files' | 'unprotectedTurns' | 'events' | 'errors'>} parts
  */
-export function createRecorder(host, unprotected) {
+export function createRecorder({ settings, workspaces, files, unprotectedTurns, events, errors }) {
   /** @type {Set<{ turn: Turn, done: Promise<unknown> }>} */
   const unfinished = new Set()
   /** Costly failures in a row, by root. @type {Map<string, number>} */
@@ -35,10 +34,9 @@ export function createRecorder(host, unprotected) {
     // The engine itself closes what a shutdown leaves open.
     if (closed || turn.protection !== 'protected') return
     turn.protection = 'unprotected'
-    const { code, message } = describe(error)
-    unprotected.add(turn, { code, message })
-    host.errors.record('snapshot', error, turn.scope.sessionId)
-    host.events.changed(turn.scope.sessionId)
+    unprotectedTurns.add(turn, asFailure(error))
+    errors.record('snapshot', error, turn.scope.sessionId)
+    events.changed(turn.scope.sessionId)
   }
 
   /**
@@ -51,7 +49,7 @@ export function createRecorder(host, unprotected) {
   function send(turn, after, work, options = {}) {
     const { wanted = () => turn.protection === 'protected', onError = (error) => fail(turn, error) } = options
     const done = after
-      .then(() => (wanted() ? host.workspaces.use(turn.scope.root, work) : undefined))
+      .then(() => (wanted() ? workspaces.use(turn.scope.root, work) : undefined))
       .catch(onError)
     const entry = { turn, done }
     unfinished.add(entry)
@@ -64,7 +62,7 @@ export function createRecorder(host, unprotected) {
 
   /** @param {string} root */
   const patience = (root) =>
-    Math.min(host.settings().timeoutMs, isBackingOff(root) ? BACKED_OFF_WAIT_MS : Infinity)
+    Math.min(settings().timeoutMs, isBackingOff(root) ? BACKED_OFF_WAIT_MS : Infinity)
 
   /** @param {(turn: Turn) => boolean} counts */
   const outstanding = (counts) =>
@@ -78,12 +76,12 @@ export function createRecorder(host, unprotected) {
     begin(turn) {
       const { scope, number, seq } = turn
       // First, because the timeline is in the order of recording.
-      unprotected.record(scope.root)
+      unprotectedTurns.record(scope.root)
       return send(turn, turn.admitted, async (workspace) => {
         const started = performance.now()
         await workspace.beginTurn({ session: scope.sessionId, turn: number, seq, prompt: turn.prompt })
-        if (performance.now() - started < host.settings().timeoutMs) failures.delete(scope.root)
-        host.events.changed(scope.sessionId)
+        if (performance.now() - started < settings().timeoutMs) failures.delete(scope.root)
+        events.changed(scope.sessionId)
       })
     },
 
@@ -102,7 +100,7 @@ export function createRecorder(host, unprotected) {
         call: `${id}~${++spanCount}`,
         summary: summary && excerpt(summary, SUMMARY_LENGTH),
       }
-      const release = host.workspaces.keep(root)
+      const release = workspaces.keep(root)
       let told = false
       /** @type {(after: Promise<unknown>, paths?: string[]) => Promise<unknown>} */
       const begin = (after, paths) =>
@@ -122,11 +120,11 @@ export function createRecorder(host, unprotected) {
             wanted: () => told,
             // What a job wrote was never certain, so losing its end does not unprotect the turn that started it.
             ...(call.kind === 'job' && {
-              onError: (error) => host.errors.record('snapshot', error, session),
+              onError: (error) => errors.record('snapshot', error, session),
             }),
           })
           release()
-          if (turn.ended) host.events.changed(session)
+          if (turn.ended) events.changed(session)
         },
       }
     },
@@ -140,9 +138,9 @@ export function createRecorder(host, unprotected) {
      */
     async hold(turn, ready, signal) {
       const { root } = turn.scope
-      const { timeoutMs } = host.settings()
+      const { timeoutMs } = settings()
       const started = performance.now()
-      await waitFor(host.files.restoresOver(root), timeoutMs, signal)
+      await waitFor(files.restoresOver(root), timeoutMs, signal)
       if (turn.protection !== 'protected') return
       const outcome = await waitFor(ready, patience(root) - (performance.now() - started), signal)
       if (outcome === 'late') {
@@ -169,7 +167,7 @@ export function createRecorder(host, unprotected) {
     async settled(sessionId) {
       // A turn that is not let in yet has done nothing, and may be waiting for the very rewind that asks.
       const done = outstanding((turn) => turn.scope.sessionId === sessionId && !turn.waiting)
-      await waitFor(done, host.settings().timeoutMs)
+      await waitFor(done, settings().timeoutMs)
     },
 
     async close() {

@@ -4,9 +4,6 @@ import { eventsOf } from '../conversation/compat.mjs'
 import { historyOf, isPrompt, textOf } from '../conversation/history.mjs'
 import { refusal } from '../errors.mjs'
 import { isSubagent } from '../sessions.mjs'
-import { shorten } from '../text.mjs'
-
-const PROMPT_LENGTH = 500
 
 /** @typedef {ReturnType<typeof watchTurns>} Turns */
 
@@ -16,16 +13,20 @@ const PROMPT_LENGTH = 500
  */
 function promptAmong(messages) {
   const message = messages.find((candidate) => candidate && isPrompt(candidate))
-  return message && shorten(textOf(message), PROMPT_LENGTH)
+  return message && textOf(message)
 }
 
 /**
  * Gives each turn of a top-level session its checkpoint. The model's request goes out without waiting for it.
- * @param {Host} host
+ * @param {Pick<Host, 'ctx' | 'sessions' | 'workspaces' | 'files' | 'rewinds' | 'events' | 'errors'>} parts
  * @param {import('./recorder.mjs').Recorder} recorder
  * @param {(root: string) => void} maintainAfterTurn
  */
-export function watchTurns(host, recorder, maintainAfterTurn) {
+export function watchTurns(
+  { ctx, sessions, workspaces, files, rewinds, events, errors },
+  recorder,
+  maintainAfterTurn,
+) {
   /** @type {WeakMap<Dsh, Turn>} */
   const latest = new WeakMap()
 
@@ -57,17 +58,15 @@ export function watchTurns(host, recorder, maintainAfterTurn) {
    */
   function begin(scope, start) {
     const turn = track(scope, start)
-    turn.release = host.workspaces.keep(scope.root)
+    turn.release = workspaces.keep(scope.root)
     // The turn claims its prompt from the inbox just after this event.
     const { nextStep = [], nextTurn = [] } = scope.agent.inbox
     turn.prompt = promptAmong([...nextStep, nextTurn[0]])
     turn.waiting = true
-    turn.admitted = Promise.all([host.rewinds.turnMayBegin(scope.session), turn.admitted]).then(
-      ([{ skip }]) => {
-        turn.waiting = false
-        if (skip) turn.protection = 'skipped'
-      },
-    )
+    turn.admitted = Promise.all([rewinds.turnMayBegin(scope.session), turn.admitted]).then(([{ skip }]) => {
+      turn.waiting = false
+      if (skip) turn.protection = 'skipped'
+    })
     turn.begun = recorder.begin(turn)
   }
 
@@ -89,7 +88,7 @@ export function watchTurns(host, recorder, maintainAfterTurn) {
       )
       .then(() => {
         turn.release()
-        host.events.changed(sessionId)
+        events.changed(sessionId)
         if (turn.protection !== 'skipped') maintainAfterTurn(root)
       })
   }
@@ -109,7 +108,7 @@ export function watchTurns(host, recorder, maintainAfterTurn) {
       turn.begun,
       (workspace) => workspace.annotate({ session, turn: turn.number, prompt }),
       {
-        onError: (error) => host.errors.record('snapshot', error, session),
+        onError: (error) => errors.record('snapshot', error, session),
       },
     )
   }
@@ -124,35 +123,35 @@ export function watchTurns(host, recorder, maintainAfterTurn) {
     const turn = track(scope, eventsOf(scope.session)[last.seq])
     turn.ended = true
     turn.begun = recorder.send(turn, turn.admitted, async () => {
-      if (await host.files.find(scope, (checkpoint) => checkpoint.turn === turn.number)) return
+      if (await files.find(scope, (checkpoint) => checkpoint.turn === turn.number)) return
       throw refusal('DISABLED', 'Turnback was off when the turn began')
     })
     return turn
   }
 
-  host.ctx.on('session/event', (/** @type {Dsh} */ session, /** @type {Dsh} */ event) => {
+  ctx.on('session/event', (/** @type {Dsh} */ session, /** @type {Dsh} */ event) => {
     try {
       if (isSubagent(session)) return
       const turn = latest.get(session)
       if (event.type === 'turn/start') {
-        const scope = host.sessions.scopeOf(session)
-        if (scope && !host.workspaces.obstacle(scope.root)) begin(scope, event)
+        const scope = sessions.scopeOf(session)
+        if (scope && !workspaces.obstacle(scope.root)) begin(scope, event)
         else latest.delete(session)
       } else if (turn && !turn.ended) {
         if (event.type === 'turn/end') end(turn, event.data.reason?.kind)
         else if (event.type === 'user/message' && turn.prompt === undefined) notePrompt(turn, event.data)
       }
     } catch (error) {
-      host.errors.record('snapshot', error, session.id)
+      errors.record('snapshot', error, session.id)
     }
   })
 
   return {
     /** The running or last turn of the top-level session above `session`. @param {Dsh} session */
     current(session) {
-      const scope = host.sessions.scopeOf(session)
+      const scope = sessions.scopeOf(session)
       if (!scope) return undefined
-      return latest.get(scope.session) ?? (host.workspaces.obstacle(scope.root) ? undefined : adopt(scope))
+      return latest.get(scope.session) ?? (workspaces.obstacle(scope.root) ? undefined : adopt(scope))
     },
   }
 }

@@ -1,10 +1,12 @@
-/** @import { Capture, Host } from '../types.js' */
-/** @import { Failure } from '../wire.js' */
+/** @import { Host, Scope } from '../types.js' */
+/** @import { Checkpoint, Failure } from '../wire.js' */
 /** @import { Turn } from './types.js' */
 import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
+import { shorten } from '../text.mjs'
 
 const KEPT_NOTES = 1000
+const SHOWN_PROMPT_LENGTH = 500
 
 /**
  * @typedef {object} Note
@@ -23,10 +25,10 @@ const KEPT_NOTES = 1000
 /**
  * The store is often the very reason why a turn went unprotected. So each such turn is noted outside it, in a small
  * file under DSH's home, until the store has taken the mark.
- * @param {Host} host
+ * @param {Pick<Host, 'settings' | 'workspaces' | 'errors'>} parts
  */
-export function createUnprotectedTurns(host) {
-  const folder = join(host.settings().home, 'plugins', 'turnback-unprotected')
+export function createUnprotectedTurns({ settings, workspaces, errors }) {
+  const folder = join(settings().home, 'plugins', 'turnback-unprotected')
   /** By file name, oldest first. @type {Map<string, Note>} */
   const notes = new Map()
   /** @type {WeakSet<Note>} */
@@ -36,7 +38,7 @@ export function createUnprotectedTurns(host) {
   /** One step at a time. Where this disk fails too, the notes last until DSH stops. @param {() => Promise<void>} step */
   function onDisk(step) {
     disk = disk.then(step).catch((error) => {
-      if (error.code !== 'ENOENT') host.errors.record('noting an unprotected turn', error)
+      if (error.code !== 'ENOENT') errors.record('noting an unprotected turn', error)
     })
   }
 
@@ -66,7 +68,7 @@ export function createUnprotectedTurns(host) {
       if (note.root !== root || offered.has(note)) continue
       const { session, turn, seq, prompt, unprotected } = note
       offered.add(note)
-      host.workspaces
+      workspaces
         .use(root, (workspace) => workspace.annotate({ session, turn, seq, prompt, unprotected }))
         .then(() => drop(name))
         // The note stays, and already says what is wrong with the store.
@@ -93,7 +95,10 @@ export function createUnprotectedTurns(host) {
       record(root)
     },
 
-    /** @type {Capture['unrecorded']} */
+    /**
+     * The session's turns that the store has not yet recorded, newest first. They are offered to it again.
+     * @type {(scope: Scope) => Checkpoint[]}
+     */
     of({ root, sessionId }) {
       record(root)
       return [...notes.values()]
@@ -107,7 +112,7 @@ export function createUnprotectedTurns(host) {
           turn,
           seq,
           time,
-          ...(prompt !== undefined && { prompt }),
+          ...(prompt !== undefined && { prompt: shorten(prompt, SHOWN_PROMPT_LENGTH) }),
           protection: 'unprotected',
           unprotected,
           gaps: [],

@@ -11,12 +11,11 @@ const DELEGATING_JOBS = new Set(['workflow', 'subagent'])
 
 /**
  * Knows which top-level turn each subagent and background job works for, however long they outlive it.
- * @param {Host} host
+ * @param {Pick<Host, 'ctx' | 'sessions' | 'errors'>} parts
  * @param {import('./recorder.mjs').Recorder} recorder
  * @param {import('./turns.mjs').Turns} turns
  */
-export function watchWork(host, recorder, turns) {
-  const { ctx } = host
+export function watchWork({ ctx, sessions, errors }, recorder, turns) {
   /** By job id or subagent session id, oldest first. @type {Map<string, Turn>} */
   const origins = new Map()
   /** @type {Map<string, Job>} */
@@ -51,7 +50,7 @@ export function watchWork(host, recorder, turns) {
     )
     assign(child.id, workflow && !isCalling(parentId) ? workflow.turn : turnOf(parent.session))
     // Settles its top-level session while every agent between them is alive.
-    host.sessions.scopeOf(child)
+    sessions.scopeOf(child)
   }
 
   /**
@@ -91,19 +90,38 @@ export function watchWork(host, recorder, turns) {
     if (turn) external.set(runId, recorder.open(turn, { id: runId, tool: provider, kind: 'job' }))
   }
 
-  /** @param {(argument: Dsh) => unknown} listener */
-  const safely = (listener) => (/** @type {Dsh} */ argument) => {
-    try {
-      listener(argument)
-    } catch (error) {
-      host.errors.record('snapshot', error)
+  /**
+   * A subagent that is given more to do works for the sender's turn from then on. The delivery tells who that is, since
+   * the way `send_message` names its recipient differs between versions of DSH.
+   * @param {Dsh} recipient a session
+   * @param {Dsh} event
+   */
+  function noteDelivery(recipient, { type, data }) {
+    if (type !== 'agent/inbox/spliced' || !isSubagent(recipient)) return
+    const senders = [...calls].filter(({ name }) => name === 'send_message').map(({ agent }) => agent.session)
+    for (const { source } of data.inserted ?? []) {
+      const senderId = source?.senderSessionId ?? recipient.header.parentSession
+      const sender = senders.find(({ id }) => id === senderId)
+      if (sender && sender.header.parentSession !== recipient.id) assign(recipient.id, turnOf(sender))
     }
   }
+
+  /** @type {(listener: (...values: Dsh[]) => unknown) => (...values: Dsh[]) => void} */
+  const safely =
+    (listener) =>
+    (...values) => {
+      try {
+        listener(...values)
+      } catch (error) {
+        errors.record('snapshot', error)
+      }
+    }
 
   ctx.on(
     'session/created',
     safely((session) => isSubagent(session) && noteSubagent(session)),
   )
+  ctx.on('session/event', safely(noteDelivery))
   ctx.on('subagent/start', safely(noteRun))
   ctx.on(
     'subagent/end',
@@ -120,14 +138,8 @@ export function watchWork(host, recorder, turns) {
   return {
     turnOf,
 
-    /** @type {(exec: Dsh, turn: Turn) => void} */
-    callBegan(exec, turn) {
-      calls.add(exec)
-      // From here on the subagent works for the turn that gave it more to do.
-      const recipient = exec.name === 'send_message' && exec.arguments?.agent_id
-      if (typeof recipient === 'string' && recipient !== exec.agent.session.header.parentSession)
-        assign(recipient, turn)
-    },
+    /** @param {Dsh} exec */
+    callBegan: (exec) => void calls.add(exec),
 
     /** @param {Dsh} exec */
     callEnded(exec) {
@@ -146,7 +158,7 @@ export function watchWork(host, recorder, turns) {
       const ownJobs = [...jobs.values()]
         .filter(({ turn }) => turn.scope.sessionId === sessionId)
         .map(({ id, owner, turn }) => ({ kind: /** @type {const} */ ('job'), id, owner, turn: turn.number }))
-      const subagents = host.sessions.agentsOf(sessionId).flatMap(({ session, status }) => {
+      const subagents = sessions.agentsOf(sessionId).flatMap(({ session, status }) => {
         const turn = isSubagent(session) && status === 'running' && turnOf(session)
         if (!turn) return []
         const owner = session.header.parentSession

@@ -1,6 +1,7 @@
-/** @import { Operations } from '../operations.mjs' */
+/** @import { Operations } from '../types.js' */
 /** @import { Card, Routes } from '../wire.js' */
-import { parseArguments, splitVerb, workspacePath } from './command-line.mjs'
+import { parseArguments, resolutionOf, splitVerb, workspacePath } from './command-line.mjs'
+import { selectionFor } from './selection.mjs'
 
 /**
  * A reply's card is rebuilt from the words in the session's log, so it needs no storage and outlives a restart.
@@ -10,14 +11,24 @@ import { parseArguments, splitVerb, workspacePath } from './command-line.mjs'
  */
 export async function cardFor(operations, { sessionId, args, text }) {
   const { verb = 'help', rest } = splitVerb(args)
-  const named = new Set(text.match(/\b(?:[0-9a-f]{8}|turn-\d+)\b/g))
+  const ids = text.match(/\b(?:[0-9a-f]{8}|turn-\d+)\b/g) ?? []
+  // A preview names its checkpoint first. Later words of that shape are file names and commits.
+  const named = new Set(verb === 'preview' ? ids.slice(0, 1) : ids)
   const timeline = named.size > 0 ? await operations.timeline({ sessionId, brief: true }) : undefined
   const checkpoints = timeline?.checkpoints.filter(({ id }) => named.has(id)) ?? []
   if (verb !== 'preview' || checkpoints.length === 0) return { verb, checkpoints }
-  const [id = '', ...paths] = parseArguments(rest).words
-  return {
-    verb,
-    checkpoints: checkpoints.filter((checkpoint) => checkpoint.id === id.toLowerCase()),
-    ...(paths.length > 0 && { paths: paths.map(workspacePath) }),
+
+  const given = parseArguments(rest)
+  const choices = {
+    paths: given.words.length > 1 ? given.words.slice(1).map(workspacePath) : undefined,
+    exact: given.options.has('exact') || undefined,
+  }
+  const plan = () => operations.preview({ sessionId, id: checkpoints[0].id, ...choices })
+  try {
+    const { skip } = await selectionFor({ skip: given.skip }, plan)
+    return { verb, checkpoints, ...choices, skip, resolveAll: resolutionOf(given) }
+  } catch {
+    // That plan can no longer be made, and a button for another would mislead.
+    return { verb, checkpoints: [] }
   }
 }

@@ -3,12 +3,16 @@ import { refusal } from '../errors.mjs'
 
 /** @type {Card['verb'][]} */
 const VERBS = ['list', 'preview', 'undo', 'name', 'save', 'recover', 'rewind', 'redo', 'status', 'help']
-const OPTIONS = /** @type {const} */ (['keep', 'overwrite', 'exact'])
+const OPTIONS = /** @type {const} */ (['keep', 'overwrite', 'exact', 'skip', 'stop'])
 
 // Curly quotes are what a Chinese input method types. A quote counts only around a whole word.
-const WORD = /(?:("(?:\\.|[^"\\])*")|"([^"]*)"|'([^']*)'|“([^”]*)”)(?=\s|$)|\S+/g
+const WORD = /--skip=|(?:("(?:\\.|[^"\\])*")|"([^"]*)"|'([^']*)'|“([^”]*)”)(?=\s|$)|\S+/gi
 
-/** @typedef {{ words: string[], options: Set<(typeof OPTIONS)[number]> }} Arguments */
+/** @typedef {{ words: string[], skip: string[], options: Set<(typeof OPTIONS)[number]> }} Arguments */
+
+/** What `--keep` or `--overwrite` asks for every conflict. @param {Arguments} parsed */
+export const resolutionOf = ({ options }) =>
+  /** @type {const} */ (['keep', 'overwrite']).find((option) => options.has(option))
 
 /** @param {string} line */
 export function splitFirstWord(line) {
@@ -44,14 +48,21 @@ function unquote(quoted) {
  */
 export function parseArguments(rest) {
   /** @type {Arguments} */
-  const parsed = { words: [], options: new Set() }
+  const parsed = { words: [], skip: [], options: new Set() }
+  let list = parsed.words
   for (const [word, escaped, ...plain] of rest.matchAll(WORD)) {
     if (word.startsWith('--')) {
-      const option = OPTIONS.find((known) => `--${known}` === word.toLowerCase())
+      if (list === parsed.skip) break
+      const option = OPTIONS.find((known) => `--${known}` === word.toLowerCase().replace(/=$/, ''))
       if (!option) throw refusal('BAD_REQUEST', `there is no option ${word}`)
       parsed.options.add(option)
-    } else parsed.words.push(escaped ? unquote(escaped) : (plain.find((text) => text !== undefined) ?? word))
+      if (option === 'skip') list = parsed.skip
+    } else {
+      list.push(escaped ? unquote(escaped) : (plain.find((text) => text !== undefined) ?? word))
+      list = parsed.words
+    }
   }
+  if (list === parsed.skip) throw refusal('BAD_REQUEST', '--skip needs a path')
   if (parsed.options.has('keep') && parsed.options.has('overwrite')) {
     throw refusal('BAD_REQUEST', '--keep and --overwrite exclude each other')
   }

@@ -1,18 +1,26 @@
 /** @import { Messages } from '../messages/en.mjs' */
-/** @import { Operations } from '../operations.mjs' */
-/** @import { Dsh, Host } from '../types.js' */
-/** @import { Card, PreviewFile, Resolution } from '../wire.js' */
-/** @import { Arguments } from './command-line.mjs' */
+/** @import { Dsh, Host, Operations } from '../types.js' */
+/** @import { Card } from '../wire.js' */
 import { describe, isFault, refusal } from '../errors.mjs'
 import { en } from '../messages/en.mjs'
 import { zh } from '../messages/zh.mjs'
 import { excerpt } from '../text.mjs'
-import { parseArguments, splitFirstWord, splitVerb, workspacePath } from './command-line.mjs'
-import { listReply, previewReply, refusalReply, restoredReply, rewindReply, statusReply } from './replies.mjs'
+import { parseArguments, resolutionOf, splitFirstWord, splitVerb, workspacePath } from './command-line.mjs'
+import {
+  listReply,
+  previewReply,
+  recoveredReply,
+  refusalReply,
+  restoredReply,
+  rewindReply,
+  statusReply,
+} from './replies.mjs'
 import { checkRequest } from './requests.mjs'
+import { selectionFor } from './selection.mjs'
 
 const LISTED_CHECKPOINTS = 20
 const MOST_LISTED_CHECKPOINTS = 200
+const FILE_OPTIONS = ['keep', 'overwrite', 'skip']
 
 /** @typedef {{ operations: Operations, say: Messages, sessionId: string, rest: string }} Invocation */
 
@@ -36,17 +44,10 @@ function argumentsOf(rest, most, options = []) {
 }
 
 /**
- * What `--keep` or `--overwrite` means for the conflicts of a plan.
- * @param {Arguments['options']} options
- * @param {() => Promise<{ files: PreviewFile[] }>} plan
- * @returns {Promise<Record<string, Resolution> | undefined>}
+ * @param {import('./command-line.mjs').Arguments} given
+ * @param {Parameters<typeof selectionFor>[1]} plan
  */
-async function resolutions(options, plan) {
-  const choice = /** @type {const} */ (['keep', 'overwrite']).find((option) => options.has(option))
-  if (!choice) return undefined
-  const conflicts = (await plan()).files.filter(({ state }) => state === 'conflict')
-  return Object.fromEntries(conflicts.map(({ path }) => [path, choice]))
-}
+const selectionOf = (given, plan) => selectionFor({ skip: given.skip, resolveAll: resolutionOf(given) }, plan)
 
 /** @type {Record<Card['verb'], (invocation: Invocation) => Promise<string>>} */
 const VERBS = {
@@ -60,17 +61,17 @@ const VERBS = {
   },
 
   async preview({ operations, say, sessionId, rest }) {
-    const { words, options } = argumentsOf(rest, Infinity, ['keep', 'overwrite', 'exact'])
-    const [id, ...named] = words
+    const given = argumentsOf(rest, Infinity, [...FILE_OPTIONS, 'exact'])
+    const [id, ...named] = given.words
     const paths = named.length > 0 ? named.map(workspacePath) : undefined
     const request = checkRequest('preview', {
       sessionId,
-      id,
+      id: id?.normalize('NFKC'),
       paths,
-      exact: options.has('exact') || undefined,
+      exact: given.options.has('exact') || undefined,
     })
-    const resolve = await resolutions(options, () => operations.preview(request))
-    return previewReply(say, request.id.toLowerCase(), await operations.preview({ ...request, resolve }))
+    const selection = await selectionOf(given, () => operations.preview(request))
+    return previewReply(say, await operations.preview({ ...request, ...selection }))
   },
 
   async undo({ operations, say, sessionId, rest }) {
@@ -80,7 +81,11 @@ const VERBS = {
 
   async name({ operations, say, sessionId, rest }) {
     const { first, rest: label } = splitFirstWord(rest)
-    const request = checkRequest('name', { sessionId, id: first || undefined, label: unwrap(label) })
+    const request = checkRequest('name', {
+      sessionId,
+      id: first.normalize('NFKC') || undefined,
+      label: unwrap(label),
+    })
     const { checkpoint } = await operations.name(request)
     return checkpoint.label
       ? say.named(checkpoint.id, excerpt(checkpoint.label, 200))
@@ -94,28 +99,36 @@ const VERBS = {
 
   async recover({ operations, say, sessionId, rest }) {
     argumentsOf(rest, 0)
-    return say.recovered((await operations.recover({ sessionId })).files.length)
+    return recoveredReply(say, await operations.recover({ sessionId }))
   },
 
   async rewind({ operations, say, sessionId, rest }) {
-    const { words, options } = argumentsOf(rest, 2, ['keep', 'overwrite', 'exact'])
+    const given = argumentsOf(rest, 2, [...FILE_OPTIONS, 'exact', 'stop'])
+    const { words, options } = given
     const body = {
       sessionId,
       turn: asNumber(words[0]),
       mode: words[1]?.toLowerCase(),
       exact: options.has('exact') || undefined,
+      stopOthers: options.has('stop') || undefined,
     }
     const request = checkRequest('rewind', body)
-    const resolve = await resolutions(options, () => operations.rewind({ ...request, dryRun: true }))
-    return rewindReply(say, 'rewind', sessionId, await operations.rewind({ ...request, resolve }))
+    const selection = await selectionOf(given, () => operations.rewind({ ...request, dryRun: true }))
+    return rewindReply(say, 'rewind', sessionId, await operations.rewind({ ...request, ...selection }))
   },
 
   async redo({ operations, say, sessionId, rest }) {
-    const { words, options } = argumentsOf(rest, 2, ['keep', 'overwrite'])
+    const given = argumentsOf(rest, 2, [...FILE_OPTIONS, 'stop'])
+    const { words, options } = given
     const [turn, mode] = words.length === 1 && /^[a-z]/i.test(words[0]) ? [undefined, words[0]] : words
-    const request = checkRequest('redo', { sessionId, turn: asNumber(turn), mode: mode?.toLowerCase() })
-    const resolve = await resolutions(options, () => operations.redo({ ...request, dryRun: true }))
-    return rewindReply(say, 'redo', sessionId, await operations.redo({ ...request, resolve }))
+    const request = checkRequest('redo', {
+      sessionId,
+      turn: asNumber(turn),
+      mode: mode?.toLowerCase(),
+      stopOthers: options.has('stop') || undefined,
+    })
+    const selection = await selectionOf(given, () => operations.redo({ ...request, dryRun: true }))
+    return rewindReply(say, 'redo', sessionId, await operations.redo({ ...request, ...selection }))
   },
 
   async status({ operations, say, sessionId, rest }) {
@@ -130,13 +143,13 @@ const unwrap = (label) => (label ? label.replace(/^"([^"]*)"$|^“([^”]*)”$/
 /**
  * Replies are logged with the session, and DSH may upload that log: they hold names and counts, never contents.
  * @param {Dsh} ctx
- * @param {Host} host
+ * @param {Pick<Host, 'language' | 'errors'>} parts
  * @param {Operations} operations
  */
-export function registerCommand(ctx, host, operations) {
+export function registerCommand(ctx, { language, errors }, operations) {
   /** @param {Dsh} invocation */
   async function handler({ agent, rawInput }) {
-    const say = { en, zh }[host.language.get()]
+    const say = { en, zh }[language.get()]
     const sessionId = agent.session.id
     const { verb, given, rest } = splitVerb(rawInput)
     try {
@@ -144,7 +157,7 @@ export function registerCommand(ctx, host, operations) {
       return { kind: 'success', text: await VERBS[verb]({ operations, say, sessionId, rest }) }
     } catch (error) {
       const refused = describe(error)
-      if (isFault(refused)) host.errors.record(`/time_machine ${verb}`, error, sessionId)
+      if (isFault(refused)) errors.record(`/time_machine ${verb}`, error, sessionId)
       return { kind: 'error', text: refusalReply(say, refused) }
     }
   }
@@ -152,12 +165,12 @@ export function registerCommand(ctx, host, operations) {
   try {
     ctx.commands.register({
       name: 'time_machine',
-      description: { en, zh }[host.language.get()].description,
+      description: { en, zh }[language.get()].description,
       input: { hint: 'list | preview <id> | undo <token> | rewind <turn> | redo | save | status | help' },
       handler,
     })
   } catch (error) {
     // Another rewind plugin has the name. Everything else of ours still works.
-    host.errors.record('registering /time_machine', error)
+    errors.record('registering /time_machine', error)
   }
 }

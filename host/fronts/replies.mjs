@@ -1,21 +1,55 @@
 /** @import { Messages } from '../messages/en.mjs' */
-/** @import { Checkpoint, Failure, Preview, PreviewFile, Refusal, Restored, RewindReply, Status, Timeline } from '../wire.js' */
+/** @import { Checkpoint, Failure, Head, PreviewFile, Refusal, RewindReply, Routes, Status, Timeline, Undone, Warning } from '../wire.js' */
 import { excerpt, formatBytes } from '../text.mjs'
 import { quotePath } from './command-line.mjs'
 
 const LISTED_FILES = 30
 const LISTED_IN_STATUS = 5
+const NAMES_IN_A_LINE = 3
 const MESSAGE_LENGTH = 600
+/** One short of a checkpoint's id, so that neither is taken for the other. */
+const COMMIT_LENGTH = 7
 
 /** @type {(...parts: (string | false | undefined)[]) => string} */
 const lines = (...parts) => parts.filter(Boolean).join('\n')
 
-/** @param {Failure} failure */
-const failureText = ({ code, message }) => `${code}: ${excerpt(message, MESSAGE_LENGTH)}`
+/** @type {(say: Messages, message: string) => string} */
+const detail = (say, message) => say.detail(excerpt(message, MESSAGE_LENGTH))
 
-/** @type {(say: Messages, warning: Failure) => string} */
-const warningLine = (say, { code, message }) =>
-  say.warning(say.warnings[code] ?? excerpt(message, MESSAGE_LENGTH))
+/** @type {(say: Messages, failure: Failure) => string} */
+const failureText = (say, { code, message }) => `${code}: ${detail(say, message)}`
+
+/** @type {(say: Messages, head: Head) => string} */
+const headText = (say, { commit, branch }) =>
+  say.head(branch && quotePath(branch), commit?.slice(0, COMMIT_LENGTH))
+
+/** @type {(say: Messages, warning: Warning) => string} */
+function warningText(say, { code, message, from, to }) {
+  if (from || to) return say.headMoved(headText(say, from ?? {}), headText(say, to ?? {}))
+  const wording = say.warnings[code] ?? ((/** @type {string} */ text) => text)
+  return typeof wording === 'string' ? wording : wording(detail(say, message))
+}
+
+/** @type {(say: Messages, warnings?: Warning[]) => string} */
+const warningLines = (say, warnings = []) =>
+  lines(...warnings.map((warning) => say.warning(warningText(say, warning))))
+
+/** @type {(say: Messages, paths: string[], count: number) => string} */
+const names = (say, paths, count) => say.names(paths.slice(0, NAMES_IN_A_LINE).map(quotePath), count)
+
+/**
+ * What a checkpoint changed that undoing it will not take back.
+ * @type {(say: Messages, checkpoint: Checkpoint) => (string | false | undefined)[]}
+ */
+function shortfalls(say, { gaps, gapCount, lostCount, git }) {
+  const paths = (/** @type {boolean} */ lost) =>
+    gaps.filter((gap) => Boolean(gap.lost) === lost).map(({ path }) => path)
+  return [
+    lostCount > 0 && say.lost(names(say, paths(true), lostCount)),
+    gapCount > lostCount && say.notCovered(names(say, paths(false), gapCount - lostCount)),
+    git && warningText(say, git),
+  ]
+}
 
 /** @param {number} time */
 function clock(time) {
@@ -28,27 +62,21 @@ function clock(time) {
  * @param {Checkpoint} checkpoint
  */
 function checkpointLine(say, checkpoint) {
-  const {
-    id,
-    kind,
-    turn = 0,
-    time,
-    label,
-    prompt,
-    state,
-    unprotected,
-    fileCount,
-    additions,
-    deletions,
-  } = checkpoint
-  const changes = fileCount > 0 ? `${say.files(fileCount)} +${additions} −${deletions}` : say.noChanges
-  const undone = (checkpoint.data?.undo ?? checkpoint.data?.rewind)?.turn
+  const { id, kind, turn = 0, time, label, prompt, state, protection, unprotected, undone } = checkpoint
+  const { fileCount, additions, deletions } = checkpoint
+  const changes =
+    fileCount > 0
+      ? `${say.files(fileCount)} +${additions} −${deletions}`
+      : protection === 'protected' && say.noChanges
+  const restoredTurn = (checkpoint.data?.undo ?? checkpoint.data?.rewind)?.turn
   return [
     id,
     clock(time),
     kind === 'turn' ? say.turn(turn) : say.kinds[kind],
-    undone && `(${say.turn(undone)})`,
-    unprotected ? say.unprotected(failureText(unprotected)) : kind !== 'save' && changes,
+    restoredTurn && `(${say.turn(restoredTurn)})`,
+    unprotected ? say.unprotected(failureText(say, unprotected)) : kind !== 'save' && changes,
+    ...shortfalls(say, checkpoint),
+    undone && say.undone[undone],
     state !== 'closed' && say.states[state],
     label && `[${excerpt(label, 60)}]`,
     prompt && `“${excerpt(prompt, 60)}”`,
@@ -61,27 +89,31 @@ function checkpointLine(say, checkpoint) {
  * @param {Messages} say
  * @param {PreviewFile} file
  */
-function fileLine(say, { path, oldPath, state, status, reason, resolution, lost }) {
+function fileLine(say, file) {
+  const { path, oldPath, state, status, reason, holder, resolution, lost, skipped, keepsUncertain } = file
   const name = oldPath ? `${quotePath(path)} → ${quotePath(oldPath)}` : quotePath(path)
-  const why = reason ? (say.reasons[reason] ?? reason) : ''
+  const because = reason ? (say.reasons[reason] ?? reason) : ''
+  const why = holder ? `${because}: ${excerpt(holder, 60)}` : because
   const fate = {
-    clean: say.actions[status],
-    merged: say.merged,
+    clean: keepsUncertain ? say.keepsUncertain : say.actions[status],
+    merged: keepsUncertain ? say.keepsUncertain : say.merged,
     conflict: say.conflict(why, resolution),
     uncovered: say.uncovered(why, Boolean(lost)),
     uncertain: say.uncertain,
   }[state]
-  return `  ${name}: ${fate}`
+  return `  ${name}: ${skipped && !lost ? say.skippedRow : fate}`
 }
 
 /**
- * Files that need a decision come first, so that a long list never hides them.
+ * Files that need a decision, and losses, come first, so that a long list never hides them.
  * @param {Messages} say
  * @param {PreviewFile[]} files
  */
 function fileLines(say, files) {
-  const order = ['conflict', 'uncertain', 'uncovered', 'merged', 'clean']
-  const sorted = files.toSorted((one, other) => order.indexOf(one.state) - order.indexOf(other.state))
+  const order = ['conflict', 'lost', 'uncertain', 'uncovered', 'skipped', 'merged', 'clean']
+  const rank = (/** @type {PreviewFile} */ { lost, skipped, state }) =>
+    order.indexOf(lost ? 'lost' : skipped ? 'skipped' : state)
+  const sorted = files.toSorted((one, other) => rank(one) - rank(other))
   return lines(
     ...sorted.slice(0, LISTED_FILES).map((file) => fileLine(say, file)),
     files.length > LISTED_FILES && `  ${say.more(files.length - LISTED_FILES)}`,
@@ -89,28 +121,48 @@ function fileLines(say, files) {
 }
 
 /** @type {(say: Messages, timeline: Timeline) => string} */
-export const listReply = (say, { checkpoints, total, problem, interrupted }) =>
+export const listReply = (say, { checkpoints, total, problem, warnings, interrupted }) =>
   lines(
-    problem && say.problem(failureText(problem)),
+    problem && say.problem(failureText(say, problem)),
     interrupted && say.errors.RECOVERY_NEEDED,
+    warningLines(say, warnings),
     total === 0 ? !problem && say.noCheckpoints : say.listHeading(checkpoints.length, total),
     ...checkpoints.map((checkpoint) => checkpointLine(say, checkpoint)),
     total > 0 && say.listHint,
   )
 
-/** @type {(say: Messages, id: string, preview: Preview) => string} */
-export const previewReply = (say, id, { token, files, warnings }) =>
+/** @type {(say: Messages, preview: Routes['preview']['reply']) => string} */
+export const previewReply = (say, { id, token, files, warnings }) =>
   lines(
     files.length > 0 ? say.previewHeading(id) : say.nothingToUndo(id),
     fileLines(say, files),
-    ...warnings.map((warning) => warningLine(say, warning)),
-    files.some(({ state, resolution }) => state === 'conflict' && !resolution) && say.conflictHint,
+    warningLines(say, warnings),
+    files.some(({ state, resolution, skipped }) => state === 'conflict' && !resolution && !skipped) &&
+      say.conflictHint,
     `${say.toApply} /time_machine undo ${token}`,
   )
 
-/** @type {(say: Messages, restored: Restored) => string} */
-export const restoredReply = (say, { checkpoint, written, deleted }) =>
-  checkpoint ? say.restored(written.length, deleted.length, checkpoint) : say.nothingRestored
+/** @type {(say: Messages, undone: Undone) => string} */
+export const restoredReply = (say, { checkpoint, written, deleted, leftAlone, warnings }) =>
+  lines(
+    checkpoint
+      ? say.restored(written.length, deleted.length)
+      : leftAlone || warnings
+        ? say.nothingRestored
+        : say.nothingNeeded,
+    leftAlone && lines(say.notRestored, fileLines(say, leftAlone)),
+    warningLines(say, warnings),
+    checkpoint && say.takeBackHint(checkpoint),
+  )
+
+/** @type {(say: Messages, recovered: Routes['recover']['reply']) => string} */
+export const recoveredReply = (say, { files, spared }) =>
+  lines(
+    say.recovered(files.length),
+    spared.length > 0 && say.spared,
+    ...spared.slice(0, LISTED_FILES).map((path) => `  ${quotePath(path)}`),
+    spared.length > LISTED_FILES && `  ${say.more(spared.length - LISTED_FILES)}`,
+  )
 
 /**
  * @param {Messages} say
@@ -118,14 +170,18 @@ export const restoredReply = (say, { checkpoint, written, deleted }) =>
  * @param {string} asker the session that ran the command
  * @param {RewindReply} reply
  */
-export function rewindReply(say, verb, asker, { sessionId, files, warnings, conversation, turn, onSend }) {
+export function rewindReply(say, verb, asker, reply) {
+  const { sessionId, files, warnings, conversation, turn, onSend, stopped = [] } = reply
   const filesOnly = conversation === 'untouched'
+  const allBack = filesOnly ? say.restoreTakenBack : say.allBack
+  const heading = turn === undefined ? allBack : filesOnly ? say.filesRewound(turn) : say.rewound(turn)
   return lines(
-    turn === undefined ? say.allBack : filesOnly ? say.filesRewound(turn) : say.rewound(turn),
+    heading,
     sessionId !== asker && say.continuesIn(sessionId),
     onSend && say.filesOnSend,
+    ...stopped.map(({ kind, label }) => say.stopped[kind](excerpt(label, 100))),
     fileLines(say, files),
-    ...warnings.map((warning) => warningLine(say, warning)),
+    warningLines(say, warnings),
     verb === 'rewind' && say.redoHint,
   )
 }
@@ -133,28 +189,30 @@ export function rewindReply(say, verb, asker, { sessionId, files, warnings, conv
 /** @type {(say: Messages, status: Status) => string} */
 export const statusReply = (say, { root, store, problem, interrupted, readOnly, conversation, ...status }) =>
   lines(
-    problem ? say.problem(failureText(problem)) : say.protecting,
+    problem ? say.problem(failureText(say, problem)) : say.protection[status.protection],
     say.workspace(excerpt(root, MESSAGE_LENGTH)),
+    status.covered !== undefined && say.coverage(status.covered, status.ignored ?? 0),
     store && say.store(excerpt(store.dir, MESSAGE_LENGTH), formatBytes(store.bytes), store.checkpoints),
-    say.conversation(conversation.mode, conversation.reason),
+    say.conversation(conversation.mode, conversation.reason && detail(say, conversation.reason)),
     interrupted && say.errors.RECOVERY_NEEDED,
     readOnly && say.errors.READ_ONLY_SESSION,
-    ...status.warnings.map((warning) => warningLine(say, warning)),
+    warningLines(say, status.warnings),
     status.skippedCount > 0 && say.skipped(status.skippedCount),
     ...status.skipped
       .slice(0, LISTED_IN_STATUS)
       .map(({ path, reason }) => `  ${quotePath(path)}: ${say.reasons[reason] ?? reason}`),
+    status.skippedCount > LISTED_IN_STATUS && `  ${say.more(status.skippedCount - LISTED_IN_STATUS)}`,
     status.errors.length > 0 && say.recentErrors,
     ...status.errors
       .slice(0, LISTED_IN_STATUS)
-      .map((error) => `  ${clock(error.time)}  ${error.during}  ${failureText(error)}`),
+      .map((error) => `  ${clock(error.time)}  ${error.during}  ${failureText(say, error)}`),
   )
 
 /** @type {(say: Messages, refused: Refusal) => string} */
 export function refusalReply(say, refused) {
   const { code, message, path } = refused
   return lines(
-    failureText(refused) + (path && !message.includes(path) ? ` (${quotePath(path)})` : ''),
+    failureText(say, refused) + (path && !message.includes(path) ? ` (${quotePath(path)})` : ''),
     /** @type {Record<string, string>} */ (say.errors)[code] ?? say.errors.INTERNAL,
   )
 }

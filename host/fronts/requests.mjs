@@ -43,6 +43,11 @@ const paths = {
   accepts: (value) => Array.isArray(value) && value.every(name.accepts),
 }
 /** @type {Field} */
+const lines = {
+  expected: 'a list of strings',
+  accepts: (value) => Array.isArray(value) && value.every(text.accepts),
+}
+/** @type {Field} */
 const resolve = {
   expected: 'an object that maps paths to keep or overwrite',
   accepts: (value) => isObject(value) && Object.values(value).every(oneOf('keep', 'overwrite').accepts),
@@ -83,6 +88,7 @@ export const REQUESTS = {
   stores: {},
   'tidy-store': { key: name },
   'delete-store': { key: name },
+  'check-patterns': { include: optional(lines), exclude: optional(lines) },
   errors: {},
   language: { language: name },
   conversation: { sessionId },

@@ -1,5 +1,4 @@
-/** @import { Operations } from '../operations.mjs' */
-/** @import { Dsh, Host } from '../types.js' */
+/** @import { Dsh, Host, Operations } from '../types.js' */
 /** @import { Push, Routes } from '../wire.js' */
 import { describe, isFault, refusal } from '../errors.mjs'
 import { whileWanted } from '../events.mjs'
@@ -27,10 +26,10 @@ const STATUS_BY_CODE = {
 /**
  * `connection.fetch` puts every route behind DSH's login and origin check.
  * @param {Dsh} ctx
- * @param {Host} host
+ * @param {Pick<Host, 'settings' | 'events' | 'errors'>} parts
  * @param {Operations} operations
  */
-export function registerRoutes(ctx, host, operations) {
+export function registerRoutes(ctx, { settings, events, errors }, operations) {
   /** @type {Record<keyof Routes, (request: Dsh) => Promise<unknown>>} */
   const handlers = { ...operations, card: (request) => cardFor(operations, request) }
 
@@ -54,7 +53,7 @@ export function registerRoutes(ctx, host, operations) {
       return Response.json(await handlers[name](checked))
     } catch (error) {
       const reply = describe(error)
-      if (isFault(reply)) host.errors.record(name, error, checked?.sessionId)
+      if (isFault(reply)) errors.record(name, error, checked?.sessionId)
       return Response.json(reply, { status: STATUS_BY_CODE[reply.code] ?? 409 })
     }
   }
@@ -65,15 +64,15 @@ export function registerRoutes(ctx, host, operations) {
 
   whileWanted(
     ctx,
-    host,
-    (settings) => settings.http.enabled,
+    { settings, events },
+    ({ http }) => http.enabled,
     () => {
       const withdrawn = new AbortController()
       const names = /** @type {(keyof Routes)[]} */ (Object.keys(REQUESTS))
       return [
         ...names.map((name) => route(name, 'POST', (request) => answer(name, request))),
         route('events', 'GET', async (request) =>
-          eventStream(host, AbortSignal.any([request.signal, withdrawn.signal])),
+          eventStream(events, AbortSignal.any([request.signal, withdrawn.signal])),
         ),
         () => withdrawn.abort(),
       ]
@@ -92,10 +91,10 @@ function parseJson(text) {
 
 /**
  * DSH never cancels the body when the page goes away; it only aborts the request's signal.
- * @param {Host} host
+ * @param {Host['events']} events
  * @param {AbortSignal} ended
  */
-function eventStream(host, ended) {
+function eventStream(events, ended) {
   let stop = () => {}
   const stream = new ReadableStream({
     start(controller) {
@@ -110,7 +109,7 @@ function eventStream(host, ended) {
       }
       /** @param {Push} message */
       const send = (message) => write(`data: ${JSON.stringify(message)}\n\n`)
-      const unsubscribe = host.events.subscribe(send)
+      const unsubscribe = events.subscribe(send)
       const heartbeat = setInterval(() => write(':\n\n'), HEARTBEAT_MS).unref()
       stop = () => {
         unsubscribe()

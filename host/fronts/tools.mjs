@@ -1,16 +1,19 @@
-/** @import { Operations } from '../operations.mjs' */
-/** @import { Dsh, Host, Scope } from '../types.js' */
-/** @import { Checkpoint } from '../wire.js' */
+/** @import { Dsh, Host, Operations, Scope } from '../types.js' */
+/** @import { Checkpoint, PreviewFile } from '../wire.js' */
 import { defineTool } from '@deepseek-ai/dsh-tools'
 import { describe, isFault, refusal } from '../errors.mjs'
 import { whileWanted } from '../events.mjs'
 import { shorten } from '../text.mjs'
 import { waitFor } from '../wait.mjs'
-import { restoreForModel } from './tool-restore.mjs'
+import { requireApproval } from './approval.mjs'
+import { selectionFor } from './selection.mjs'
 
 const LISTED_CHECKPOINTS = 20
 const MOST_LISTED_CHECKPOINTS = 200
 const LISTED_FILES = 20
+const LISTED_PLANNED_FILES = 100
+
+/** @typedef {import('./approval.mjs').ToolCall} ToolCall */
 
 const sessionId = { type: 'string', description: 'Another session in this workspace. Default: this one.' }
 
@@ -25,7 +28,13 @@ function forModel({
   label,
   before,
   after,
+  protection,
   unprotected,
+  gaps,
+  gapCount,
+  lostCount,
+  git,
+  undone,
   files,
   fileCount,
 }) {
@@ -39,19 +48,39 @@ function forModel({
     label,
     commit: before ?? after,
     after,
+    protection,
     unprotected,
+    ...(gapCount > 0 && { gapCount, lostCount, gaps: gaps.slice(0, LISTED_FILES) }),
+    git,
+    undone,
     fileCount,
     files: files.slice(0, LISTED_FILES).map(({ path }) => path),
   }
 }
 
 /**
+ * Files that do not simply go back come first, so that a long list never hides them.
+ * @param {PreviewFile[]} files
+ */
+function planForModel(files) {
+  const rank = (/** @type {PreviewFile} */ { state, lost, leftAlone }) =>
+    lost ? 0 : state === 'clean' && !leftAlone ? 2 : 1
+  return files
+    .toSorted((one, other) => rank(one) - rank(other))
+    .slice(0, LISTED_PLANNED_FILES)
+    .map(({ status, kind, additions, deletions, binary, oversized, ...file }) => ({
+      ...file,
+      undoes: status,
+    }))
+}
+
+/**
  * The model's tools. They never touch the conversation, and reach no workspace but the caller's.
- * @param {Dsh} ctx
- * @param {Host} host
+ * @param {Dsh} front the context that has the `tools` service
+ * @param {Pick<Host, 'ctx' | 'settings' | 'sessions' | 'guards' | 'events' | 'errors'>} parts
  * @param {Operations} operations
  */
-export function registerTools(ctx, host, operations) {
+export function registerTools(front, { ctx, settings, sessions, guards, events, errors }, operations) {
   /**
    * Another session is opened only once it is known to belong to this workspace.
    * @param {Scope} own
@@ -60,10 +89,9 @@ export function registerTools(ctx, host, operations) {
   async function reach(own, id) {
     if (!id || id === own.sessionId) return own
     const known =
-      host.sessions.sharing(own.root).some((scope) => scope.sessionId === id) ||
-      (await host.workspaces.use(own.root, (workspace) => workspace.timeline({ session: id, limit: 1 })))
-        .total > 0
-    const scope = known && (await host.sessions.resolve(id).catch((error) => stored(own, id, error)))
+      sessions.sharing(own.root).some((scope) => scope.sessionId === id) ||
+      (await operations['folder-timeline']({ root: own.root, session: id, limit: 1 })).total > 0
+    const scope = known && (await sessions.resolve(id).catch((error) => stored(own, id, error)))
     if (!scope || scope.root !== own.root)
       throw refusal('NO_SESSION', `this workspace has no session ${JSON.stringify(id)}`)
     return scope
@@ -77,7 +105,7 @@ export function registerTools(ctx, host, operations) {
    * @returns {Promise<Scope>}
    */
   async function stored(own, id, whyClosed) {
-    const log = await host.ctx
+    const log = await ctx
       .get('sessionQuery')
       ?.readSession(id)
       .catch(() => undefined)
@@ -85,9 +113,35 @@ export function registerTools(ctx, host, operations) {
     return { ...own, sessionId: id, storedLog: { seq: log.events.length, snapshotEvents: () => log.events } }
   }
 
+  /** @param {ToolCall} call */
+  async function restore(call) {
+    const { args, exec, own, scope } = call
+    const { turn, commit, dryRun, force } = args
+    // Before anyone is asked to approve what would then be refused.
+    if (!dryRun && !force)
+      for (const each of [own, scope, { ...own, session: exec.agent.session }]) guards.requireWritable(each)
+    const caller = { scope, agent: exec.agent, force }
+    const { sessionId } = scope
+    const plan = (selection = {}) =>
+      operations['preview-files']({ sessionId, turn, commit, ...selection }, caller)
+    const { token, files, warnings } = await plan(await selectionFor({ skip: args.skip }, plan))
+    const planned = { fileCount: files.length, files: planForModel(files), warnings }
+    if (dryRun) return { dryRun: true, ...planned }
+
+    await requireApproval(ctx.get('approval'), call, files.filter(({ leftAlone }) => !leftAlone).length)
+    exec.signal.throwIfAborted()
+    const { checkpoint, leftAlone } = await operations.undo({ sessionId, token }, caller)
+    const note = [
+      'Read restored files again before you edit them.',
+      leftAlone &&
+        'Files marked leftAlone were not restored, and those marked lost cannot be: tell the user.',
+    ]
+    return { checkpoint, ...planned, note: note.filter(Boolean).join(' ') }
+  }
+
   /**
    * @param {{ name: string, description: string, parameters: object }} declaration
-   * @param {(call: { args: Dsh, exec: Dsh, own: Scope, scope: Scope }) => Promise<object>} run
+   * @param {(call: ToolCall) => Promise<object>} run
    */
   const tool = (declaration, run) =>
     defineTool({
@@ -99,7 +153,7 @@ export function registerTools(ctx, host, operations) {
         ],
       },
       async execute(/** @type {Dsh} */ args, /** @type {Dsh} */ exec) {
-        const own = exec.agent && host.sessions.scopeOf(exec.agent.session)
+        const own = exec.agent && sessions.scopeOf(exec.agent.session)
         try {
           if (!own) throw refusal('NO_SESSION', 'this tool needs a calling session')
           // DSH refuses a result that holds `undefined`.
@@ -108,7 +162,7 @@ export function registerTools(ctx, host, operations) {
           )
         } catch (error) {
           const refused = describe(error)
-          if (isFault(refused)) host.errors.record(declaration.name, error, own?.sessionId)
+          if (isFault(refused)) errors.record(declaration.name, error, own?.sessionId)
           throw new Error(`${refused.code}: ${refused.message}`, { cause: error })
         }
       },
@@ -122,13 +176,13 @@ export function registerTools(ctx, host, operations) {
           'Report whether the turns in this workspace are being checkpointed, and the size of their store.',
         parameters: { sessionId },
       },
-      async ({ scope }) => {
-        const { errors, conversation, skipped, ...status } = await operations.status({
-          sessionId: scope.session.id,
-        })
+      async ({ scope, exec }) => {
+        const { sessionId } = scope
+        const caller = { scope, agent: exec.agent }
+        const { errors, conversation, skipped, ...status } = await operations.status({ sessionId }, caller)
         return {
-          sessionId: scope.sessionId,
-          protected: !status.problem,
+          sessionId,
+          protected: status.protection !== 'unprotected',
           ...status,
           skipped: skipped.slice(0, LISTED_FILES),
         }
@@ -138,7 +192,7 @@ export function registerTools(ctx, host, operations) {
       {
         name: 'rewind_list',
         description:
-          'List file checkpoints, newest first: one for each turn, restore and saved point, with the files it changed.',
+          'List file checkpoints, newest first: one for each turn, restore and saved point, with the files it changed. Its gaps are changes that a restore will not take back.',
         parameters: {
           sessionId,
           all: { type: 'boolean', description: 'Include every session in this workspace.' },
@@ -148,13 +202,15 @@ export function registerTools(ctx, host, operations) {
           },
         },
       },
-      async ({ args, scope }) => {
+      async ({ args, scope, exec }) => {
         if (args.limit < 1) throw refusal('BAD_REQUEST', `limit must be 1 or more, not ${args.limit}`)
         const limit = Math.min(args.limit ?? LISTED_CHECKPOINTS, MOST_LISTED_CHECKPOINTS)
-        const { checkpoints, total } = await (args.all
-          ? host.workspaces.use(scope.root, (workspace) => workspace.timeline({ limit }))
-          : host.files.timeline(scope, { limit }))
-        return { checkpoints: checkpoints.map(forModel), total }
+        const { sessionId, root } = scope
+        /** @type {{ checkpoints: Checkpoint[], total: number, problem?: object }} */
+        const { checkpoints, total, problem } = await (args.all
+          ? operations['folder-timeline']({ root, limit })
+          : operations.timeline({ sessionId, limit, brief: true }, { scope, agent: exec.agent }))
+        return { checkpoints: checkpoints.map(forModel), total, problem }
       },
     ),
     tool(
@@ -173,6 +229,11 @@ export function registerTools(ctx, host, operations) {
             description:
               "Make every file exactly as in this commit from rewind_list. Also reverts the user's own edits.",
           },
+          skip: {
+            type: 'array',
+            items: { type: 'string' },
+            description: 'Files or folders to leave as they are.',
+          },
           dryRun: { type: 'boolean', description: 'Only list what would change.' },
           force: {
             type: 'boolean',
@@ -180,7 +241,7 @@ export function registerTools(ctx, host, operations) {
           },
         },
       },
-      (call) => restoreForModel(host, call),
+      restore,
     ),
     tool(
       {
@@ -190,12 +251,9 @@ export function registerTools(ctx, host, operations) {
         parameters: { sessionId },
       },
       async ({ scope, exec }) => {
-        const pruning = host.workspaces.use(scope.root, (workspace) => workspace.maintain({ full: true }), {
-          patient: true,
-        })
-        if ((await waitFor(pruning, host.settings().timeoutMs, exec.signal)) !== 'settled')
+        const pruning = operations.tidy(scope)
+        if ((await waitFor(pruning, settings().timeoutMs, exec.signal)) !== 'settled')
           return { stillRunning: true }
-        host.events.push({ type: 'stores' })
         return pruning
       },
     ),
@@ -204,17 +262,17 @@ export function registerTools(ctx, host, operations) {
   /** @param {object} definition */
   function register(definition) {
     try {
-      return [ctx.tools.register(definition)]
+      return [front.tools.register(definition)]
     } catch (error) {
       // Another rewind plugin has the name.
-      host.errors.record('registering a tool', error)
+      errors.record('registering a tool', error)
       return []
     }
   }
 
   whileWanted(
-    ctx,
-    host,
+    front,
+    { settings, events },
     ({ enabled, tools }) => enabled && tools.enabled,
     () => tools.flatMap(register),
   )

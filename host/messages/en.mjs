@@ -10,24 +10,38 @@ export const en = {
   description: 'List, preview and undo what the agent did to your files',
   usage: [
     '/time_machine list [count]: the checkpoints of this session',
-    '/time_machine preview <id> [paths…] [--keep | --overwrite] [--exact]: what undoing one would do',
+    '/time_machine preview <id or turn> [paths…] [options]: what undoing one would do',
     '/time_machine undo <token>: apply a preview',
-    '/time_machine rewind <turn> [files | chat] [--keep | --overwrite] [--exact]: go back to before a turn',
-    '/time_machine redo [turn] [chat] [--keep | --overwrite]: take a rewind back',
+    '/time_machine rewind <turn> [files | chat] [options]: go back to before a turn',
+    '/time_machine redo [turn] [chat] [options]: take a rewind or an undo back',
     '/time_machine name <id> <label>: name a checkpoint, and keep it',
     '/time_machine save [label]: make a checkpoint of now',
     '/time_machine recover: roll back an interrupted restore',
     '/time_machine status: what is protected, and where it is stored',
+    'Options: --skip <path> leaves a file or folder alone. --keep or --overwrite settles conflicts.',
+    '--exact, with preview or rewind, reverts your own edits too. --stop, with rewind or redo, stops other agents.',
   ].join('\n'),
 
+  /** A message of the engine's or the host's. @type {(message: string) => string} */
+  detail: (message) => message,
   files,
+  /** The first few of `count`. @type {(shown: string[], count: number) => string} */
+  names: (shown, count) =>
+    shown.length === 0
+      ? `${count} more`
+      : shown.join(', ') + (count > shown.length ? ` and ${count - shown.length} more` : ''),
   /** @type {(count: number) => string} */
   more: (count) => `… and ${count} more`,
   /** @type {(turn: number) => string} */
   turn: (turn) => `turn ${turn}`,
   kinds: { restore: 'restore', save: 'saved point' },
   states: { open: '(running)', interrupted: '(interrupted)' },
+  undone: { wholly: '(undone)', partly: '(partly undone)' },
   noChanges: 'no changes',
+  /** @type {(names: string) => string} */
+  lost: (names) => `lost: ${names}`,
+  /** @type {(names: string) => string} */
+  notCovered: (names) => `changed, but not covered: ${names}`,
   /** @type {(why: string) => string} */
   unprotected: (why) => `unprotected (${why})`,
   noCheckpoints: 'No checkpoints yet. Each turn makes one.',
@@ -49,11 +63,13 @@ export const en = {
     uncovered: 'leave alone',
   },
   merged: 'restore, merged with later edits',
+  keepsUncertain: "take out the agent's own edits; the uncertain ones stay unless you name it",
+  skippedRow: 'skipped, left alone',
   /** @type {(why: string, resolution?: Resolution) => string} */
   conflict: (why, resolution) => `conflict (${why})${resolution ? `, ${resolution}` : ''}`,
   /** @type {(why: string, lost: boolean) => string} */
   uncovered: (why, lost) =>
-    `uncovered (${why}), ${lost ? 'removed and cannot be brought back' : 'left alone'}`,
+    `uncovered (${why}), ${lost ? 'lost: what it held cannot be brought back' : 'left alone'}`,
   uncertain: 'uncertain who changed it, left alone unless you name it',
   /** @type {Record<string, string>} */
   reasons: {
@@ -62,6 +78,9 @@ export const en = {
     'in-the-way': 'other files are in the way',
     'moved-in': 'moved here from a place that is not covered',
     'cannot-store': 'what is there now cannot be stored',
+    'in-use': 'a program has this database open',
+    mounted: 'it is a mount point',
+    database: 'a database whose log cannot go back with it',
     ignored: 'ignored by git',
     excluded: 'the exclude setting',
     generated: 'a dependency or build folder',
@@ -74,23 +93,35 @@ export const en = {
     placeholder: 'not downloaded from the cloud',
     unsupported: 'not supported on this system',
   },
-  conflictHint:
-    'Conflicts block the undo. Preview again with --keep or --overwrite, or name only the other files.',
+  conflictHint: 'Conflicts block the undo. Preview again with --keep or --overwrite, or with --skip <path>.',
   toApply: 'To apply:',
   /** @type {(text: string) => string} */
   warning: (text) => `Note: ${text}`,
-  /** @type {Record<string, string>} */
+  /** @type {(branch?: string, commit?: string) => string} */
+  head: (branch, commit) => (branch ? `${branch} (${commit ?? 'no commit'})` : (commit ?? 'no commit')),
+  /** @type {(from: string, to: string) => string} */
+  headMoved: (from, to) => `git's HEAD moved from ${from} to ${to}. Commits are never undone.`,
+  /** A function is given the warning's own message. @type {Record<string, string | ((detail: string) => string)>} */
   warnings: {
+    REFS_CHANGED: "git's branches, tags or stash changed, and an undo leaves them as they are.",
+    OUTER_RULES_UNUSED:
+      'ignore rules from above this folder would leave nothing in it covered, so they are not applied.',
+    NOTHING_COVERED:
+      'no file here is covered. Check the ignore files and the exclude setting, or use include.',
+    BAD_PATTERN: (detail) => `${detail} It is passed over, and the other settings apply.`,
     HEAD_MOVED: "the repository's HEAD has moved since. Commits are never undone.",
     MERGE_IN_PROGRESS: 'the repository is in the middle of a merge or rebase.',
     LONG_COMMAND: 'a command ran for a long time, and anything you edited meanwhile counts as its work.',
     OUTSIDE_WORKSPACE: 'the working directory is outside the workspace, and files there are not protected.',
   },
 
-  /** @type {(written: number, deleted: number, id: string) => string} */
-  restored: (written, deleted, id) =>
-    `Restored ${files(written)} and deleted ${deleted}.\nTo take this back: /time_machine preview ${id}`,
-  nothingRestored: 'No file needed to change.',
+  /** @type {(written: number, deleted: number) => string} */
+  restored: (written, deleted) => `Restored ${files(written)} and deleted ${deleted}.`,
+  /** @type {(id: string) => string} */
+  takeBackHint: (id) => `To take this back: /time_machine preview ${id}`,
+  nothingNeeded: 'No file needed to change.',
+  nothingRestored: 'No file was restored.',
+  notRestored: 'Not restored:',
   /** @type {(id: string, label: string) => string} */
   named: (id, label) => `Named ${id} “${label}”. Named checkpoints never expire.`,
   /** @type {(id: string) => string} */
@@ -100,18 +131,32 @@ export const en = {
   /** @type {(count: number) => string} */
   recovered: (count) =>
     count ? `Recovered: put ${files(count)} back as before the restore.` : 'No file needed recovering.',
+  spared: 'Edited after the interruption, so left as they are. Check these:',
 
   /** @type {(turn: number) => string} */
   rewound: (turn) => `Rewound to before turn ${turn}. Your next prompt goes on from there.`,
   /** @type {(turn: number) => string} */
   filesRewound: (turn) => `Rewound the files to before turn ${turn}. The conversation is as it was.`,
   allBack: 'Took the rewind back.',
+  restoreTakenBack: 'Took the last restore back. The conversation is as it was.',
+  /** @type {Record<'job' | 'subagent', (label: string) => string>} */
+  stopped: {
+    job: (label) => `Stopped the background job “${label}”. A redo does not start it again.`,
+    subagent: (label) => `Stopped the subagent “${label}”.`,
+  },
   /** @type {(sessionId: string) => string} */
   continuesIn: (sessionId) => `The conversation goes on in session ${sessionId}.`,
   filesOnSend: 'The files will be restored when you send it.',
   redoHint: 'To take this back: /time_machine redo',
 
-  protecting: 'Turns are protected.',
+  protection: {
+    protected: 'Turns are protected.',
+    partial: 'Turns are partly protected: the paths under “Not covered” cannot be restored.',
+    unprotected: 'Turns are unprotected.',
+  },
+  /** @type {(covered: number, ignored: number) => string} */
+  coverage: (covered, ignored) =>
+    `Covered: ${files(covered)}${ignored > 0 ? `. Ignored, and so not covered: ${files(ignored)}` : ''}`,
   /** @type {(why: string) => string} */
   problem: (why) => `Turns are unprotected. ${why}`,
   /** @type {(root: string) => string} */
@@ -127,6 +172,7 @@ export const en = {
   /** What to do next. @type {Record<ErrorCode, string>} */
   errors: {
     BAD_REQUEST: 'Nothing was changed. /time_machine help shows the usage.',
+    BAD_PATTERN: "Correct the pattern in the plugin's settings.",
     NO_POINT:
       'No usable checkpoint. /time_machine list shows what there is; a rewind with "chat" needs none.',
     CONFLICT: 'Nothing was changed. Add --keep or --overwrite to the preview, rewind or redo.',
@@ -139,7 +185,7 @@ export const en = {
       'This part of the history is damaged. Your files were not touched, and new turns are protected.',
     IO: 'Close any program that holds the file, check permissions and free space, and try again.',
     READ_ONLY_SESSION: 'This session is read-only. Let it write to the workspace before restoring files.',
-    SESSION_RUNNING: 'Wait for that agent or stop it, then try again.',
+    SESSION_RUNNING: 'Wait for that agent or stop it, then try again. With rewind or redo, --stop stops it.',
     CONVERSATION_UNAVAILABLE:
       'The conversation cannot be rewound here. The files can: /time_machine rewind <turn> files',
     NO_SESSION: 'Open the session and try again.',

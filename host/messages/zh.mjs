@@ -1,3 +1,5 @@
+import { detailInChinese } from './zh-details.mjs'
+
 const CONVERSATION_MODES = { 'in-place': '在当前会话中进行', fork: '在分支会话中进行', unavailable: '不可用' }
 const RESOLUTIONS = { keep: '保留现有内容', overwrite: '覆盖' }
 
@@ -6,22 +8,32 @@ export const zh = {
   description: '查看、预览并撤销智能体对文件的改动',
   usage: [
     '/time_machine list [数量]：列出本会话的检查点',
-    '/time_machine preview <id> [路径…] [--keep | --overwrite] [--exact]：预览撤销的结果',
+    '/time_machine preview <id 或轮次> [路径…] [选项]：预览撤销的结果',
     '/time_machine undo <令牌>：执行预览过的撤销',
-    '/time_machine rewind <轮次> [files | chat] [--keep | --overwrite] [--exact]：回退到某一轮之前',
-    '/time_machine redo [轮次] [chat] [--keep | --overwrite]：取消回退',
+    '/time_machine rewind <轮次> [files | chat] [选项]：回退到某一轮之前',
+    '/time_machine redo [轮次] [chat] [选项]：取消回退或撤销',
     '/time_machine name <id> <名称>：为检查点命名并长期保留',
     '/time_machine save [名称]：把当前状态存为检查点',
     '/time_machine recover：回滚被中断的恢复',
     '/time_machine status：查看保护状态和存储位置',
+    '选项：--skip <路径> 不改动该文件或目录；--keep（保留）或 --overwrite（覆盖）用于处理冲突。',
+    '--exact 用于 preview 和 rewind，会把你自己的修改也一并还原；--stop 用于 rewind 和 redo，会停止其他智能体。',
   ].join('\n'),
 
+  detail: detailInChinese,
   files: (count) => `${count} 个文件`,
+  names: (shown, count) =>
+    shown.length === 0
+      ? `另外 ${count} 项`
+      : shown.join('、') + (count > shown.length ? ` 等 ${count} 项` : ''),
   more: (count) => `……还有 ${count} 项`,
   turn: (turn) => `第 ${turn} 轮`,
   kinds: { restore: '恢复', save: '保存点' },
   states: { open: '（进行中）', interrupted: '（已中断）' },
+  undone: { wholly: '（已撤销）', partly: '（已部分撤销）' },
   noChanges: '没有改动',
+  lost: (names) => `无法找回：${names}`,
+  notCovered: (names) => `有改动但不受保护：${names}`,
   unprotected: (why) => `未受保护（${why}）`,
   noCheckpoints: '还没有检查点。每一轮对话都会生成一个。',
   listHeading: (shown, total) =>
@@ -32,8 +44,10 @@ export const zh = {
   nothingToUndo: (id) => `${id} 的预览：没有需要改动的文件。`,
   actions: { added: '删除', deleted: '找回', modified: '恢复', renamed: '改回原名', uncovered: '保持不变' },
   merged: '恢复，并保留之后的修改',
+  keepsUncertain: '只撤销智能体自己的修改；来源不明的修改会保留，除非指定该路径',
+  skippedRow: '已跳过，保持不变',
   conflict: (why, resolution) => `冲突（${why}）${resolution ? `，${RESOLUTIONS[resolution]}` : ''}`,
-  uncovered: (why, lost) => `不在保护范围内（${why}），${lost ? '已被删除且无法找回' : '保持不变'}`,
+  uncovered: (why, lost) => `不在保护范围内（${why}），${lost ? '原有内容无法找回' : '保持不变'}`,
   uncertain: '无法确定是谁改的，除非指定该路径，否则保持不变',
   reasons: {
     edited: '之后又被修改',
@@ -41,6 +55,9 @@ export const zh = {
     'in-the-way': '该位置已有其他文件',
     'moved-in': '从保护范围之外移入',
     'cannot-store': '现有内容无法备份',
+    'in-use': '有程序正在使用该数据库',
+    mounted: '它是挂载点',
+    database: '数据库的日志无法一并恢复',
     ignored: '被 git 忽略',
     excluded: '被 exclude 设置排除',
     generated: '依赖或构建目录',
@@ -53,32 +70,53 @@ export const zh = {
     placeholder: '尚未从云端下载',
     unsupported: '当前系统不支持',
   },
-  conflictHint: '存在冲突，无法撤销。请加上 --keep（保留）或 --overwrite（覆盖）重新预览，或只指定其他文件。',
+  conflictHint:
+    '存在冲突，无法撤销。请加上 --keep（保留）或 --overwrite（覆盖）重新预览，或用 --skip <路径> 跳过。',
   toApply: '执行撤销：',
   warning: (text) => `注意：${text}`,
+  head: (branch, commit) => (branch ? `${branch}（${commit ?? '无提交'}）` : (commit ?? '无提交')),
+  headMoved: (from, to) => `git 的 HEAD 从 ${from} 变为 ${to}，提交不会被撤销。`,
   warnings: {
+    REFS_CHANGED: 'git 的分支、标签或 stash 有变动，撤销不会还原它们。',
+    OUTER_RULES_UNUSED: '上级目录的忽略规则会让这里没有任何文件受保护，因此未采用这些规则。',
+    NOTHING_COVERED: '这里没有任何文件受保护。请检查忽略文件和 exclude 设置，或使用 include。',
+    BAD_PATTERN: (detail) => `${detail}已跳过这一条，其他设置照常生效。`,
     HEAD_MOVED: '版本库的 HEAD 已经变动，提交不会被撤销。',
     MERGE_IN_PROGRESS: '版本库正在合并或变基。',
     LONG_COMMAND: '有一条命令运行了很久，你在此期间的修改会被算作它的改动。',
     OUTSIDE_WORKSPACE: '工作目录在工作区之外，那里的文件不受保护。',
   },
 
-  restored: (written, deleted, id) =>
-    `已恢复 ${written} 个文件，删除 ${deleted} 个。\n如需反悔：/time_machine preview ${id}`,
-  nothingRestored: '没有需要改动的文件。',
+  restored: (written, deleted) => `已恢复 ${written} 个文件，删除 ${deleted} 个。`,
+  takeBackHint: (id) => `如需反悔：/time_machine preview ${id}`,
+  nothingNeeded: '没有需要改动的文件。',
+  nothingRestored: '没有恢复任何文件。',
+  notRestored: '未恢复：',
   named: (id, label) => `已将 ${id} 命名为“${label}”。命名的检查点不会过期。`,
   unnamed: (id) => `已去掉 ${id} 的名称。`,
   saved: (id) => `已保存。回到此刻：/time_machine preview ${id}`,
   recovered: (count) => (count ? `已回滚：${count} 个文件回到了恢复之前的状态。` : '没有需要回滚的文件。'),
+  spared: '以下文件在中断之后被修改过，因此保持不变，请检查：',
 
   rewound: (turn) => `已回退到第 ${turn} 轮之前，下一条消息将从那里继续。`,
   filesRewound: (turn) => `文件已回退到第 ${turn} 轮之前，对话保持不变。`,
   allBack: '已取消回退。',
+  restoreTakenBack: '已撤销最近一次恢复，对话保持不变。',
+  stopped: {
+    job: (label) => `已停止后台任务“${label}”。取消回退不会重新启动它。`,
+    subagent: (label) => `已停止子智能体“${label}”。`,
+  },
   continuesIn: (sessionId) => `对话将在会话 ${sessionId} 中继续。`,
   filesOnSend: '文件将在发送消息时恢复。',
   redoHint: '如需反悔：/time_machine redo',
 
-  protecting: '每一轮都受到保护。',
+  protection: {
+    protected: '每一轮都受到保护。',
+    partial: '只有部分受到保护：“不在保护范围内”的路径无法恢复。',
+    unprotected: '当前未受保护。',
+  },
+  coverage: (covered, ignored) =>
+    `受保护：${covered} 个文件${ignored > 0 ? `；被忽略而不受保护：${ignored} 个文件` : ''}`,
   problem: (why) => `当前未受保护。${why}`,
   workspace: (root) => `工作区：${root}`,
   store: (dir, size, checkpoints) => `存储：${dir}（${size}，${checkpoints} 个检查点）`,
@@ -88,6 +126,7 @@ export const zh = {
 
   errors: {
     BAD_REQUEST: '输入有误，未做任何改动。用法见 /time_machine help。',
+    BAD_PATTERN: '请在插件设置中改正这条规则。',
     NO_POINT: '没有可用的检查点。可用 /time_machine list 查看现有检查点；只回退对话（chat）不需要检查点。',
     CONFLICT:
       '存在冲突，未做任何改动。请在 preview、rewind 或 redo 后加上 --keep（保留）或 --overwrite（覆盖）。',
@@ -98,7 +137,8 @@ export const zh = {
     STORE_CORRUPT: '这部分历史已损坏。你的文件没有被改动，之后的轮次仍受保护。',
     IO: '读写失败。请关闭占用该文件的程序，检查权限和剩余空间后重试。',
     READ_ONLY_SESSION: '本会话是只读的。请先允许它写入工作区，再恢复文件。',
-    SESSION_RUNNING: '有智能体正在这个目录中工作。请等它结束或将其停止后重试。',
+    SESSION_RUNNING:
+      '有智能体正在这个目录中工作。请等它结束或将其停止后重试；rewind 和 redo 可加上 --stop 来停止它。',
     CONVERSATION_UNAVAILABLE: '这里无法回退对话，但可以回退文件：/time_machine rewind <轮次> files',
     NO_SESSION: '找不到该会话。请打开它后重试。',
     DISABLED: 'Turnback 已关闭，请在插件设置中开启。',
