@@ -13,10 +13,15 @@ export interface EngineError extends Error {
 export function openWorkspace(options: T.Location & T.Settings): Promise<Workspace>
 /** Rejects with `BAD_REQUEST`, naming the setting. */
 export function checkSettings(settings: T.Settings): Promise<void>
+/** Takes no lock, so it answers while a store is busy. */
 export function listStores(request: { dataDir: string }): Promise<T.StoreInfo[]>
 export function deleteStore(request: { dataDir: string; key: string }): Promise<void>
 
-/** Calls run in the order in which they were made, off the JS thread. Paths are relative, with `/`. */
+/**
+ * Calls run in the order in which they were made, off the JS thread. Paths are relative, with `/`.
+ * A field that a call does not know is ignored, and named by an `UNKNOWN_FIELD` entry in the `warnings` of the
+ * object that it returns. Unknown settings are named by `status`.
+ */
 export interface Workspace {
   /** An unchanged workspace gives the same id, and writes nothing. */
   snapshot(options?: T.SnapshotRequest): Promise<T.Snapshot>
@@ -51,7 +56,7 @@ export interface Workspace {
   annotate(request: T.Annotation): Promise<T.Checkpoint>
   /** A checkpoint of now, to restore exactly. */
   save(request: T.Save): Promise<T.Checkpoint>
-  /** Turns that a dead process left open are closed as `interrupted` first. */
+  /** Lists or searches. Turns that a dead process left open are closed as `interrupted` first. */
   timeline(request?: T.TimelineRequest): Promise<T.Timeline>
   checkpointDiff(request: T.CheckpointDiffRequest): Promise<T.Diff>
   /** Its token needs `restore`'s `record.session` to be the same session. */

@@ -80,6 +80,25 @@ test('requests of the wrong shape', async (t) => {
   assert.equal((await s.ws.timeline()).total, 0)
 })
 
+test('an unknown field is accepted, and named', async (t) => {
+  const s = await scene(t, { a: '1', b: '1' }, { maxFile: 5 })
+  const named = ({ warnings }) => warnings?.map(({ code, message }) => `${code} ${/"(.*)"/.exec(message)[1]}`)
+  const change = await s.change({ a: '2', b: '2' })
+  const preview = await s.preview({ ...change, befor: 'x' }, { path: ['a'], keepConflicts: true })
+  assert.deepEqual(
+    [preview.files.length, named(preview)],
+    [2, ['UNKNOWN_FIELD path', 'UNKNOWN_FIELD undo.befor']],
+  )
+  assert.deepEqual(named(await s.ws.diff({ ...change, path: ['a'] })), ['UNKNOWN_FIELD path'])
+  assert.deepEqual(named(await s.ws.maintain({ ful: true })), ['UNKNOWN_FIELD ful'])
+  assert.deepEqual(named(await s.ws.status()), ['UNKNOWN_FIELD maxFile'])
+  await s.ws.configure({ maxFiles: 5 })
+  assert.deepEqual(named(await s.ws.status()), [])
+  const undone = await s.ws.restore(preview.token, { session: 's', seq: 0, data: { any: 1 } })
+  const replies = [undone, await s.ws.diff(undone), await s.preview(undone, { paths: ['a'] })]
+  assert.deepEqual(replies.map(named), [undefined, undefined, []])
+})
+
 test('settings', async (t) => {
   const s = await scene(t)
   const NUMBERS = [

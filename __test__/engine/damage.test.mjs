@@ -80,6 +80,24 @@ for (const name of ['its objects are deleted', 'a bit flips in the file to resto
   })
 }
 
+const INDEX_HARMS = { flipped: flip, 'cut short': halve, deleted: fs.unlinkSync }
+for (const [name, harm] of Object.entries(INDEX_HARMS)) {
+  test(`indexes that are ${name} while the store is open are written again, before it is too late`, async (t) => {
+    const s = await scene(t, { a: OLD, 'd/steady': STEADY })
+    const original = s.tree()
+    const change = await s.change({ a: '2' })
+    const indexes = filesOf(await s.storeDir(), /\.idx$/)
+    const contents = () => indexes.map((at) => fs.readFileSync(at))
+    const sound = contents()
+    for (const at of indexes) harm(at)
+    await s.snapshot()
+    assert.deepEqual(contents(), sound)
+    await s.restart()
+    await s.undo(change)
+    assert.deepEqual(s.tree(), original)
+  })
+}
+
 test('a file is not overwritten while its stored copy is damaged', async (t) => {
   const s = await scene(t)
   const change = await s.change({ a: OLD })

@@ -4,13 +4,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::Arc;
 
-use serde::Serialize;
-use serde::de::DeserializeOwned;
-
+use super::request::Request;
 use crate::api::StoreRequest;
 use crate::error::{Code, Result};
 use crate::progress::Progress;
-use crate::settings::Settings;
 use crate::store;
 use crate::timeline::log;
 use crate::workspace::Workspace;
@@ -18,39 +15,35 @@ use crate::workspace::Workspace;
 /// Takes the JSON of `{ok}` or `{error}`.
 pub type Reply = Box<dyn FnOnce(String) + Send>;
 
-/// Reads one shape out of a request. Fields of other shapes are passed over.
-fn parse<T: DeserializeOwned>(json: &str) -> Result<T> {
-    serde_path_to_error::deserialize(&mut serde_json::Deserializer::from_str(json)).map_err(|error| {
-        let (field, cause) = (error.path().to_string(), error.inner().to_string());
-        let cause = cause
-            .split(" at line ")
-            .next()
-            .unwrap_or_default()
-            .replace("u64", "a whole number that is not negative");
-        Code::BadRequest.error(if field == "." {
-            format!("Bad request: {cause}.")
-        } else {
-            format!("Bad {field}: {cause}.")
-        })
-    })
-}
-
-fn json(result: Result<impl Serialize>) -> Result<String> {
-    Ok(serde_json::to_string(&result?).expect("our replies have only string keys"))
-}
-
 /// A panic must never leave our thread with a promise unanswered.
-pub fn answer(work: impl FnOnce() -> Result<String>) -> String {
-    let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
         let text = panic
             .downcast_ref::<String>()
             .map(String::as_str)
             .or_else(|| panic.downcast_ref::<&str>().copied());
         Err(Code::Internal.error(format!("The engine met a fault of its own: {}", text.unwrap_or("unknown"))))
-    });
-    match result {
+    })
+}
+
+pub fn answer(work: impl FnOnce() -> Result<String>) -> String {
+    match guarded(work) {
         Ok(value) => format!("{{\"ok\":{value}}}"),
         Err(error) => serde_json::json!({ "error": error }).to_string(),
+    }
+}
+
+/// Replies from a thread of its own, so that other calls do not queue behind long work.
+fn answer_in_background(
+    workspace: &Arc<Workspace>,
+    reply: Reply,
+    work: impl FnOnce(&Arc<Workspace>) -> Result<String> + Send + 'static,
+) {
+    let reply = Arc::new(parking_lot::Mutex::new(Some(reply)));
+    let send = move |text: String| reply.lock().take().map_or((), |reply| reply(text));
+    let send_later = send.clone();
+    if let Err(error) = workspace.in_background(move |workspace| send_later(answer(|| work(workspace)))) {
+        send(answer(|| Err(error)));
     }
 }
 
@@ -65,18 +58,13 @@ impl Dispatcher {
     }
 
     pub fn handle(&mut self, method: &str, request: String, reply: Reply) {
-        let Some(workspace) = self.workspace.as_ref().filter(|_| method == "maintain") else {
-            return reply(answer(|| self.call(method, &request)));
-        };
-        // Maintenance is long, so other calls must not queue behind it.
-        let reply = Arc::new(parking_lot::Mutex::new(Some(reply)));
-        let send = move |text: String| reply.lock().take().map_or((), |reply| reply(text));
-        let send_later = send.clone();
-        let started = workspace.in_background(move |workspace| {
-            send_later(answer(|| json(workspace.maintain(parse(&request)?))))
-        });
-        if let Err(error) = started {
-            send(answer(|| Err(error)));
+        let mut request = Request::new(request);
+        match (&self.workspace, method) {
+            (Some(workspace), "maintain") => answer_in_background(workspace, reply, move |workspace| {
+                let maintained = workspace.maintain(request.read()?)?;
+                request.reply(maintained)
+            }),
+            _ => reply(answer(|| self.call(method, &mut request))),
         }
     }
 
@@ -86,21 +74,22 @@ impl Dispatcher {
         }
     }
 
-    fn call(&mut self, method: &str, request: &str) -> Result<String> {
-        let settings = || Settings::new(parse(request)?);
+    fn call(&mut self, method: &str, request: &mut Request) -> Result<String> {
         match method {
             "open" => {
-                self.workspace = Some(Workspace::open(parse(request)?, settings()?, self.progress.clone())?);
-                json(Ok(()))
+                self.workspace =
+                    Some(Workspace::open(request.read()?, request.settings()?, self.progress.clone())?);
+                request.reply(())
             }
-            "close" => json(Ok(self.workspace.take().map(Workspace::close))),
-            "checkSettings" => json(settings().map(drop)),
+            "close" => request.reply(self.workspace.take().map(Workspace::close)),
+            "checkSettings" => request.settings().and_then(|_| request.reply(())),
             "listStores" => {
-                json(store::list_stores(Path::new(&parse::<StoreRequest>(request)?.data_dir), log::holders))
+                let StoreRequest { data_dir, .. } = request.read()?;
+                request.reply(store::list_stores(Path::new(&data_dir), log::holders)?)
             }
             "deleteStore" => {
-                let StoreRequest { data_dir, key } = parse(request)?;
-                json(store::delete_store(Path::new(&data_dir), &key.unwrap_or_default()))
+                let StoreRequest { data_dir, key } = request.read()?;
+                request.reply(store::delete_store(Path::new(&data_dir), &key.unwrap_or_default())?)
             }
             _ => call_workspace(self.workspace.as_ref().ok_or_else(closed)?, method, request),
         }
@@ -119,16 +108,25 @@ pub fn closed() -> crate::error::Error {
     Code::BadRequest.error("The workspace has been closed.")
 }
 
-fn call_workspace(workspace: &Arc<Workspace>, method: &str, request: &str) -> Result<String> {
-    /// Parses the arguments before the lock is taken, so that a bad request touches nothing.
+fn call_workspace(workspace: &Arc<Workspace>, method: &str, request: &mut Request) -> Result<String> {
+    /// Reads the arguments before the lock is taken, so that a bad request touches nothing.
     macro_rules! locked {
         ($operation:ident $(, $argument:ident)*) => {{
-            $(let $argument = parse(request)?;)*
-            json(workspace.locked(|engine| engine.$operation($($argument),*)))
+            $(let $argument = request.read()?;)*
+            request.reply(workspace.locked(|engine| engine.$operation($($argument),*))?)
+        }};
+    }
+    /// For an operation that takes the lock itself.
+    macro_rules! step {
+        ($operation:ident) => {{
+            let argument = request.read()?;
+            request.reply(workspace.$operation(argument)?)
         }};
     }
     match method {
-        "configure" => json(Settings::new(parse(request)?).map(|settings| workspace.configure(settings))),
+        "configure" => {
+            request.settings().map(|settings| workspace.configure(settings)).and_then(|()| request.reply(()))
+        }
         "snapshot" => locked!(snapshot, options),
         "warmUp" => locked!(warm_up),
         "diff" => locked!(diff, change),
@@ -138,10 +136,10 @@ fn call_workspace(workspace: &Arc<Workspace>, method: &str, request: &str) -> Re
         "restore" => locked!(restore, token),
         "recover" => locked!(recover),
         "status" => locked!(status),
-        "beginTurn" => json(workspace.begin_turn(parse(request)?)),
-        "endTurn" => json(workspace.end_turn(parse(request)?)),
-        "beginCall" => json(workspace.begin_call(parse(request)?)),
-        "endCall" => json(workspace.end_call(parse(request)?)),
+        "beginTurn" => step!(begin_turn),
+        "endTurn" => step!(end_turn),
+        "beginCall" => step!(begin_call),
+        "endCall" => step!(end_call),
         "annotate" => locked!(annotate, annotation),
         "save" => locked!(save, point),
         "timeline" => locked!(timeline, filter),

@@ -2,6 +2,7 @@
 //! never on the JS thread or in libuv's pool, which the host needs for its own files.
 
 pub mod dispatch;
+mod request;
 
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, SendError, Sender};

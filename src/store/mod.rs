@@ -61,11 +61,19 @@ impl Store {
         let folder = self.layout.packs();
         let mut old: HashMap<&Path, &Arc<Pack>> = self.objects.packs.iter().map(|p| (&*p.path, p)).collect();
         let (mut packs, mut suspects) = (Vec::new(), Vec::new());
-        for name in disk::list(&folder)?.iter().filter(|name| name.ends_with(".idx")) {
-            let path = folder.join(name).with_extension("pack");
+        let names = disk::list(&folder)?;
+        for path in names.iter().filter(|name| name.ends_with(".pack")).map(|name| folder.join(name)) {
             let Some(stamp) = disk::stamp(&path)? else { continue };
-            if let Some(pack) = old.remove(&*path).filter(|pack| pack.stamp == stamp) {
-                packs.push(pack.clone());
+            let index_stamp = disk::stamp(&path.with_extension("idx"))?;
+            if let Some(pack) = old.get(&*path).copied().filter(|pack| pack.stamp == stamp) {
+                // What we remember serves even while the index cannot be written.
+                let mended =
+                    (pack.index_stamp != index_stamp).then(|| pack.mended(&self.layout.scratch()).ok()?);
+                packs.push(mended.flatten().map_or_else(|| pack.clone(), Arc::new));
+                old.remove(&*path);
+                continue;
+            }
+            if index_stamp.is_none() {
                 continue;
             }
             self.unsynced = true;
@@ -93,6 +101,11 @@ impl Store {
             self.objects = Objects::default();
         }
         repaired
+    }
+
+    /// Finds damage to an index that has left its stamp as it was.
+    pub fn mend_indexes(&self) -> Result<()> {
+        self.objects.packs.iter().try_for_each(|pack| pack.mended(&self.layout.scratch()).map(drop))
     }
 
     /// Reads every object back, and drops those that are damaged, so that snapshots store them afresh.

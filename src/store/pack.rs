@@ -3,7 +3,7 @@
 
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use sha1::Digest;
@@ -25,6 +25,7 @@ const LONGEST_CHAIN: usize = 4095;
 pub struct Pack {
     pub path: PathBuf,
     pub stamp: Stamp,
+    pub index_stamp: Option<Stamp>,
     /// Of the pack and its index together.
     pub bytes: u64,
     /// Sorted by id.
@@ -51,14 +52,33 @@ pub struct Header {
 impl Pack {
     /// `None` if the index is missing or damaged.
     pub fn load(path: PathBuf, stamp: Stamp) -> Result<Option<Self>> {
+        let index_stamp = disk::stamp(&path.with_extension("idx"))?;
         let bytes = disk::read(&path.with_extension("idx"))?.unwrap_or_default();
         Ok(index::decode(&bytes, stamp.size).map(|slots| Self {
             path,
             stamp,
+            index_stamp,
             bytes: stamp.size + bytes.len() as u64,
             slots,
             by_offset: OnceLock::new(),
         }))
+    }
+
+    /// The same pack, read afresh. An index that is lost or damaged is written again from what we remember.
+    pub fn mended(&self, scratch: &Path) -> Result<Option<Self>> {
+        if let Some(sound) = Self::load(self.path.clone(), self.stamp)? {
+            return Ok(Some(sound));
+        }
+        let (mut file, mut checksum) = (self.open()?.file, Oid([0; 20]));
+        file.seek(SeekFrom::End(-20))
+            .and_then(|_| file.read_exact(&mut checksum.0))
+            .doing("read", &self.path)?;
+        disk::replace_via(
+            scratch,
+            &self.path.with_extension("idx"),
+            &index::encode(self.slots.clone(), checksum),
+        )?;
+        Self::load(self.path.clone(), self.stamp)
     }
 
     pub fn find(&self, oid: Oid) -> Option<&Slot> {

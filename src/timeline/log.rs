@@ -5,6 +5,10 @@ use std::collections::HashSet;
 use std::io::{BufRead, BufReader, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
+
+use super::damage::Damage;
+use super::foreign::{self, Foreign};
 use super::record::Record;
 use super::state::State;
 use crate::error::{Doing, Result};
@@ -18,8 +22,10 @@ pub struct Timeline {
     generation: Vec<u8>,
     /// Where the last whole line ends.
     end: u64,
+    /// The last line is whole but for its newline, which the next one must bring.
+    lacks_newline: bool,
     /// Checkpoints that a damaged line may have been about.
-    damaged: Vec<String>,
+    damaged: HashSet<String>,
     /// Lines from another process, or that we wrote in haste, may not be durable yet.
     unsynced: bool,
     pub state: State,
@@ -35,10 +41,6 @@ pub fn unseal<T: serde::de::DeserializeOwned>(line: &[u8]) -> Option<T> {
     let (crc, json) = line.trim_ascii_end().split_at_checked(9)?;
     (crc == format!("{:08x} ", crc32fast::hash(json)).as_bytes())
         .then(|| serde_json::from_slice(json).ok())?
-}
-
-fn first_line() -> Vec<u8> {
-    seal(&serde_json::json!([{ "type": "generation", "id": format!("{:016x}", os::random()) }]))
 }
 
 /// The sessions that have a hold in a timeline, sorted. It needs no lock, and passes over what it cannot read.
@@ -59,7 +61,8 @@ impl Timeline {
             path,
             generation: Vec::new(),
             end: 0,
-            damaged: Vec::new(),
+            lacks_newline: false,
+            damaged: HashSet::new(),
             unsynced: false,
             state: State::default(),
         }
@@ -81,21 +84,56 @@ impl Timeline {
             *self = Self { generation: line.clone(), ..Self::new(self.path.clone()) };
         }
         reader.seek(SeekFrom::Start(self.end)).doing("read", &self.path)?;
+        let (is_from_start, mut damages, mut is_in_damage) = (self.end == 0, Vec::new(), false);
         while self.end < length {
             line.clear();
             reader.read_until(b'\n', &mut line).doing("read", &self.path)?;
+            let Some((&last, rest)) = line.split_last() else { break };
             // A line without its end is a write that a crash cut off. The next append overwrites it.
-            if !line.ends_with(b"\n") {
+            if last != b'\n' && unseal::<Vec<Value>>(rest).is_none() {
                 break;
             }
-            (self.end, self.unsynced) = (self.end + line.len() as u64, true);
-            match unseal::<Vec<Record>>(&line) {
-                Some(records) => records.into_iter().for_each(|record| self.state.apply(record)),
-                None => self.damaged.extend(self.state.at_risk()),
+            (self.end, self.unsynced, self.lacks_newline) =
+                (self.end + line.len() as u64, true, last != b'\n');
+            let was_in_damage = std::mem::replace(&mut is_in_damage, line != b"\n" && !self.take_in(&line));
+            if is_in_damage {
+                damages.extend((!was_in_damage).then(|| Damage::after(&self.state)));
+                damages
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|damage| damage.text += &String::from_utf8_lossy(&line));
             }
+        }
+        self.damaged.extend(damages.iter().flat_map(|damage| damage.suspects(&self.state)));
+        if is_from_start {
+            self.damaged.extend(self.state.short_of_changes());
         }
         self.damaged.iter().for_each(|id| self.state.mark_damaged(id));
         Ok(())
+    }
+
+    /// Applies a line. False if it is damaged.
+    fn take_in(&mut self, line: &[u8]) -> bool {
+        let leniently = || {
+            let mut read = |raw: &Value| {
+                let record = foreign::read(raw);
+                self.damaged
+                    .extend(raw["checkpoint"].as_str().filter(|_| record.is_none()).map(str::to_owned));
+                record
+            };
+            Some(unseal::<Vec<Value>>(line)?.iter().filter_map(&mut read).collect())
+        };
+        let Some(records) = unseal::<Vec<Record>>(line).or_else(leniently) else { return false };
+        for record in records {
+            // The line that began its checkpoint is gone, so this change is lost to it.
+            if let Record::Change { checkpoint, .. } = &record
+                && self.state.get(checkpoint).is_none()
+            {
+                self.damaged.insert(checkpoint.clone());
+            }
+            self.state.apply(record);
+        }
+        true
     }
 
     /// Adds records, and makes them and all before them durable.
@@ -113,9 +151,12 @@ impl Timeline {
             return Ok(());
         }
         if self.end == 0 {
-            self.replace(&[])?;
+            self.replace(Vec::new())?;
         }
-        let line = if records.is_empty() { Vec::new() } else { seal(&records) };
+        let mut line = Vec::from_iter(self.lacks_newline.then_some(b'\n'));
+        if !records.is_empty() {
+            line.extend(seal(&records));
+        }
         let mut output = Output::open(&self.path)?;
         let written = output.truncate(self.end).and_then(|()| output.write_all(&line));
         if let Err(error) = written.and_then(|()| if sync { output.sync() } else { Ok(()) }) {
@@ -123,14 +164,14 @@ impl Timeline {
             let _ = output.truncate(self.end);
             return Err(error).doing("write", &self.path);
         }
-        (self.end, self.unsynced) = (self.end + line.len() as u64, !sync);
+        (self.end, self.unsynced, self.lacks_newline) = (self.end + line.len() as u64, !sync, false);
         records.into_iter().for_each(|record| self.state.apply(record));
         Ok(())
     }
 
-    fn replace(&mut self, records: &[Record]) -> Result<()> {
-        let lines = std::iter::once(first_line()).chain(records.iter().map(|record| seal(&[record])));
-        disk::replace_durably(&self.path, &lines.collect::<Vec<_>>().concat())?;
+    fn replace(&mut self, mut lines: Vec<Vec<u8>>) -> Result<()> {
+        lines.insert(0, seal(&[Record::Generation { id: format!("{:016x}", os::random()) }]));
+        disk::replace_durably(&self.path, &lines.concat())?;
         self.refresh()?;
         self.unsynced = false;
         Ok(())
@@ -138,6 +179,8 @@ impl Timeline {
 
     /// Rewrites the file without what has expired, and forgets every snapshot that is not `live`.
     pub fn compact(&mut self, live: &HashSet<Oid>) -> Result<()> {
-        self.replace(&self.state.to_records(live, os::now_ms()))
+        let foreign = Foreign::of(&disk::read(&self.path)?.unwrap_or_default());
+        let ours = self.state.to_lines(live, os::now_ms()).into_iter().map(|records| foreign.seal(&records));
+        self.replace(ours.chain(foreign.records.iter().map(|record| seal(&[record]))).collect())
     }
 }

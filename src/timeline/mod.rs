@@ -2,6 +2,9 @@
 //! be dropped. It reads no objects and no workspace files.
 
 pub mod authorship;
+mod compaction;
+mod damage;
+mod foreign;
 pub mod log;
 pub mod owners;
 mod query;

@@ -14,6 +14,10 @@ use crate::store::Oid;
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "kebab-case")]
 pub enum Record {
+    /// The first line, which is random.
+    Generation {
+        id: String,
+    },
     /// A snapshot exists. One that is `pinned` stays without a checkpoint, until a quota needs the room.
     Snapshot {
         id: Oid,

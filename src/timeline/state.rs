@@ -1,6 +1,6 @@
 //! The timeline in memory: what its records add up to.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::OnceLock;
 
 use super::record::{Checkpoint, Details, OwnedChange, Record, Upkeep, Writer};
@@ -52,6 +52,20 @@ impl Point {
     }
 }
 
+/// What a checkpoint names exists, even if the line that said so is damaged. Else a sweep would take it.
+fn know(snapshots: &mut HashMap<Oid, Known>, ids: impl IntoIterator<Item = Oid>, time: u64) {
+    for id in ids {
+        snapshots.entry(id).or_insert(Known { first_seen: time, pinned: None });
+    }
+}
+
+pub fn damage() -> Failure {
+    Failure {
+        code: "STORE_CORRUPT".into(),
+        message: "Part of this turn's record in the store is damaged.".into(),
+    }
+}
+
 impl State {
     pub fn apply(&mut self, record: Record) {
         match record {
@@ -72,6 +86,7 @@ impl State {
                 self.next_order = self.next_order.max(change.order.saturating_add(1));
                 if let Some(point) = self.orders.get(&checkpoint).and_then(|order| self.points.get_mut(order))
                 {
+                    know(&mut self.snapshots, [change.before, change.after], point.checkpoint.time);
                     point.changes.push(change);
                     point.searched_paths.take();
                 }
@@ -94,7 +109,7 @@ impl State {
             Record::Hold { session, checkpoints } => _ = self.holds.insert(session, checkpoints),
             Record::Restored { restore } => self.last_restore = Some(restore),
             Record::Upkeep(upkeep) => self.upkeep = upkeep,
-            Record::Unknown => {}
+            Record::Generation { .. } | Record::Unknown => {}
         }
     }
 
@@ -102,6 +117,8 @@ impl State {
         let order = checkpoint.order;
         self.next_order = self.next_order.max(order.saturating_add(1));
         self.orders.insert(checkpoint.id.clone(), order);
+        let Details { before, after, .. } = checkpoint.details;
+        know(&mut self.snapshots, before.into_iter().chain(after), checkpoint.time);
         let had_ended = self.points.contains_key(&order) && !self.open.contains(&order);
         let (changes, searched_paths) =
             self.remove(order).map(|point| (point.changes, point.searched_paths)).unwrap_or_default();
@@ -131,50 +148,23 @@ impl State {
         open.chain(self.writers.iter().map(|writer| writer.checkpoint.clone())).collect()
     }
 
-    pub fn mark_damaged(&mut self, id: &str) {
-        if let Some(point) = self.orders.get(id).and_then(|order| self.points.get_mut(order)) {
-            let message = "Part of this turn's record in the store is damaged.".into();
+    /// The checkpoints that have fewer changes than their summary took in.
+    pub fn short_of_changes(&self) -> impl Iterator<Item = String> {
+        let is_short = |point: &&Point| {
             point
                 .checkpoint
                 .details
-                .unprotected
-                .get_or_insert(Failure { code: "STORE_CORRUPT".into(), message });
-        }
+                .summary
+                .as_ref()
+                .is_some_and(|summary| summary.changes > point.changes.len())
+        };
+        self.points.values().filter(is_short).map(|point| point.checkpoint.id.clone())
     }
 
-    /// The fewest records that give this state, less the snapshots that are not `live`.
-    pub fn to_records(&self, live: &HashSet<Oid>, now: u64) -> Vec<Record> {
-        let mut records = vec![Record::Head { id: self.head }];
-        for (&id, known) in self.snapshots.iter().filter(|(id, _)| live.contains(id)) {
-            records.push(Record::Snapshot {
-                id,
-                time: known.first_seen,
-                pinned: known.pinned == Some(known.first_seen),
-            });
-            let later = known.pinned.filter(|time| *time != known.first_seen);
-            records.extend(later.map(|time| Record::Snapshot { id, time, pinned: true }));
+    pub fn mark_damaged(&mut self, id: &str) {
+        if let Some(point) = self.orders.get(id).and_then(|order| self.points.get_mut(order)) {
+            point.checkpoint.details.unprotected.get_or_insert_with(damage);
         }
-        records
-            .push(Record::Include { paths: self.included.iter().map(|path| path::to_text(path)).collect() });
-        let leases = self.leases.iter().filter(|(_, until)| **until > now);
-        records.extend(leases.map(|(id, until)| Record::Lease { snapshots: vec![*id], until: *until }));
-        for Point { checkpoint, changes, .. } in self.points.values() {
-            records.push(checkpoint.clone().into());
-            let change = |change: &OwnedChange| Record::Change {
-                checkpoint: checkpoint.id.clone(),
-                change: change.clone(),
-            };
-            records.extend(changes.iter().map(change));
-        }
-        records.extend(self.writers.iter().cloned().map(Record::Open));
-        let hold = |(session, ids): (&String, &Vec<String>)| Record::Hold {
-            session: session.clone(),
-            checkpoints: ids.clone(),
-        };
-        records.extend(self.holds.iter().map(hold));
-        records.extend(self.last_restore.clone().map(|restore| Record::Restored { restore }));
-        records.push(Record::Upkeep(self.upkeep));
-        records
     }
 
     fn position(&self, session: &str, call: &str) -> Option<usize> {

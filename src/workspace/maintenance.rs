@@ -104,6 +104,7 @@ impl Engine {
         let sessions: BTreeSet<String> =
             checkpoints.flat_map(|point| point.members.iter().chain(&point.guests)).cloned().collect();
         self.apply_counts(sessions)?;
+        self.store.mend_indexes()?;
         self.store.sweep_leftovers()?;
         let state = &self.timeline.state;
         let of_turns = state.open_points().filter_map(|point| point.checkpoint.details.owner.as_deref());
