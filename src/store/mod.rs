@@ -14,6 +14,7 @@ pub mod refs;
 pub mod repack;
 pub mod snapshot;
 pub mod tree;
+pub mod versions;
 mod writer;
 
 use std::collections::HashMap;
@@ -41,6 +42,8 @@ pub struct Store {
     pub stamps: HashMap<PathBuf, Stamp>,
     /// Objects have gone since this was last cleared, so ids that the scanner remembers may dangle.
     pub lost_objects: bool,
+    /// What the store may take beyond its quota for now, because it is past it and cannot drop enough yet.
+    pub overdraft: u64,
     /// A pack's name may not be durable yet: its writer can have died before it synced the folder.
     unsynced: bool,
 }
@@ -52,6 +55,7 @@ impl Store {
             objects: Objects::default(),
             stamps: HashMap::new(),
             lost_objects: false,
+            overdraft: 0,
             unsynced: false,
         }
     }
@@ -128,7 +132,14 @@ impl Store {
         }
         let source = Objects::of(vec![pack.clone()]);
         let (marks, never) = (repack::Marks::default(), AtomicBool::new(false));
-        let salvaged = repack::write(&source, sound, &marks, self.layout.temporary_pack(), &never)?;
+        let salvaged = versions::write(
+            &source,
+            sound,
+            &marks,
+            versions::Retry::No,
+            self.layout.temporary_pack(),
+            &never,
+        )?;
         self.publish(salvaged)?;
         self.set_aside(&pack.path)?;
         self.objects = self.objects.without(&source);
@@ -181,6 +192,7 @@ impl Store {
                 disk::remove(&pack.path.with_extension(extension))?;
             }
         }
+        disk::sync_folder(&self.layout.packs())?;
         self.refresh()
     }
 

@@ -1,6 +1,7 @@
 //! Reads one git pack. No file stays open or mapped between reads, so any number of packs costs no
 //! descriptors, and another process can delete one at any time, on Windows too.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
@@ -21,6 +22,8 @@ const OFFSET_DELTA: u8 = 6;
 const BEST_RATIO: u64 = 1100;
 /// Git's own limit.
 const LONGEST_CHAIN: usize = 4095;
+
+pub type Contents = (ObjectKind, Vec<u8>);
 
 pub struct Pack {
     pub path: PathBuf,
@@ -186,23 +189,30 @@ impl Reader<'_> {
     }
 
     /// The whole object, checked against its id.
-    pub fn read(&mut self, slot: &Slot) -> Result<(ObjectKind, Vec<u8>)> {
-        let mut deltas = Vec::new();
-        let mut next = *slot;
-        while deltas.len() <= LONGEST_CHAIN {
+    pub fn read(&mut self, slot: &Slot) -> Result<Contents> {
+        self.read_beside(slot, None)
+    }
+
+    /// The same, but quicker if it is a delta of `known`, whose contents are at hand.
+    pub fn read_beside(&mut self, slot: &Slot, known: Option<&(Oid, Contents)>) -> Result<Contents> {
+        let (mut deltas, mut next) = (Vec::new(), *slot);
+        let (kind, base) = loop {
+            if let Some((_, (kind, bytes))) = known.filter(|(oid, _)| *oid == next.oid) {
+                break (*kind, Cow::Borrowed(&bytes[..]));
+            }
             match self.inflate(&next)? {
+                (Form::Whole(kind), bytes) => break (kind, Cow::Owned(bytes)),
+                _ if deltas.len() == LONGEST_CHAIN => return Err(damaged(slot.oid)),
                 (Form::Delta { base, .. }, delta) => {
                     deltas.push(delta);
                     next = base;
                 }
-                (Form::Whole(kind), base) => {
-                    let bytes = deltas.iter().rev().try_fold(base, |base, delta| delta::apply(&base, delta));
-                    let sound = bytes.filter(|bytes| Oid::of(kind, bytes) == slot.oid);
-                    return sound.map(|bytes| (kind, bytes)).ok_or_else(|| damaged(slot.oid));
-                }
             }
-        }
-        Err(damaged(slot.oid))
+        };
+        let bytes =
+            deltas.iter().rev().try_fold(base, |base, delta| delta::apply(&base, delta).map(Cow::Owned));
+        let sound = bytes.filter(|bytes| Oid::of(kind, bytes) == slot.oid);
+        sound.map(|bytes| (kind, bytes.into_owned())).ok_or_else(|| damaged(slot.oid))
     }
 
     /// Checks that the stored bytes are those that were written, and that a delta still gives its object.

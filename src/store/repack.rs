@@ -1,19 +1,19 @@
-//! Finds the objects that snapshots need, and copies them out of old packs into one new pack.
+//! Finds the objects that snapshots need, and the packs that are worth rewriting.
 
 use std::collections::HashMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::index::Slot;
-use super::pack::{Form, Pack, Reader, STREAM_ABOVE, damaged};
-use super::writer::Written;
-use super::{ObjectKind, Objects, Oid, PackWriter, delta, snapshot, tree};
+use super::pack::{Contents, Pack, damaged};
+use super::versions::Versions;
+use super::{ObjectKind, Objects, Oid, snapshot, tree};
 use crate::error::{Code, Result};
 
-/// Bounds the cost of reading an old version.
-const LONGEST_CHAIN: usize = 24;
+/// A tree this large is worth keeping at hand, for its next version is likely a delta of it.
+const LARGE_TREE: usize = 64 << 10;
 /// A pack's index costs this much for each object.
 const INDEX_BYTES: u64 = 28;
 
@@ -21,11 +21,13 @@ const INDEX_BYTES: u64 = 28;
 #[derive(Default)]
 pub struct Marks {
     found: HashMap<Oid, (u64, u32)>,
+    /// The version of each large folder that was read last.
+    recent: HashMap<u64, (Oid, Contents)>,
     /// Something was missing, so what lies under it is not marked.
     pub has_gaps: bool,
 }
 
-fn stop_if(cancelled: &AtomicBool) -> Result<()> {
+pub(super) fn stop_if(cancelled: &AtomicBool) -> Result<()> {
     if cancelled.load(Relaxed) {
         Err(Code::Io.error("Maintenance stopped: the workspace is closing."))
     } else {
@@ -43,7 +45,7 @@ impl Marks {
             if self.contains(oid) {
                 continue;
             }
-            let Some((_, slot)) = objects.locate(oid) else {
+            let Some((pack, slot)) = objects.locate(oid) else {
                 self.has_gaps = true;
                 continue;
             };
@@ -64,11 +66,16 @@ impl Marks {
                 }
                 ObjectKind::Tree => {
                     stop_if(cancelled)?;
-                    for entry in tree::decode(&objects.read(oid, kind)?).ok_or_else(|| damaged(oid))? {
+                    let contents = pack.open()?.read_beside(slot, self.recent.get(&place))?;
+                    let entries = tree::decode(&contents.1).filter(|_| contents.0 == kind);
+                    for entry in entries.ok_or_else(|| damaged(oid))? {
                         if !self.found.contains_key(&entry.oid) {
                             let kind = if entry.mode == tree::FOLDER { kind } else { ObjectKind::Blob };
                             pending.push((entry.oid, kind, child(entry.name, kind)));
                         }
+                    }
+                    if contents.1.len() > LARGE_TREE {
+                        self.recent.insert(place, (oid, contents));
                     }
                 }
             }
@@ -78,6 +85,13 @@ impl Marks {
 
     pub fn contains(&self, oid: Oid) -> bool {
         self.found.contains_key(&oid)
+    }
+
+    /// Sorts objects into the versions of each path, newest first. One that is not marked stands alone.
+    pub(super) fn by_path<'a>(&self, oids: &'a mut [Oid]) -> impl Iterator<Item = &'a [Oid]> {
+        let place = |oid: &Oid| self.found.get(oid).map(|(place, _)| *place);
+        oids.sort_by_cached_key(|oid| self.found.get(oid).copied());
+        oids.chunk_by(move |a, b| place(a).is_some() && place(a) == place(b))
     }
 }
 
@@ -96,17 +110,54 @@ impl Objects {
         Self::of(self.packs[self.packs.len() - if count > 1 { count } else { 0 }..].to_vec())
     }
 
-    /// The packs of which more than `tolerance` parts in a hundred are unmarked or duplicates, and `also`.
-    pub fn wasteful_packs(&self, marks: &Marks, tolerance: u64, also: &Self) -> Self {
+    /// The packs of which more than `tolerance` parts in a hundred are unmarked or duplicates.
+    pub fn wasteful_packs(&self, marks: &Marks, tolerance: u64) -> Self {
         let wanted = |pack: &&Arc<Pack>| {
             let needed = |slot: &Slot| {
                 marks.contains(slot.oid)
                     && self.locate(slot.oid).is_some_and(|(first, _)| Arc::ptr_eq(first, pack))
             };
             let waste: u64 = pack.slots.iter().filter(|slot| !needed(slot)).map(|slot| slot.length).sum();
-            waste * 100 > pack.bytes * tolerance || also.holds(pack)
+            waste * 100 > pack.bytes * tolerance
         };
         Self::of(self.packs.iter().filter(wanted).cloned().collect())
+    }
+
+    /// The packs that would shrink by more than `tolerance` parts in a hundred if they were one, because they
+    /// hold like versions of a path. Those within `merging` are about to be, and are not compared.
+    pub fn alike_packs(
+        &self,
+        marks: &Marks,
+        tolerance: u64,
+        merging: &Self,
+        cancelled: &AtomicBool,
+    ) -> Result<Self> {
+        const WORTH_COMPARING: u64 = 512;
+        let mut oids = self.select(|oid| marks.contains(oid));
+        let (mut pairs, mut savings) = (Vec::new(), HashMap::<&Path, u64>::new());
+        for pair in marks.by_path(&mut oids).flat_map(|versions| versions.windows(2)) {
+            let ((newer_pack, _), (older_pack, older)) = (self.require(pair[0])?, self.require(pair[1])?);
+            let packs = [newer_pack, older_pack];
+            let are_apart =
+                !Arc::ptr_eq(newer_pack, older_pack) && !packs.iter().all(|pack| merging.holds(pack));
+            if are_apart && older.length >= WORTH_COMPARING {
+                stop_if(cancelled)?;
+                let Some(delta) = Versions::new(self).delta(pair[0], pair[1])? else { continue };
+                for pack in packs {
+                    *savings.entry(&pack.path).or_default() +=
+                        older.length.saturating_sub(delta.len() as u64);
+                }
+                pairs.push(packs);
+            }
+        }
+        pairs.retain(|packs| packs.iter().all(|pack| savings[&*pack.path] * 100 > pack.bytes * tolerance));
+        let is_paired = |pack: &&Arc<Pack>| pairs.iter().flatten().any(|paired| Arc::ptr_eq(paired, pack));
+        Ok(Self::of(self.packs.iter().filter(is_paired).cloned().collect()))
+    }
+
+    /// The packs here that are in either.
+    pub fn either(&self, a: &Self, b: &Self) -> Self {
+        Self::of(self.packs.iter().filter(|pack| a.holds(pack) || b.holds(pack)).cloned().collect())
     }
 
     fn holds(&self, pack: &Pack) -> bool {
@@ -137,84 +188,5 @@ impl Objects {
     /// What these objects take as they are stored now.
     pub fn stored_bytes(&self, oids: &[Oid]) -> u64 {
         oids.iter().filter_map(|oid| self.locate(*oid)).map(|(_, slot)| slot.length + INDEX_BYTES).sum()
-    }
-}
-
-/// Writes `oids` from `source` into one pack. The newest version of a path is stored whole, and each older
-/// one as a delta of the next newer, so that expiring the oldest never makes another larger.
-pub fn write(
-    source: &Objects,
-    mut oids: Vec<Oid>,
-    marks: &Marks,
-    temporary: PathBuf,
-    cancelled: &AtomicBool,
-) -> Result<Option<Written>> {
-    let nothing = Objects::default();
-    let output = PackWriter::new(&nothing, Some(temporary));
-    let place = |oid: &Oid| marks.found.get(oid).map(|(place, _)| *place);
-    oids.sort_by_cached_key(|oid| marks.found.get(oid).copied());
-    for versions in oids.chunk_by(|a, b| place(a).is_some() && place(a) == place(b)) {
-        let mut chain = Chain { source, output: &output, newer: None, depth: 0 };
-        for oid in versions {
-            stop_if(cancelled)?;
-            chain.push(*oid)?;
-        }
-    }
-    output.finish()
-}
-
-/// The versions of one path, newest first.
-struct Chain<'a> {
-    source: &'a Objects,
-    output: &'a PackWriter<'a>,
-    /// The version before this one, with its contents if they had to be read.
-    newer: Option<(Oid, Option<Contents>)>,
-    depth: usize,
-}
-
-type Contents = (ObjectKind, Vec<u8>);
-
-fn read_small(reader: &mut Reader, slot: &Slot) -> Result<Option<Contents>> {
-    (reader.size(slot)? <= STREAM_ABOVE).then(|| reader.read(slot)).transpose()
-}
-
-impl Chain<'_> {
-    fn push(&mut self, oid: Oid) -> Result<()> {
-        let (pack, slot) = self.source.require(oid)?;
-        let mut reader = pack.open()?;
-        let form = reader.header(slot)?.form;
-        let newer = self.newer.replace((oid, None)).filter(|_| self.depth < LONGEST_CHAIN);
-        self.depth += 1;
-        match (&form, newer) {
-            (Form::Delta { base, by_id: true }, Some((newer, _))) if base.oid == newer => {
-                return self.output.copy(&mut reader, slot);
-            }
-            // Both were in one pack, so a delta was tried before.
-            (Form::Whole(_), Some((newer, _))) if pack.find(newer).is_some() => {}
-            (_, Some((newer, known))) => {
-                let (newer_pack, newer_slot) = self.source.require(newer)?;
-                let base =
-                    if known.is_some() { known } else { read_small(&mut newer_pack.open()?, newer_slot)? };
-                let contents = read_small(&mut reader, slot)?;
-                let pair = base.as_ref().zip(contents.as_ref()).filter(|(base, own)| base.0 == own.0);
-                let delta = pair.and_then(|(base, own)| {
-                    // The old copy is about to be deleted, so the delta must be known to work.
-                    delta::encode(&base.1, &own.1)
-                        .filter(|d| delta::apply(&base.1, d).as_ref() == Some(&own.1))
-                });
-                self.newer = Some((oid, contents));
-                if let Some(delta) = delta {
-                    return self.output.add_delta(oid, newer, &delta);
-                }
-            }
-            (_, None) => {}
-        }
-        self.depth = 0;
-        match form {
-            Form::Whole(_) => self.output.copy(&mut reader, slot),
-            Form::Delta { .. } => {
-                reader.read(slot).and_then(|(kind, bytes)| self.output.add(kind, &bytes)).map(drop)
-            }
-        }
     }
 }

@@ -75,6 +75,12 @@ impl<'a> Retention<'a> {
         self.state.head.into_iter().chain(points.flat_map(Point::snapshots)).chain(leased).collect()
     }
 
+    /// Those of them that have a name. The others are needed only for a while.
+    pub fn named(&self) -> Vec<Oid> {
+        let named = self.state.points.values().rev().filter(|point| point.checkpoint.details.label.is_some());
+        named.flat_map(Point::snapshots).collect()
+    }
+
     /// Newest first.
     pub fn expendable(&self) -> Vec<Expendable> {
         let points =

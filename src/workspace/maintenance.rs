@@ -14,7 +14,8 @@ use crate::api::{MaintainRequest, Maintained};
 use crate::error::{Code, Doing, Result};
 use crate::os;
 use crate::os::disk::{self, Lock};
-use crate::store::repack::{self, Marks};
+use crate::store::repack::Marks;
+use crate::store::versions::{self, Retry};
 use crate::store::{Objects, Oid, Written, refs};
 use crate::timeline::{Record, Retention, owners, record};
 
@@ -26,12 +27,20 @@ const TOLERATED_WASTE: u64 = 2;
 pub enum Thoroughness {
     /// Merge the small packs, and drop nothing.
     RollUp,
-    /// Also rewrite the packs that are wasteful.
+    /// Merge the packs that hold like versions of a file, and drop nothing.
+    Squeeze,
+    /// Do both, and rewrite the packs that are wasteful.
     Usual,
     /// Leave no waste at all.
     Exact,
     /// Rewrite every pack.
     Full,
+}
+
+impl Thoroughness {
+    fn drops(self) -> bool {
+        !matches!(self, Self::RollUp | Self::Squeeze)
+    }
 }
 
 pub struct Sweep {
@@ -97,8 +106,8 @@ impl Engine {
         ids.into_iter().rev().map(|(.., id)| id).collect()
     }
 
-    /// Applies every limit, and returns how thorough the sweep after it must be at least.
-    fn expire(&mut self) -> Result<Thoroughness> {
+    /// Applies every limit but the quota.
+    fn expire(&mut self) -> Result<()> {
         self.notice_crashes()?;
         let checkpoints = self.timeline.state.points.values().map(|point| &point.checkpoint);
         let sessions: BTreeSet<String> =
@@ -110,15 +119,14 @@ impl Engine {
         let of_turns = state.open_points().filter_map(|point| point.checkpoint.details.owner.as_deref());
         let named: HashSet<&str> =
             of_turns.chain(state.writers.iter().map(|writer| &*writer.owner)).collect();
-        owners::sweep(&self.store.layout, |owner| owner == self.owner.id || named.contains(owner))?;
-        Ok(if self.apply_quota()? { Thoroughness::Exact } else { Thoroughness::Usual })
+        owners::sweep(&self.store.layout, |owner| owner == self.owner.id || named.contains(owner))
     }
 }
 
 impl Sweep {
     /// Forgets the snapshots that nothing needs: first on the timeline, then as refs, and only later as objects.
     pub fn begin(engine: &mut Engine, thoroughness: Thoroughness) -> Result<Self> {
-        if thoroughness != Thoroughness::RollUp {
+        if thoroughness.drops() {
             let mut live = Retention::new(&engine.timeline.state, os::now_ms()).live();
             live.extend(engine.needed_now()?);
             engine.timeline.compact(&live)?;
@@ -128,6 +136,12 @@ impl Sweep {
         let known = engine.timeline.state.snapshots.iter().filter(|(id, _)| objects.contains(**id));
         refs::replace_all(&engine.store.layout, known.map(|(id, known)| (*id, known.first_seen)))?;
         Ok(Self { thoroughness, objects, snapshots: engine.newest_first() })
+    }
+
+    /// Frees what it can with no loss, for a caller that holds the store's lock. It writes nothing in vain.
+    pub fn squeeze(engine: &mut Engine) -> Result<()> {
+        let (objects, snapshots) = (engine.store.objects.clone(), engine.newest_first());
+        Self { thoroughness: Thoroughness::Squeeze, objects, snapshots }.run_at_once(engine)
     }
 
     /// Needs no lock.
@@ -142,30 +156,36 @@ impl Sweep {
                 cancelled,
             )?;
         }
+        let worth_rewriting = |tolerance| -> Result<Objects> {
+            let anyway = objects.either(&small, &objects.wasteful_packs(&marks, tolerance));
+            Ok(objects.either(&anyway, &objects.alike_packs(&marks, TOLERATED_WASTE, &anyway, cancelled)?))
+        };
         let mut old = match self.thoroughness {
-            Thoroughness::RollUp => small,
-            Thoroughness::Usual => objects.wasteful_packs(&marks, TOLERATED_WASTE, &small),
-            Thoroughness::Exact => objects.wasteful_packs(&marks, 0, &small),
+            Thoroughness::RollUp => small.clone(),
+            Thoroughness::Squeeze => {
+                objects.alike_packs(&marks, TOLERATED_WASTE, &Objects::default(), cancelled)?
+            }
+            Thoroughness::Usual => worth_rewriting(TOLERATED_WASTE)?,
+            Thoroughness::Exact => worth_rewriting(0)?,
             Thoroughness::Full => objects.clone(),
         };
         let to_copy = |old: &Objects| {
             let staying = objects.without(old);
-            old.select(|oid| {
-                (self.thoroughness == Thoroughness::RollUp || marks.contains(oid)) && !staying.contains(oid)
-            })
+            old.select(|oid| (!self.thoroughness.drops() || marks.contains(oid)) && !staying.contains(oid))
         };
         let dir = temporary.parent().unwrap_or(&temporary);
         if old.stored_bytes(&to_copy(&old))
             > os::free_space(dir).doing("measure the free space of", dir)?.0 / 2
         {
             // With no room for a copy, only the packs that are nearly all waste can go.
-            old = if self.thoroughness == Thoroughness::RollUp {
-                Objects::default()
+            old = if self.thoroughness.drops() {
+                objects.wasteful_packs(&marks, 75)
             } else {
-                objects.wasteful_packs(&marks, 75, &Objects::default())
+                Objects::default()
             };
         }
-        let written = repack::write(&old, to_copy(&old), &marks, temporary, cancelled)?;
+        let retry = if self.thoroughness == Thoroughness::Full { Retry::Yes } else { Retry::No };
+        let written = versions::write(&old, to_copy(&old), &marks, retry, temporary, cancelled)?;
         Ok(Copied { sweep: self, old, marks, written })
     }
 
@@ -183,7 +203,7 @@ impl Copied {
             return written.map_or(Ok(()), Written::discard);
         }
         let mut new: Vec<PathBuf> = engine.store.publish(written)?.into_iter().collect();
-        if sweep.thoroughness != Thoroughness::RollUp {
+        if sweep.thoroughness.drops() {
             if marks.has_gaps {
                 marks = Marks::default();
             }
@@ -193,7 +213,14 @@ impl Copied {
             }
             let staying = engine.store.objects.without(&old.except(&new));
             let revived = old.select(|oid| marks.contains(oid) && !staying.contains(oid));
-            let written = repack::write(&old, revived, &marks, engine.store.layout.temporary_pack(), &never)?;
+            let written = versions::write(
+                &old,
+                revived,
+                &marks,
+                Retry::No,
+                engine.store.layout.temporary_pack(),
+                &never,
+            )?;
             new.extend(engine.store.publish(written)?);
         }
         // An unchanged pack comes out of a repack under the name that it had.
@@ -203,8 +230,7 @@ impl Copied {
 
 impl Workspace {
     /// Needs the maintenance lock.
-    fn sweep(self: &Arc<Self>, begin: impl FnOnce(&mut Engine) -> Result<Sweep> + Send) -> Result<()> {
-        let sweep = self.locked(begin)?;
+    fn sweep(self: &Arc<Self>, sweep: Sweep) -> Result<()> {
         let seen = sweep.objects.clone();
         let copied = sweep.copy(self.layout.temporary_repack(), &self.closing);
         self.locked(|engine| match copied {
@@ -223,31 +249,52 @@ impl Workspace {
                 continue;
             };
             disk::remove(&self.layout.temporary_repack())?;
-            self.sweep(|engine| {
-                let count = engine.timeline.state.points.len();
-                let at_least = engine.expire()?;
-                expired = count.saturating_sub(engine.timeline.state.points.len()) as u64;
-                Sweep::begin(engine, if request.full == Some(true) { Thoroughness::Full } else { at_least })
-            })?;
-            if !self.closing.load(Relaxed) {
-                self.locked(|engine| engine.note_maintenance(request.full == Some(true)))?;
+            let is_full = request.full == Some(true);
+            let mut count_expired = |engine: &Engine, before: usize| {
+                expired += before.saturating_sub(engine.timeline.state.points.len()) as u64;
+            };
+            self.sweep(self.locked(|engine| {
+                let before = engine.timeline.state.points.len();
+                engine.expire()?;
+                count_expired(engine, before);
+                Sweep::begin(engine, if is_full { Thoroughness::Full } else { Thoroughness::Usual })
+            })?)?;
+            if self.closing.load(Relaxed) {
+                break;
             }
+            // History goes for the quota's sake only if repacking has not made the room.
+            let eviction = self.locked(|engine| {
+                let before = engine.timeline.state.points.len();
+                let frees_space = engine.apply_quota()?;
+                count_expired(engine, before);
+                frees_space.then(|| Sweep::begin(engine, Thoroughness::Exact)).transpose()
+            })?;
+            eviction.map_or(Ok(()), |sweep| self.sweep(sweep))?;
+            self.locked(|engine| engine.note_maintenance(is_full))?;
             break;
         }
         Ok(Maintained { bytes_before, bytes_after: disk::tree_bytes(&self.layout.dir), expired })
     }
 
-    /// Every lookup tries every pack, so their number is kept down without anyone asking.
+    /// Every lookup tries every pack, and only versions within one pack can be deltas. So small packs are merged
+    /// without anyone asking, when they are many or hold much.
     pub(super) fn roll_up_if_due(self: &Arc<Self>, engine: &mut Engine) {
-        let count = engine.store.objects.pack_count();
-        if count < ROLL_UP_AT {
-            engine.roll_up_at = ROLL_UP_AT;
+        let (count, small) = (engine.store.objects.pack_count(), engine.store.objects.small_packs());
+        // A roll-up goes through every snapshot, so the more there are, the longer it is put off.
+        let much = ((16 << 20) + (128 << 10) * engine.timeline.state.snapshots.len() as u64).min(256 << 20);
+        if count < ROLL_UP_AT && (small.pack_count() < 4 || small.bytes() < much) {
+            engine.roll_up_at = 0;
         } else if count >= engine.roll_up_at && !self.closing.load(Relaxed) {
             // One that fails, or finds maintenance under way, is tried again some packs later.
             engine.roll_up_at = count + ROLL_UP_AT / 3;
-            let _ = self.in_background(|workspace| {
+            let _ = self.in_background(move |workspace| {
                 if let Ok(Some(_lock)) = Lock::attempt(&workspace.layout.maintenance_lock()) {
-                    let _ = workspace.sweep(|engine| Sweep::begin(engine, Thoroughness::RollUp));
+                    let sweep = workspace.locked(|engine| Sweep::begin(engine, Thoroughness::RollUp));
+                    let _ = sweep.and_then(|sweep| workspace.sweep(sweep));
+                }
+                let engine = &mut *workspace.engine.lock();
+                if !engine.store.objects.holds_all(&small) {
+                    engine.roll_up_at = 0;
                 }
             });
         }

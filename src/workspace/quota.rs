@@ -52,62 +52,72 @@ impl Engine {
     }
 
     pub(super) fn make_room(&mut self, survey: &Survey, purpose: Purpose) -> Result<()> {
-        let (quota, urgent) = (self.settings.max_store_bytes, purpose == Purpose::Undo);
-        match self.make_room_under(quota, survey, urgent) {
-            Err(error) if error.code == Code::LimitExceeded && purpose != Purpose::Begin => {
-                self.make_room_under(purpose.stretch(quota, OVERDRAFT), survey, urgent)
-            }
-            other => other,
-        }
-    }
-
-    fn make_room_under(&mut self, quota: u64, survey: &Survey, urgent: bool) -> Result<()> {
-        let Totals { files, bytes, unread_files, unread_bytes, .. } = survey.totals;
         if !survey.changed {
             return Ok(());
         }
-        if bytes > quota {
+        let Totals { files, bytes, unread_files, unread_bytes, .. } = survey.totals;
+        let at_most = unread_bytes + unread_bytes / 100 + (unread_files + files.min(10_000)) * 200 + 4096;
+        let stretched = purpose.stretch(self.settings.max_store_bytes, OVERDRAFT);
+        let may_overdraw = purpose != Purpose::Begin && self.taken(files) + at_most <= stretched;
+        if bytes > self.settings.max_store_bytes && !may_overdraw {
             return Err(self.over_quota(format!("The workspace, at {},", size_text(bytes))));
         }
-        let dir = &self.store.layout.dir;
-        let (free, total) = os::free_space(dir).doing("measure the free space of", dir)?;
-        let usable = free.saturating_sub(if urgent { 0 } else { DISK_RESERVE.min(total / 20) });
-        let disk_is_full = |engine: &Self, needed: u64| {
-            let (dir, needed, free) = (engine.store.layout.dir.display(), size_text(needed), size_text(free));
-            let problem = format!(
-                "A snapshot of {needed} would leave the disk of dataDir nearly full: {dir} has {free} free."
-            );
-            engine.refusal(problem, "Free some space, move dataDir, or add folders to exclude.")
-        };
-        let at_most = unread_bytes + unread_bytes / 100 + (unread_files + files.min(10_000)) * 200 + 4096;
-        let fits = |engine: &Self, needed: u64| {
-            engine.store.objects.bytes() + engine.overhead(files) + needed <= quota
-        };
-        if at_most <= usable && fits(self, at_most) {
+        let needed = self.check_disk(survey, at_most, purpose)?;
+        // An undo costs nobody's history, and nor does a workspace that cannot fit whatever goes.
+        if purpose == Purpose::Undo || bytes > self.settings.max_store_bytes || self.fits(files, needed) {
             return Ok(());
         }
-        if at_most > usable && unread_bytes > WORTH_MEASURING {
-            return Err(disk_is_full(self, unread_bytes));
+        match self.free_space_for(survey)? {
+            Some(needed) if !may_overdraw => Err(self
+                .over_quota(format!("A snapshot of {}, beside those that must be kept,", size_text(needed)))),
+            _ => Ok(()),
         }
-        // Dropping old snapshots can take objects that the new one shares, so it is measured again.
-        for attempts_left in (0..3).rev() {
-            let needed = self.measure(survey)?;
-            if needed > usable {
-                return Err(disk_is_full(self, needed));
-            }
-            if needed == 0 || fits(self, needed) {
-                return Ok(());
-            }
-            if attempts_left == 0 || !self.drop_oldest(needed + self.overhead(files))? {
-                return Err(self.over_quota(format!(
-                    "A snapshot of {}, beside those that must be kept,",
-                    size_text(needed)
-                )));
+    }
+
+    /// Returns a size that the snapshot will not exceed.
+    fn check_disk(&mut self, survey: &Survey, at_most: u64, purpose: Purpose) -> Result<u64> {
+        let dir = self.store.layout.dir.clone();
+        let (free, total) = os::free_space(&dir).doing("measure the free space of", &dir)?;
+        let usable =
+            free.saturating_sub(if purpose == Purpose::Undo { 0 } else { DISK_RESERVE.min(total / 20) });
+        let is_worth_measuring = at_most > usable && survey.totals.unread_bytes <= WORTH_MEASURING;
+        let needed = if is_worth_measuring { self.measure(survey)? } else { at_most };
+        if needed <= usable {
+            return Ok(needed);
+        }
+        let (dir, needed, free) = (dir.display(), size_text(needed), size_text(free));
+        let problem = format!(
+            "A snapshot of {needed} would leave the disk of dataDir nearly full: {dir} has {free} free."
+        );
+        Err(self.refusal(problem, "Free some space, move dataDir, or add folders to exclude."))
+    }
+
+    fn taken(&self, files: u64) -> u64 {
+        self.store.objects.bytes() + self.overhead(files)
+    }
+
+    fn fits(&self, files: u64, needed: u64) -> bool {
+        needed == 0
+            || self.taken(files) + needed
+                <= self.settings.max_store_bytes.saturating_add(self.store.overdraft)
+    }
+
+    /// Repacks, and only then drops history, until the snapshot fits. If it cannot, returns the snapshot's size.
+    fn free_space_for(&mut self, survey: &Survey) -> Result<Option<u64>> {
+        let (files, mut needed) = (survey.totals.files, self.measure(survey)?);
+        if !self.fits(files, needed) {
+            Sweep::squeeze(self)?;
+        }
+        for _ in 0..2 {
+            if self.fits(files, needed) || !self.drop_oldest(needed + self.overhead(files))? {
+                break;
             }
             Sweep::begin(self, Thoroughness::Exact)?.run_at_once(self)?;
+            // Dropping old snapshots can take objects that the new one shares, so it is measured again.
             self.scanner.forget_missing(&self.store.objects);
+            needed = self.measure(survey)?;
         }
-        Ok(())
+        Ok((!self.fits(files, needed)).then_some(needed))
     }
 
     /// What the snapshot would add to the store, found by making it without writing.
@@ -121,9 +131,9 @@ impl Engine {
 
     /// Applies `maxStoreBytes` outside a snapshot. Returns whether a sweep has something to free.
     pub(super) fn apply_quota(&mut self) -> Result<bool> {
-        let overhead = self.overhead(self.scanner.file_count());
-        Ok(self.store.objects.bytes() + overhead > self.settings.max_store_bytes
-            && self.drop_oldest(overhead)?)
+        let files = self.scanner.file_count();
+        self.store.overdraft = 0;
+        Ok(self.taken(files) > self.settings.max_store_bytes && self.drop_oldest(self.overhead(files))?)
     }
 
     /// Expires the oldest checkpoints until, after a sweep, `extra` more bytes fit. If not even dropping all
@@ -134,8 +144,14 @@ impl Engine {
         let mut weigh = |snapshots: &[_]| {
             snapshots.iter().map(|id| marks.add(&self.store.objects, *id, &never)).sum::<Result<u64>>()
         };
-        let mut total = extra + weigh(&[retention.protected(), self.needed_now()?].concat())?;
-        let quota = self.settings.max_store_bytes;
+        let named = weigh(&retention.named())?;
+        let passing = weigh(&[retention.protected(), self.needed_now()?].concat())?;
+        // What overdrew the quota stays for a while, as the latest snapshot or for a redo. That must not stop all
+        // snapshots after it.
+        let is_overdrawn = named + passing > self.settings.max_store_bytes;
+        self.store.overdraft = if is_overdrawn { passing.min(OVERDRAFT) } else { 0 };
+        let quota = self.settings.max_store_bytes.saturating_add(self.store.overdraft);
+        let mut total = extra + named + passing;
         if total > quota {
             return Ok(false);
         }
