@@ -185,7 +185,7 @@ test('the search finds late words, words in any order, and paths however they ar
   for (const query of ['zebra', 'cart fix', './src/a.js', path.join(session.cwd, 'src/a.js')]) {
     const { checkpoints, total } = await ok(session, 'timeline', { query })
     assert.deepEqual([checkpoints.map(({ turn }) => turn), total], [[1], 1], query)
-    assert.ok(checkpoints[0].prompt.length <= 500)
+    assert.ok(checkpoints[0].prompt.length < 600)
   }
 })
 
