@@ -1,4 +1,5 @@
 // Walks the page through each of its states. scripts/screenshots.mjs runs it.
+import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
 import { crashDuring, homeWithFaultyEngine } from '../rig/faults.mjs'
@@ -122,6 +123,33 @@ async function trouble({ stage, tab, page, shoot }) {
   await page.keyboard.press('Escape')
 }
 
+async function losses({ stage, tab, page, shoot }) {
+  const session = await stage.createSession({
+    '.gitignore': '.env\n*.log\n',
+    '.env': 'KEY',
+    'app.log': '',
+    a: '0\n',
+  })
+  const git = 'git -c user.name=A -c user.email=a@example.com'
+  execFileSync('sh', ['-c', `git init -qb main && git add . && ${git} commit -qm one`], { cwd: session.cwd })
+  await session.prompt('ONE', [bash('rm .env; echo 1 >>app.log; echo 1 >a')])
+  await session.prompt('TWO', [bash(`git checkout -qb side && ${git} commit -qam two`)])
+  await session.prompt('THREE', [bash('echo 3 >a; echo 3 >b')])
+  await recorded(session)
+  const { token } = (await session.post('preview', { id: '3', skip: ['a'] })).body
+  await session.post('undo', { token })
+  await page.setViewportSize({ width: 1280, height: 1100 })
+  await tab.open(session)
+  await tab.hook('timeline-entry').click()
+  await tab.hook('lost').first().waitFor()
+  await shoot('losses')
+  await tab.command('/time_machine list')
+  await tab.hook('card').getByRole('listitem').first().waitFor()
+  await shoot('list-card')
+  await tab.hook('timeline-entry').click()
+  await page.setViewportSize(WINDOW)
+}
+
 async function crash({ stage, tab, page, shoot }) {
   const session = await stage.oneTurn({}, 'for n in {1..8000}; do echo $n >f$n; done')
   await tab.open(session)
@@ -176,7 +204,7 @@ export async function photograph(language, folder) {
     await stage.dsh.rpc('session/rename', { request: { sessionId: session.id, title: words.title } })
     await recorded(session)
     await tab.open(session)
-    for (const scene of [timeline, dialogs, rewound, trouble, settings, crash]) {
+    for (const scene of [timeline, dialogs, rewound, trouble, losses, settings, crash]) {
       await scene({ stage, session, tab, page, words, shoot })
     }
   } finally {

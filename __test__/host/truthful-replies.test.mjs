@@ -63,8 +63,8 @@ test('status tells of now: a limit is reported before a turn meets it, and no lo
 })
 
 test('status never says "protected" of a workspace that is covered in part, or not at all', async (t) => {
-  const session = await shared.session({ a: '0\n', large: 'x'.repeat(200) })
   await withSettings(t, shared.dsh, { maxFileBytes: 100 }, { maxFileBytes: 2 ** 26, exclude: [] })
+  const session = await shared.session({ a: '0\n', large: 'x'.repeat(200) })
   assert.match(await say(session, 'status'), /^Turns are partly protected.*^ {2}large: larger/ms)
   await updateSettings(shared.dsh, { exclude: ['*'] })
   assert.match(await say(session, 'status'), /^Turns are unprotected\..*no file here is covered/s)

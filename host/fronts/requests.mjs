@@ -1,58 +1,33 @@
 /** @import { Routes } from '../wire.js' */
+import z from '@deepseek-ai/schemastery'
 import { refusal } from '../errors.mjs'
 import { shorten } from '../text.mjs'
 
-/** @typedef {{ expected: string, accepts: (value: unknown) => boolean, optional?: boolean }} Field */
+/** @typedef {Schemastery<any, any>} Field Its description completes the sentence "… must be". */
 
-/**
- * @param {unknown} value
- * @returns {value is Record<string, unknown>}
- */
-const isObject = (value) => typeof value === 'object' && value !== null && !Array.isArray(value)
-
-/** @type {(field: Field) => Field} */
-const optional = (field) => ({ ...field, optional: true })
-
+/** @type {(schema: Field, expected: string) => Field} */
+const field = (schema, expected) => schema.required().description(expected)
+/** @type {(schema: Field) => Field} */
+const optional = (schema) => schema.required(false)
 /** @type {(...choices: string[]) => Field} */
-const oneOf = (...choices) => ({
-  expected: `one of ${choices.join(', ')}`,
-  accepts: (value) => choices.some((choice) => choice === value),
-})
-
+const oneOf = (...choices) => field(z.union(choices), `one of ${choices.join(', ')}`)
 /** @type {(least: number) => Field} */
-const whole = (least) => ({
-  expected: `a whole number from ${least}`,
-  accepts: (value) => Number.isInteger(value) && Number(value) >= least && Number(value) < 2 ** 31,
-})
+const whole = (least) =>
+  field(
+    z
+      .natural()
+      .min(least)
+      .max(2 ** 31 - 1),
+    `a whole number from ${least}`,
+  )
 
-/** @type {Field} */
-const text = { expected: 'a string', accepts: (value) => typeof value === 'string' }
-/** @type {Field} */
-const name = {
-  expected: 'a string that is not empty',
-  accepts: (value) => typeof value === 'string' && value !== '',
-}
-/** @type {Field} */
-const id = {
-  expected: 'made of letters, digits, _ and -',
-  accepts: (value) => typeof value === 'string' && /^[\w-]{1,200}$/.test(value),
-}
-/** @type {Field} */
-const paths = {
-  expected: 'a list of paths',
-  accepts: (value) => Array.isArray(value) && value.every(name.accepts),
-}
-/** @type {Field} */
-const lines = {
-  expected: 'a list of strings',
-  accepts: (value) => Array.isArray(value) && value.every(text.accepts),
-}
-/** @type {Field} */
-const resolve = {
-  expected: 'an object that maps paths to keep or overwrite',
-  accepts: (value) => isObject(value) && Object.values(value).every(oneOf('keep', 'overwrite').accepts),
-}
-const flag = optional({ expected: 'true or false', accepts: (value) => typeof value === 'boolean' })
+const text = field(z.string(), 'a string')
+const name = field(z.string().min(1), 'a string that is not empty')
+const id = field(z.string().pattern(/^[\w-]{1,200}$/), 'made of letters, digits, _ and -')
+const paths = field(z.array(name), 'a list of paths')
+const lines = field(z.array(text), 'a list of strings')
+const resolve = field(z.dict(oneOf('keep', 'overwrite')), 'an object that maps paths to keep or overwrite')
+const flag = optional(field(z.boolean(), 'true or false'))
 const turn = whole(1)
 
 const sessionId = name
@@ -116,21 +91,26 @@ export const REQUESTS = {
  * @returns {Routes[Name]['request']}
  */
 export function checkRequest(operation, body) {
-  if (!isObject(body)) throw refusal('BAD_REQUEST', 'the request must be a JSON object')
+  if (typeof body !== 'object' || body === null || Array.isArray(body))
+    throw refusal('BAD_REQUEST', 'the request must be a JSON object')
+  const given = /** @type {Record<string, unknown>} */ (body)
   /** @type {Record<string, unknown>} */
   const request = {}
   const fields = /** @type {Record<string, Field>} */ (REQUESTS[operation])
-  for (const [key, field] of Object.entries(fields)) {
-    const value = body[key] ?? undefined
+  for (const [key, schema] of Object.entries(fields)) {
+    const value = given[key] ?? undefined
     if (value === undefined) {
       // A dry run's token already stands for its turn.
-      if (field.optional || (key === 'turn' && 'token' in fields && body.token && !body.dryRun)) continue
+      if (!schema.meta.required || (key === 'turn' && 'token' in fields && given.token && !given.dryRun))
+        continue
       throw refusal('BAD_REQUEST', `${key} is missing`)
     }
-    if (!field.accepts(value)) {
+    try {
+      schema(value)
+    } catch {
       throw refusal(
         'BAD_REQUEST',
-        `${key} must be ${field.expected}, not ${shorten(JSON.stringify(value), 80)}`,
+        `${key} must be ${schema.meta.description}, not ${shorten(JSON.stringify(value), 80)}`,
       )
     }
     request[key] = value
