@@ -1,6 +1,7 @@
 /** @import { Dsh, Guards, Host, Scope } from './types.js' */
 /** @import { BusyAgent } from './wire.js' */
 import { setTimeout as sleep } from 'node:timers/promises'
+import { subagentLabel } from './conversation/compat.mjs'
 import { refusal } from './errors.mjs'
 import { isSubagent } from './sessions.mjs'
 import { waitFor } from './wait.mjs'
@@ -21,9 +22,13 @@ export function createGuards(host) {
     host.sessions.agentsOf(scope.sessionId).filter((agent) => agent.status === 'running')
 
   /** @param {Scope} scope */
-  function asBusy({ sessionId, session }) {
+  function asBusy(scope) {
+    const { sessionId, session } = scope
     const title = ctx.get('sessionTitle')?.get(session)?.title
-    return { sessionId, ...(title && { title }), stoppable: true }
+    const subagents = runningAgents(scope)
+      .filter((agent) => isSubagent(agent.session))
+      .map((agent) => subagentLabel(agent) ?? agent.id)
+    return { sessionId, ...(title && { title }), stoppable: true, ...(subagents.length > 0 && { subagents }) }
   }
 
   /** @param {BusyAgent[]} agents */

@@ -1,6 +1,7 @@
 // To-dos, goal, plan mode and working directory live in the log but outside the messages, so a cut leaves them be.
 /** @import { Dsh, Host } from '../types.js' */
 import { isDeepStrictEqual } from 'node:util'
+import { refusal } from '../errors.mjs'
 import { appendRehearsed, eventsOf, serviceFor } from './compat.mjs'
 
 /**
@@ -18,6 +19,12 @@ function stateAt(session, length) {
     else if (type === 'working-directory/change') state.cwd = data.cwd
   }
   return state
+}
+
+/** @type {(session: Dsh, todos: Dsh[]) => void} */
+function setTodos(session, todos) {
+  const refused = appendRehearsed(session, [{ type: 'todo/write', data: { todos } }])
+  if (refused) throw refusal('CONVERSATION_UNAVAILABLE', `The to-dos were not put back: ${refused}.`)
 }
 
 /** @param {Dsh} goal */
@@ -54,10 +61,7 @@ export async function returnAgentState(host, agent, length) {
   const current = stateAt(session, session.seq)
   /** @type {[boolean, () => unknown][]} */
   const steps = [
-    [
-      !isDeepStrictEqual(wanted.todos, current.todos),
-      () => appendRehearsed(session, [{ type: 'todo/write', data: { todos: wanted.todos } }]),
-    ],
+    [!isDeepStrictEqual(wanted.todos, current.todos), () => setTodos(session, wanted.todos)],
     [wanted.goal !== current.goal, () => setGoal(serviceFor(host.ctx, agent, 'goals'), agent, wanted.goal)],
     // Always: a switch made during the stopped turn may be waiting, unlogged, for the next step.
     [true, () => serviceFor(host.ctx, agent, 'planMode')?.set(agent, wanted.planning)],

@@ -125,3 +125,18 @@ export function possibleParents(ctx, child) {
  */
 export const serviceFor = (ctx, agent, name) =>
   ctx.get('agentPresets')?.serviceFor(agent, name) ?? ctx.get(name)
+
+/**
+ * Stops a subagent. Newer DSH has no call that also releases it, and does that itself once it is idle.
+ * @type {(ctx: Dsh, id: string, parentId: string) => Promise<void>}
+ */
+export async function releaseSubagent(ctx, id, parentId) {
+  const [agent, parent] = [ctx.agents.get(id), ctx.agents.get(parentId)]
+  agent?.cancel({ kind: 'parent' })
+  if (parent) await ctx.get('subagents')?.drainChildren?.(parent, [id])
+  await agent?.whenIdle()
+}
+
+/** @type {(agent: Dsh) => string | undefined} The description that a subagent was started with. */
+export const subagentLabel = ({ session }) =>
+  eventsOf(session).findLast(({ type }) => type === 'subagent/descriptor')?.data.label

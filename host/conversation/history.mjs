@@ -14,7 +14,7 @@ const PROMPT_PREVIEW_CHARS = 200
  * @property {Dsh} [prompt] The user's first message in it. A wake-up has none.
  * @property {boolean} ranTool
  */
-/** @typedef {{ turns: Turn[], cuts: Cut[], read: number }} History */
+/** @typedef {{ turns: Turn[], cuts: Cut[], messageIds: Set<string>, read: number }} History */
 
 /** @type {WeakMap<object, History>} */
 const histories = new WeakMap()
@@ -27,13 +27,14 @@ export const isPrompt = (message) => message.source.kind === 'user'
  * @param {Dsh} session
  */
 export function historyOf(session) {
-  const history = histories.get(session) ?? { turns: [], cuts: [], read: 0 }
+  const history = histories.get(session) ?? { turns: [], cuts: [], messageIds: new Set(), read: 0 }
   histories.set(session, history)
   const events = eventsOf(session)
   for (; history.read < events.length; history.read++) {
     const event = events[history.read]
     const current = history.turns.at(-1)
     const cut = cutMadeBy(event)
+    if (event.type === 'user/message') history.messageIds.add(event.data.id)
     if (cut) history.cuts.push(cut)
     else if (event.type === 'turn/start')
       history.turns.push({ turn: event.data.turn, seq: event.seq, ranTool: false })

@@ -1,5 +1,4 @@
 // The two messages that the model gets from us.
-/** @import { Notice } from '../rewind/types.js' */
 /** @import { Cut } from './wire.js' */
 import { randomUUID } from 'node:crypto'
 import { OUR_KIND } from './projection.mjs'
@@ -24,6 +23,7 @@ export function markerMessage(cut) {
  * A list of files short enough to store and to send. `more` is set when some were left out.
  * @typedef {{ paths: string[], more?: boolean }} FileList
  */
+/** @typedef {{ id: string, restored: FileList, kept: FileList }} Notice */
 
 /**
  * @param {(FileList | undefined)[]} lists

@@ -39,6 +39,12 @@ export interface RewoundTurn {
   prompt: string
 }
 
+/** Rows that a restore left alone, wholly or in part. `paths` has the first 40. */
+export interface LeftFiles {
+  paths: string[]
+  count: number
+}
+
 /** A rewind that the next prompt or `/compact` commits. */
 export interface PendingRewind {
   /** Changes each time the rewind is made or moved. */
@@ -51,7 +57,13 @@ export interface PendingRewind {
   logLength: number
   /** The rewound prompts, oldest first. "Restore to here" on one is `redo {turn}`. */
   turns: RewoundTurn[]
-  files: 'restored' | 'on-send' | 'untouched'
+  /**
+   * The files as against the chat. `restored`: they went back with it; `partly`: all but `left` did. `elsewhere`: they
+   * stand before `filesTurn`, but for `left`. `mixed`: a restore that is no part of this rewind has changed them since.
+   */
+  files: 'restored' | 'partly' | 'elsewhere' | 'mixed' | 'on-send' | 'untouched'
+  filesTurn?: number
+  left?: LeftFiles
   /** In a fork: the session that still has the rewound turns, and that "Restore all" returns to. */
   origin?: string
   /** Wake-ups that wait until the rewind is committed or taken back. */
@@ -64,8 +76,15 @@ export interface ConversationAlert {
    * `FILES_KEPT`: the restore at send left `paths` alone. `FILES_NOT_RESTORED`: it failed. `REWIND_DROPPED`: a turn ran
    * while the plugin was off. `CUT_FAILED`: the rewind could not be committed, so the prompt waits in the queue.
    * `INTERRUPTED`: DSH ended in the middle of a rewind, and its files may need `recover` or an undo.
+   * `FILES_WAITING`: the store did not answer at the send, so the rewind is still pending and the prompt waits.
    */
-  code: 'FILES_KEPT' | 'FILES_NOT_RESTORED' | 'REWIND_DROPPED' | 'CUT_FAILED' | 'INTERRUPTED'
+  code:
+    | 'FILES_KEPT'
+    | 'FILES_NOT_RESTORED'
+    | 'REWIND_DROPPED'
+    | 'CUT_FAILED'
+    | 'INTERRUPTED'
+    | 'FILES_WAITING'
   message: string
   paths?: string[]
 }
@@ -84,6 +103,10 @@ export interface ConversationView {
   /** A fork of this session holds a pending rewind of it. */
   rewoundIn?: string
   alert?: ConversationAlert
+  /** The files were restored for a branch, of this session or that this session is. `redo` takes that back. */
+  branchFiles?: true
+  /** Prompts that a crash or the end of a rewind kept from the model. Each is listed until `dismiss` names it. */
+  unsent?: UnsentPrompt[]
 }
 
 /** How the files of a rewind are chosen. With `token`, the dry run that gave it decides everything. */
@@ -108,7 +131,7 @@ export interface RewindRequest extends FileChoice {
   exact?: boolean
 }
 
-/** `redo`: take the pending rewind back, or move it to just after `turn`. With none pending, undo the last rewind of files. */
+/** `redo`: take the pending rewind back, or move it to just after `turn`. With none pending, take back the newest restore. */
 export interface RedoRequest extends FileChoice {
   sessionId: string
   turn?: number
@@ -178,6 +201,7 @@ export interface PromptAttachment {
 
 /**
  * The reply of `prompt {sessionId, turn}`. In a fork with a pending rewind, rewound turns are read from its origin.
+ * The turn's steering messages follow its prompt.
  * Prompts that were still queued when the rewind was made follow that of the pending turn.
  */
 export interface PromptContent {
@@ -186,6 +210,11 @@ export interface PromptContent {
   turn: number
   text: string
   attachments: PromptAttachment[]
+}
+
+export interface UnsentPrompt extends Omit<PromptContent, 'sessionId' | 'turn'> {
+  /** Pass it as `unsent` to `attachment` and `dismiss`. */
+  id: string
 }
 
 /** The reply of `attachment {sessionId, turn, index}`, for images and other files alike. */
@@ -200,6 +229,9 @@ export interface ConversationRoutes {
   branch: { request: BranchRequest; reply: RewindReply }
   reopen: { request: ReopenRequest; reply: RewindReply }
   prompt: { request: { sessionId: string; turn: number }; reply: PromptContent }
-  attachment: { request: { sessionId: string; turn: number; index: number }; reply: AttachmentContent }
-  dismiss: { request: { sessionId: string }; reply: ConversationView }
+  attachment: {
+    request: { sessionId: string; turn?: number; unsent?: string; index: number }
+    reply: AttachmentContent
+  }
+  dismiss: { request: { sessionId: string; unsent?: string }; reply: ConversationView }
 }

@@ -79,8 +79,8 @@ export const REQUESTS = {
   branch: { sessionId, turn, after: flag, mode: withOrWithoutFiles, exact: flag, ...fileChoice },
   reopen: { sessionId, cut: optional(name), mode: withOrWithoutFiles, ...fileChoice },
   prompt: { sessionId, turn },
-  attachment: { sessionId, turn, index: whole(0) },
-  dismiss: { sessionId },
+  attachment: { sessionId, turn: optional(turn), unsent: optional(name), index: whole(0) },
+  dismiss: { sessionId, unsent: optional(name) },
 }
 
 /**

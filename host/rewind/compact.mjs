@@ -1,32 +1,29 @@
 // `/compact` would summarise the rewound turns, and its `command/run` event comes too late to stop that. So an agent
 // with a pending rewind gets a command of the same name, which commits the rewind and then runs DSH's own.
-/** @import { Dsh } from '../types.js' */
-/** @import { Rewinder } from './types.js' */
+/** @import { Dsh, Host } from '../types.js' */
+/** @import { Endings } from './ending.mjs' */
+/** @import { Keepers } from './keeper.mjs' */
+/** @import { Records } from './records.mjs' */
 import { describe } from '../errors.mjs'
-import { commit, letGo } from './ending.mjs'
-import { releaseWakeUps } from './outbox.mjs'
-import { withKeeper } from './pending.mjs'
+import { releaseWakeUps } from './inbox.mjs'
 import { ownScope } from './steps.mjs'
 
 /**
- * @param {Rewinder} rewinder
- * @param {Dsh} agent
- * @returns {Dsh} The Cordis fiber that holds the command, if the agent has a `/compact`.
+ * Gives the Cordis fiber that holds the command, if the agent has a `/compact`.
+ * @type {(host: Host, records: Records, keepers: Keepers, endings: Endings, agent: Dsh) => Dsh}
  */
-export function shadowCompact(rewinder, agent) {
-  const stock = rewinder.host.ctx.get('commands')?.find(agent, 'compact')
+export function shadowCompact(host, records, { withKeeper }, endings, agent) {
+  const stock = host.ctx.get('commands')?.find(agent, 'compact')
   if (!stock) return undefined
 
   /** @param {Dsh} invocation */
   async function handler(invocation) {
-    const scope = ownScope(rewinder, agent)
+    const scope = ownScope(host, agent)
     // With arguments DSH only prints the usage.
     if (!scope || invocation.rawInput.trim()) return stock.handler(invocation)
     try {
-      await withKeeper(rewinder, scope, async (keeper, { pending }) => {
-        if (!pending) return
-        if (pending.fork && pending.fork !== scope.sessionId) await letGo(rewinder, keeper, pending)
-        else await agent.runMaintenance(() => commit(rewinder, keeper, scope, pending))
+      await withKeeper(scope, async (keeper, { pending }) => {
+        if (pending) await agent.runMaintenance(() => endings.goOn(keeper, scope, pending))
       })
     } catch (error) {
       return {
@@ -37,7 +34,7 @@ export function shadowCompact(rewinder, agent) {
     try {
       return await stock.handler(invocation)
     } finally {
-      await releaseWakeUps(rewinder, scope)
+      releaseWakeUps(agent, await records.read(scope.sessionId))
     }
   }
 

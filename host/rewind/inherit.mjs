@@ -1,22 +1,17 @@
 // What a fork takes over from its parent: cuts, checkpoints and, for DSH's own Branch, the pending rewind.
-/** @import { Dsh, Scope } from '../types.js' */
-/** @import { Plan, Rewinder } from './types.js' */
+/** @import { Dsh, Host, Scope } from '../types.js' */
+/** @import { Keepers } from './keeper.mjs' */
+/** @import { Records } from './records.mjs' */
+/** @import { Plan } from './types.js' */
 import { randomUUID } from 'node:crypto'
 import { returnAgentState } from '../conversation/agent-state.mjs'
 import { possibleParents } from '../conversation/compat.mjs'
 import { archiveIfUnused, createFork, cutsLoggedAfter, repeatCuts } from '../conversation/fork.mjs'
 import { findTurn, historyOf, lastTurnOf } from '../conversation/history.mjs'
-import { pin } from './intent.mjs'
-import { tell } from './outbox.mjs'
-import { withKeeper } from './pending.mjs'
+import * as machine from './machine.mjs'
 
-/**
- * @param {Rewinder} rewinder
- * @param {Scope} parent
- * @param {NonNullable<Plan['fork']>} fork
- */
-export async function forkSession(rewinder, parent, { length, reopened }) {
-  const { host } = rewinder
+/** @type {(host: Host, records: Records, parent: Scope, fork: NonNullable<Plan['fork']>) => Promise<Scope>} */
+export async function forkSession(host, records, parent, { length, reopened }) {
   const child = await createFork(host, parent, length)
   try {
     if (!reopened) repeatCuts(host.ctx, parent.session, child.session)
@@ -25,35 +20,32 @@ export async function forkSession(rewinder, parent, { length, reopened }) {
     await archiveIfUnused(host, child.sessionId)
     throw error
   }
-  await inheritCheckpoints(rewinder, parent, child, length, [])
+  await inheritCheckpoints(host, records, parent, child, length, [])
   return child
 }
 
 /**
  * Catches up a fork that DSH has just made for the user.
- * @param {Rewinder} rewinder
- * @param {Scope} child
+ * @type {(host: Host, records: Records, keepers: Keepers, child: Scope) => Promise<void>}
  */
-export async function adoptBranch(rewinder, child) {
-  const { host, records } = rewinder
+export async function adoptBranch(host, records, { withKeeper }, child) {
   const candidates = possibleParents(host.ctx, child.session)
   if (candidates.length === 0) return
   const parent = await host.sessions.resolve(candidates[0])
   if (parent.sessionId !== candidates[0]) return
   const length = child.session.inheritedEventCount
   repeatCuts(host.ctx, parent.session, child.session)
-  const record = await withKeeper(rewinder, parent, () => records.read(parent.sessionId))
+  const record = await withKeeper(parent, () => records.read(parent.sessionId))
   const target = candidates.length === 1 && record.pending && findTurn(child.session, record.pending.turn)
   const pending = target ? record.pending : undefined
   const rewinds = [...cutsLoggedAfter(parent.session, length), ...(pending ? [pending] : [])]
-  await inheritCheckpoints(rewinder, parent, child, length, rewinds)
-  if (record.notice) await tell(rewinder, child, record.notice)
-  if (pending?.fork) await tell(rewinder, child, { restored: pending.restored })
+  await inheritCheckpoints(host, records, parent, child, length, rewinds)
+  if (record.notice) await records.apply(child.sessionId, machine.tell(record.notice))
+  if (pending?.fork) await records.apply(child.sessionId, machine.tell({ restored: pending.restored }))
   else if (pending && target) {
     child.agent.inbox.clear()
     const copy = { ...pending, id: randomUUID(), logLength: Math.min(pending.logLength, length), queued: [] }
-    await records.note(child.sessionId, () => ({ pending: copy }))
-    pin(rewinder, child, copy)
+    await records.apply(child.sessionId, machine.adopt({ pending: copy, trail: record.trail }))
   }
   const [first] = rewinds.map(turnRewoundTo).sort((a, b) => a - b)
   const shownUntil = pending?.fork ? undefined : findTurn(child.session, first)?.seq
@@ -66,13 +58,14 @@ const turnRewoundTo = (rewind) => ('turn' in rewind ? rewind.turn : rewind.fromT
 
 /**
  * The engine works in the order of its calls, so the fork need not wait for it.
- * @param {Rewinder} rewinder
+ * @param {Host} host
+ * @param {Records} records
  * @param {Scope} parent
  * @param {Scope} child
  * @param {number} belowSeq
  * @param {{ restores: string[], logLength: number }[]} rewinds Whose restores the fork gets too.
  */
-async function inheritCheckpoints({ host, records }, parent, child, belowSeq, rewinds) {
+async function inheritCheckpoints(host, records, parent, child, belowSeq, rewinds) {
   const also = rewinds.flatMap(({ restores }) => restores)
   host.workspaces
     .use(parent.root, (workspace) =>
@@ -84,14 +77,12 @@ async function inheritCheckpoints({ host, records }, parent, child, belowSeq, re
   )
   const { foreignRestores = [] } = await records.read(parent.sessionId)
   const foreign = [...foreignRestores, ...undidOtherTurns.flatMap(({ restores }) => restores)]
-  if (foreign.length > 0) await records.note(child.sessionId, () => ({ foreignRestores: foreign }))
+  await records.apply(child.sessionId, machine.passOver(foreign))
 }
 
 /**
  * Whether the parent ran tools after the fork's last turn, within its first `length` events.
- * @param {Dsh} parent
- * @param {Dsh} child
- * @param {number} length
+ * @type {(parent: Dsh, child: Dsh, length: number) => boolean}
  */
 const ranToolsBetween = (parent, child, length) =>
   historyOf(parent).turns.some(

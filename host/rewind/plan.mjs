@@ -1,11 +1,15 @@
 // Turns a request into a plan. Nothing here changes anything.
 /** @import { Dsh, Host, PreviewRequest, Scope } from '../types.js' */
 /** @import { Turn } from '../conversation/history.mjs' */
-/** @import { Action, Plan, Request, SessionRecord } from './types.js' */
+/** @import { Selection } from '../wire.js' */
+/** @import { Action, Plan, Planned, Request, SessionRecord } from './types.js' */
 import { obstacleToCut } from '../conversation/cut.mjs'
 import { beforeRewoundTurns } from '../conversation/fork.mjs'
 import { findTurn, historyOf, lastTurnOf, liveTurns, nextPromptAfter } from '../conversation/history.mjs'
 import { refusal } from '../errors.mjs'
+import { selectionFor, selectionOf } from './choices.mjs'
+
+const RECENT_CHECKPOINTS = 100
 
 /** @typedef {(host: Host, scope: Scope, record: SessionRecord, request: Request) => Plan | Promise<Plan>} Planner */
 
@@ -28,29 +32,23 @@ const turnsToExpect = (session, fromTurn) =>
     .turns.filter(({ turn, ranTool }) => turn >= fromTurn && ranTool)
     .map(({ turn }) => turn)
 
-/**
- * @param {Dsh} session
- * @param {SessionRecord} record
- * @param {number} turn
- * @param {Pick<Request, 'paths' | 'resolve' | 'exact'>} choice
- * @returns {PreviewRequest}
- */
-export const filesBefore = (session, record, turn, { paths, resolve, exact } = {}) => ({
+/** @type {(session: Dsh, record: SessionRecord, turn: number, choice?: Selection & { exact?: boolean }) => PreviewRequest} */
+export const filesBefore = (session, record, turn, choice = {}) => ({
   fromTurn: turn,
   expectTurns: turnsToExpect(session, turn),
-  ...(record.foreignRestores && { except: record.foreignRestores }),
-  ...(exact && { exact }),
-  ...(paths && { paths }),
-  ...(resolve && { resolve }),
+  except: record.foreignRestores,
+  exact: choice.exact,
+  ...selectionOf(choice),
 })
 
-/**
- * @param {string[]} undo
- * @param {Request} request
- * @returns {PreviewRequest | undefined}
- */
-const undoing = (undo, { paths, resolve }) =>
-  undo.length > 0 ? { undo, ...(paths && { paths }), ...(resolve && { resolve }) } : undefined
+/** @type {(undo: string[], request: Request) => PreviewRequest | undefined} */
+const undoing = (undo, request) => (undo.length > 0 ? { undo, ...selectionOf(request) } : undefined)
+
+/** @type {(session: Dsh, record: SessionRecord, turn: number, request: Request) => Pick<Plan, 'files' | 'leftOut'>} */
+function movingFiles(session, record, turn, request) {
+  const { leftOut, ...selection } = selectionFor(request, record, turn)
+  return { leftOut, files: filesBefore(session, record, turn, { ...selection, exact: request.exact }) }
+}
 
 /** @param {Host} host */
 function requireConversation(host) {
@@ -94,8 +92,8 @@ function rewind(host, scope, record, request) {
   if (!target)
     throw refusal('BAD_REQUEST', `Nothing comes after turn ${request.turn}.`, { turn: request.turn })
   const { turn } = target
-  const files = mode === 'chat' ? undefined : filesBefore(scope.session, record, turn, request)
-  if (mode === 'files') return { chat: 'untouched', turn, stopFrom: turn, files, withFiles: true }
+  const files = mode === 'chat' ? {} : movingFiles(scope.session, record, turn, request)
+  if (mode === 'files') return { chat: 'untouched', turn, stopFrom: turn, ...files, withFiles: true }
   const { conversation, restoreFiles } = host.settings()
   const bySetting = conversation.mode === 'fork' ? 'setting' : undefined
   return {
@@ -103,29 +101,49 @@ function rewind(host, scope, record, request) {
     turn,
     stopFrom: turn,
     fork: forkBefore(host, scope, target, request.cutRefused ? 'host' : bySetting),
-    files,
+    ...files,
     withFiles: mode === 'all',
     onSend: mode === 'all' && restoreFiles === 'on-send',
   }
 }
 
+/**
+ * The newest restore since the last turn that no `redo` has taken back. Rewinds of files alone go back together.
+ * @type {(host: Host, scope: Scope, record: SessionRecord) => Promise<string[] | undefined>}
+ */
+async function newestRestores(host, scope, { fileRewinds }) {
+  const { checkpoints } = await host.files.timeline(scope, { limit: RECENT_CHECKPOINTS })
+  const takenBack = new Set()
+  for (const { id, kind, data } of checkpoints) {
+    if (kind === 'turn') break
+    if (kind !== 'restore' || takenBack.has(id)) continue
+    if (data?.undo || data?.rewind?.op === 'tool') return [id]
+    const undid = data?.rewind?.undid
+    if (!Array.isArray(undid)) break
+    for (const older of undid) takenBack.add(older)
+  }
+  return fileRewinds?.restores
+}
+
 /** @type {Planner} */
-function redo(host, scope, record, request) {
+async function redo(host, scope, record, request) {
   const { session } = scope
   const { pending, fileRewinds } = record
-  const filesAlone = !pending && request.mode !== 'chat' && fileRewinds?.lastTurn === lastTurnOf(session)
-  if (!pending && !filesAlone)
-    throw refusal('NO_POINT', 'There is no rewind to take back. To take back an undo, undo its restore.')
-  const mode = filesAlone ? 'files' : (request.mode ?? (pending?.withFiles ? 'all' : 'chat'))
+  const withFiles = request.mode !== 'chat'
+  const undoes =
+    pending?.restores ??
+    (withFiles &&
+      (request.turn === undefined ? await newestRestores(host, scope, record) : fileRewinds?.restores))
+  if (!undoes) throw refusal('NO_POINT', 'There is no rewind or undo to take back since the last turn.')
+  const mode = pending ? (request.mode ?? (pending.withFiles ? 'all' : 'chat')) : 'files'
   const next = request.turn === undefined ? undefined : targetOf(session, { ...request, after: true, mode })
-  if (next) return rewind(host, scope, record, { ...request, turn: next.turn, after: false, mode })
-  const restores = (pending ?? fileRewinds)?.restores ?? []
+  if (next)
+    return rewind(host, scope, record, { ...request, turn: next.turn, after: false, mode, moves: true })
+  const plan = { stopFrom: lastTurnOf(session) + 1, withFiles, undoes }
   return {
+    ...plan,
     chat: pending ? 'back' : 'untouched',
-    stopFrom: lastTurnOf(session) + 1,
-    files: request.mode === 'chat' ? undefined : undoing(restores, request),
-    withFiles: request.mode !== 'chat',
-    endsFileRewinds: filesAlone,
+    files: withFiles ? undoing(undoes, request) : undefined,
   }
 }
 
@@ -142,7 +160,7 @@ function branch(host, scope, record, request) {
   const { turn } = target
   const plan = { chat: /** @type {const} */ ('copy'), turn, fork: forkBefore(host, scope, target, 'asked') }
   if (request.mode === 'chat') return { ...plan, withFiles: false }
-  return { ...plan, stopFrom: turn, files: filesBefore(session, record, turn, request), withFiles: true }
+  return { ...plan, stopFrom: turn, ...movingFiles(session, record, turn, request), withFiles: true }
 }
 
 /** @type {Planner} */
@@ -178,3 +196,17 @@ async function reopen(host, scope, record, request) {
 
 /** @type {Record<Action, Planner>} */
 export const planners = { rewind, redo, branch, reopen }
+
+/**
+ * The engine's preview, and the rows that `paths` keeps out of it.
+ * @type {(host: Host, scope: Scope, files: PreviewRequest) => Promise<Pick<Planned, 'preview' | 'outside'>>}
+ */
+export async function previewOf(host, scope, files) {
+  if (!files.paths) return { preview: await host.files.preview(scope, files), outside: [] }
+  // Asking for no file at all works even where none could be restored.
+  const all = await host.files.preview(scope, { ...files, paths: undefined }).catch(() => undefined)
+  if (files.paths.length === 0) return { outside: all?.files }
+  const preview = await host.files.preview(scope, files)
+  const listed = new Set(preview.files.map(({ path }) => path))
+  return { preview, outside: all?.files.filter(({ path }) => !listed.has(path)) ?? [] }
+}

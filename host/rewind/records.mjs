@@ -1,81 +1,73 @@
 // What we know of each session beyond its log: one small JSON file, replaced atomically and durably.
 /** @import { Host } from '../types.js' */
-/** @import { SessionRecord } from './types.js' */
+/** @import { SessionRecord, Transition } from './types.js' */
 import { createHash, randomUUID } from 'node:crypto'
 import { mkdir, open, readFile, rename, rm } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
+import { historyOf, lastTurnOf } from '../conversation/history.mjs'
 import { describe, refusal } from '../errors.mjs'
-import { createQueues } from './waiting.mjs'
+import { followLog } from './machine.mjs'
+import { createQueues } from './queues.mjs'
 
 const VERSION = 1
 
-/** @typedef {(record: SessionRecord) => Partial<SessionRecord>} Change Fields to set; `undefined` removes one. */
+/** @typedef {ReturnType<typeof createRecords>} Records */
 
 /** @param {Host} host */
-export function createRecords(host) {
+export const recordsFolder = (host) => join(host.settings().dataDir, 'sessions')
+
+/**
+ * @param {Host} host
+ * @param {(sessionId: string, before: SessionRecord, after: SessionRecord) => void} onChange
+ */
+export function createRecords(host, onChange) {
   /** @type {Map<string, SessionRecord>} */
   const loaded = new Map()
   const queues = createQueues()
 
   /** @param {string} sessionId Any text, so it cannot be a file name itself. */
   const fileOf = (sessionId) =>
-    join(host.settings().dataDir, 'sessions', `${createHash('sha256').update(sessionId).digest('hex')}.json`)
+    join(recordsFolder(host), `${createHash('sha256').update(sessionId).digest('hex')}.json`)
 
-  /**
-   * @param {string} sessionId
-   * @param {string} file
-   * @returns {Promise<SessionRecord>}
-   */
-  async function load(sessionId, file) {
-    const record =
-      loaded.get(file) ?? (await readRecord(file, (error) => host.errors.record('rewind', error, sessionId)))
-    loaded.set(file, record)
-    return record
-  }
-
-  /**
-   * @param {string} sessionId
-   * @param {Change} change
-   * @param {boolean} happened
-   */
-  function write(sessionId, change, happened) {
+  /** @type {<T>(sessionId: string, work: (current: SessionRecord, file: string) => Promise<T>) => Promise<T>} */
+  function withRecord(sessionId, work) {
     const file = fileOf(sessionId)
     return queues.run(file, async () => {
-      const before = await load(sessionId, file)
-      const after = { ...before, ...change(before) }
-      if (JSON.stringify(after) === JSON.stringify(before)) return
-      try {
-        await writeRecord(file, sessionId, after)
-      } catch (error) {
-        const failure = refusal('IO', `The rewind could not be saved: ${describe(error).message}`, {
-          path: file,
-        })
-        if (!happened) throw failure
-        host.errors.record('rewind', failure, sessionId)
-      }
-      loaded.set(file, after)
-      host.events.changed(sessionId)
+      const stored =
+        loaded.get(file) ??
+        (await readRecord(file, (error) => host.errors.record('rewind', error, sessionId)))
+      loaded.set(file, stored)
+      const session = host.ctx.agents.get(sessionId)?.session
+      if (!session) return work(stored, file)
+      const { messageIds } = historyOf(session)
+      return work(followLog({ has: (id) => messageIds.has(id), lastTurn: lastTurnOf(session) })(stored), file)
     })
   }
 
   return {
     /** @param {string} sessionId */
-    read(sessionId) {
-      const file = fileOf(sessionId)
-      return queues.run(file, () => load(sessionId, file))
-    },
+    read: (sessionId) => withRecord(sessionId, async (record) => record),
     /**
-     * For what has yet to happen: if it cannot be saved, nothing changes.
+     * Without a transition, it saves what the log has changed. What has happened holds while DSH runs even if it
+     * cannot be saved; an intent that cannot be saved is refused.
      * @param {string} sessionId
-     * @param {Change} change
+     * @param {Transition} [transition]
      */
-    promise: (sessionId, change) => write(sessionId, change, false),
-    /**
-     * For what has happened: if it cannot be saved, it holds while DSH runs.
-     * @param {string} sessionId
-     * @param {Change} change
-     */
-    note: (sessionId, change) => write(sessionId, change, true),
+    apply: (sessionId, transition) =>
+      withRecord(sessionId, async (before, file) => {
+        const after = transition?.(before) ?? before
+        if (isSame(after, loaded.get(file))) return
+        try {
+          await writeRecord(file, { sessionId, home: host.settings().home }, after)
+        } catch (error) {
+          const message = `The rewind could not be saved: ${describe(error).message}`
+          const failure = refusal('IO', message, { path: file })
+          if (after.intent !== before.intent && after.intent) throw failure
+          host.errors.record('rewind', failure, sessionId)
+        }
+        loaded.set(file, after)
+        onChange(sessionId, before, after)
+      }),
     /** @param {string} sessionId */
     forget(sessionId) {
       const file = fileOf(sessionId)
@@ -84,6 +76,9 @@ export function createRecords(host) {
     drain: queues.drain,
   }
 }
+
+/** @type {(one: unknown, other: unknown) => boolean} */
+const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other)
 
 /**
  * @param {string} file
@@ -99,7 +94,7 @@ async function readRecord(file, reportDamage) {
     if (code === 'ENOENT' || code === 'ENOTDIR') return {}
     if (!(error instanceof SyntaxError)) throw refusal('IO', message, { path: file })
   }
-  const { version, sessionId: _, ...record } = Object(stored)
+  const { version, sessionId: _, home: __, ...record } = Object(stored)
   if (version > VERSION) {
     throw refusal('CONVERSATION_UNAVAILABLE', `A newer dsh-turnback wrote ${file}. Upgrade the plugin.`, {
       path: file,
@@ -112,15 +107,14 @@ async function readRecord(file, reportDamage) {
 
 /**
  * @param {string} file
- * @param {string} sessionId
+ * @param {{ sessionId: string, home: string }} owner
  * @param {SessionRecord} record
  */
-async function writeRecord(file, sessionId, record) {
+async function writeRecord(file, owner, record) {
   const folder = dirname(file)
   await mkdir(folder, { recursive: true, mode: 0o700 })
   if (Object.values(record).every((value) => value === undefined)) await rm(file, { force: true })
-  else
-    await replaceFile(file, `${JSON.stringify({ version: VERSION, sessionId, ...record }, undefined, 2)}\n`)
+  else await replaceFile(file, `${JSON.stringify({ version: VERSION, ...owner, ...record }, undefined, 2)}\n`)
   // Windows cannot open a folder to sync it.
   if (process.platform === 'win32') return
   const handle = await open(folder)

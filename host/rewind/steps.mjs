@@ -1,37 +1,37 @@
 // The last stop before each request to the model: a prompt commits the pending rewind, a wake-up is held by it, and
-// whatever waits in the outbox joins the step. A throw or a cancel here would lose the claimed prompt.
-/** @import { Dsh, Scope } from '../types.js' */
-/** @import { createOperations } from './operations.mjs' */
-/** @import { Rewinder } from './types.js' */
+// whatever waits in the record joins the step. A throw or a cancel here would lose the claimed prompt.
+/** @import { Dsh, Host, Scope } from '../types.js' */
+/** @import { Endings } from './ending.mjs' */
+/** @import { Keepers } from './keeper.mjs' */
+/** @import { Performer } from './perform.mjs' */
+/** @import { Records } from './records.mjs' */
+import { rehearse } from '../conversation/compat.mjs'
+import { isPrompt } from '../conversation/history.mjs'
+import { noticeMessage } from '../conversation/messages.mjs'
 import { describe } from '../errors.mjs'
 import { isSubagent } from '../sessions.mjs'
-import { commit, letGo } from './ending.mjs'
-import { holding, inboxOf, isSend, messagesDue, resumeQueue, senderTurn, untold } from './outbox.mjs'
-import { withKeeper } from './pending.mjs'
-import { unless } from './waiting.mjs'
+import { waitFor } from '../wait.mjs'
+import { inboxOf, isSend, resumeQueue, senderTurn } from './inbox.mjs'
+import * as machine from './machine.mjs'
 
 /**
- * @param {Rewinder} rewinder
- * @param {ReturnType<typeof createOperations>} operations
+ * @param {Host} host
+ * @param {Records} records
+ * @param {Keepers} keepers
+ * @param {Endings} endings
+ * @param {Performer} performer
  */
-export function createSteps(rewinder, operations) {
-  const { host, records } = rewinder
+export function createSteps(host, records, { keeperOf, withKeeper }, endings, performer) {
   /** @type {Map<string, (outcome: { skip: boolean }) => void>} */
   const snapshotsWaiting = new Map()
 
-  /**
-   * @param {string} sessionId
-   * @param {boolean} skip
-   */
+  /** @type {(sessionId: string, skip: boolean) => void} */
   function letSnapshotBegin(sessionId, skip) {
     snapshotsWaiting.get(sessionId)?.({ skip })
     snapshotsWaiting.delete(sessionId)
   }
 
-  /**
-   * @param {Scope} scope
-   * @param {() => unknown} work
-   */
+  /** @type {(scope: Scope, work: () => unknown) => void} */
   function onceIdle(scope, work) {
     scope.agent
       .whenIdle()
@@ -39,31 +39,18 @@ export function createSteps(rewinder, operations) {
       .catch((/** @type {unknown} */ error) => host.errors.record('rewind', error, scope.sessionId))
   }
 
-  /**
-   * @param {Scope} scope
-   * @param {Dsh[]} messages
-   * @param {AbortSignal} signal
-   * @returns {Promise<'enter' | 'held' | 'refused'>}
-   */
-  function admit(scope, messages, signal) {
-    return withKeeper(rewinder, scope, async (keeper, { pending }) => {
+  /** @type {(scope: Scope, messages: Dsh[], signal: AbortSignal) => Promise<'enter' | 'held' | 'refused'>} */
+  const admit = (scope, messages, signal) =>
+    withKeeper(scope, async (keeper, { pending }) => {
       if (!pending || signal.aborted) return 'enter'
       if (!messages.some(isSend)) {
-        const held = messages.map((message) => ({
-          message,
-          turn: senderTurn(host, keeper.sessionId, message),
-          wakes: true,
-        }))
-        await records.note(keeper.sessionId, (record) => holding(record, held))
-        if (pending.fork) host.events.changed(pending.fork)
+        const turnOf = (/** @type {Dsh} */ message) => senderTurn(host, keeper.sessionId, message)
+        const held = messages.map((message) => ({ message, turn: turnOf(message), wakes: true }))
+        await records.apply(keeper.sessionId, machine.hold(held))
         return 'held'
       }
-      if (pending.fork && pending.fork !== scope.sessionId) {
-        await letGo(rewinder, keeper, pending)
-        return 'enter'
-      }
       try {
-        await commit(rewinder, keeper, scope, pending)
+        await endings.goOn(keeper, scope, pending)
         return 'enter'
       } catch (error) {
         if (describe(error).code !== 'CONVERSATION_UNAVAILABLE') throw error
@@ -71,33 +58,50 @@ export function createSteps(rewinder, operations) {
         onceIdle(scope, () => forkInstead(scope, pending.turn))
         return 'refused'
       }
+    }).catch(async (error) => {
+      if (describe(error).code !== 'TIMEOUT') throw error
+      await waitForStore(scope, describe(error).message)
+      return /** @type {const} */ ('refused')
     })
-  }
 
   /**
    * The cut passed its rehearsal when the rewind was made but no longer does, as after an upgrade of DSH.
-   * @param {Scope} scope
-   * @param {number} turn
+   * @type {(scope: Scope, turn: number) => Promise<void>}
    */
   async function forkInstead({ agent, sessionId }, turn) {
     try {
-      await operations.run('rewind', { sessionId, turn, mode: 'chat', cutRefused: true }, inboxOf(agent))
+      await performer.run('rewind', { sessionId, turn, mode: 'chat', cutRefused: true }, inboxOf(agent))
     } catch (error) {
       const message = `${describe(error).message} Your prompt is queued: take the rewind back, then send again.`
-      await records.note(sessionId, () => ({ alert: { code: 'CUT_FAILED', message } }))
+      await records.apply(sessionId, machine.setAlert({ code: 'CUT_FAILED', message }))
     }
   }
 
   /**
-   * @param {Scope} scope
-   * @param {{ messages: Dsh[], signal: AbortSignal }} step
-   * @returns {Promise<boolean>} Whether the turn goes on.
+   * The restore at the send has timed out. The prompt is tried once more, as soon as the store answers.
+   * @type {(scope: Scope, message: string) => Promise<void>}
    */
+  async function waitForStore(scope, message) {
+    const isWaiting = async () => (await records.read(scope.sessionId)).alert?.code === 'FILES_WAITING'
+    if (await isWaiting()) return
+    const keeper = await keeperOf(scope)
+    const pendingId = async () => (await records.read(keeper.sessionId)).pending?.id
+    const waitedFor = await pendingId()
+    await records.apply(scope.sessionId, machine.setAlert({ code: 'FILES_WAITING', message }))
+    onceIdle(scope, async () => {
+      await host.workspaces.use(scope.root, (workspace) => workspace.status(), { patient: true })
+      if ((await pendingId()) === waitedFor) resumeQueue(scope.agent)
+    })
+  }
+
+  /** @type {(scope: Scope, step: { messages: Dsh[], signal: AbortSignal }) => Promise<boolean>} Whether the turn goes on. */
   async function firstStep(scope, { messages, signal }) {
     const { agent, sessionId } = scope
-    const { pending, origin, intent } = await records.read(sessionId)
-    if (!pending && !origin && !intent && !operations.workingOn(sessionId)) return true
-    const verdict = await unless(signal, admit(scope, messages, signal))
+    if (machine.stateOf(await records.read(sessionId)) === 'idle' && !performer.workingOn(sessionId))
+      return true
+    await records.apply((await keeperOf(scope)).sessionId, machine.keepUnsent(messages.filter(isPrompt)))
+    const admitted = admit(scope, messages, signal)
+    const verdict = (await waitFor(admitted, Infinity, signal)) === 'settled' && (await admitted)
     if (verdict === 'held') {
       onceIdle(scope, () => resumeQueue(agent))
       return false
@@ -109,6 +113,23 @@ export function createSteps(rewinder, operations) {
     return false
   }
 
+  /** @type {(scope: Scope, entering: Dsh[]) => Promise<Dsh[]>} The messages to put before those of a step. */
+  async function messagesDue({ agent, session, sessionId }, entering) {
+    const { held = [], notice } = await records.read(sessionId)
+    const onTheirWay = new Set([...entering, ...inboxOf(agent)].map(({ id }) => id))
+    const due = held.map(({ message }) => message).filter(({ id }) => !onTheirWay.has(id))
+    if (!notice) return due
+    // A model that has yet to see anything has nothing to unlearn.
+    if (session.surface.nodes.length === 0) {
+      await records.apply(sessionId, machine.dropNotice)
+      return due
+    }
+    const data = noticeMessage(notice)
+    const harmful =
+      rehearse(session, [{ type: 'user/message', data, surfaceOp: 'append' }]) && !rehearse(session, [])
+    return harmful ? due : [...due, data]
+  }
+
   return {
     /**
      * The `agent/pre-step` listener.
@@ -116,7 +137,7 @@ export function createSteps(rewinder, operations) {
      * @param {() => Promise<Dsh>} next
      */
     async beforeStep(payload, next) {
-      const scope = ownScope(rewinder, payload.agent)
+      const scope = ownScope(host, payload.agent)
       if (!scope) return next()
       /** @param {unknown} error */
       const report = (error) => void host.errors.record('rewind', error, scope.sessionId)
@@ -128,20 +149,17 @@ export function createSteps(rewinder, operations) {
       const decision = await next()
       // A first step without messages is not made, and no notice starts a turn.
       if (decision.kind !== 'enter' || (payload.step === 1 && decision.messages.length === 0)) return decision
-      const due = await messagesDue(rewinder, scope, decision.messages).catch(report)
+      const due = await messagesDue(scope, decision.messages).catch(report)
       return due?.length ? { ...decision, messages: [...due, ...decision.messages] } : decision
     },
 
-    /**
-     * @param {Dsh} session
-     * @returns {Promise<{ skip: boolean }>}
-     */
+    /** @type {(session: Dsh) => Promise<{ skip: boolean }>} */
     turnMayBegin: (session) => new Promise((resolve) => snapshotsWaiting.set(session.id, resolve)),
 
     /** @param {Dsh} session */
     async turnEnded(session) {
       letSnapshotBegin(session.id, false)
-      await records.note(session.id, (record) => untold(session, record))
+      await records.apply(session.id)
     },
 
     close() {
@@ -150,12 +168,8 @@ export function createSteps(rewinder, operations) {
   }
 }
 
-/**
- * The scope of a top-level agent, while the plugin is on. Never throws.
- * @param {Rewinder} rewinder
- * @param {Dsh} agent
- */
-export function ownScope({ host }, agent) {
+/** @type {(host: Host, agent: Dsh) => Scope | undefined} That of a top-level agent, while the plugin is on. Never throws. */
+export function ownScope(host, agent) {
   try {
     return host.settings().enabled && !isSubagent(agent.session)
       ? host.sessions.scopeOf(agent.session)

@@ -6,7 +6,7 @@ import { refusal } from '../errors.mjs'
 
 const MAX_TOKENS = 200
 
-/** @typedef {Planned & { action: Action, request: Request, lastTurn: number, pendingId?: string }} DryRun */
+/** @typedef {Planned & { action: Action, request: Request, busy: boolean, lastTurn: number, rewind: unknown }} DryRun */
 
 /** @param {Host} host */
 export function createTokens(host) {

@@ -1,8 +1,13 @@
-import type { FileList } from '../conversation/messages.mjs'
-import type { ConversationAlert, ConversationRoutes, FileChoice, RewindReply } from '../conversation/wire.js'
-import type { Dsh, Host, PreviewRequest, Scope } from '../types.js'
-import type { Preview, Selection } from '../wire.js'
-import type { createRecords } from './records.mjs'
+import type { FileList, Notice } from '../conversation/messages.mjs'
+import type {
+  ConversationAlert,
+  ConversationRoutes,
+  FileChoice,
+  LeftFiles,
+  RewindReply,
+} from '../conversation/wire.js'
+import type { Dsh, PreviewRequest, Scope } from '../types.js'
+import type { Preview, PreviewFile, Restored, Selection } from '../wire.js'
 
 type Operations = {
   [Name in keyof ConversationRoutes]: (
@@ -17,8 +22,8 @@ export interface Rewinds extends Operations {
    * the send ends first. Never rejects. `skip` marks a wake-up that is being held, and needs no checkpoint.
    */
   turnMayBegin(session: Dsh): Promise<{ skip: boolean }>
-  /** Call after every restore made outside these operations (undo, tools, recover), so that the model is told. Never rejects. */
-  filesRestored(scope: Scope, outcome: { written: string[]; deleted: string[] }): Promise<void>
+  /** Call after every restore made outside these operations (undo, tools, recover), for the model and the dock. Never rejects. */
+  filesRestored(scope: Scope, outcome: Restored): Promise<void>
   /** The preview request that takes the files back to before `turn`. */
   filesBefore(scope: Scope, turn: number): Promise<PreviewRequest>
 
@@ -26,15 +31,14 @@ export interface Rewinds extends Operations {
   close(): Promise<void>
 }
 
-/** What the modules of this folder share. */
-export interface Rewinder {
-  host: Host
-  records: ReturnType<typeof createRecords>
-  /** Runs `work` once all earlier work on this session's record has ended. */
-  exclusive<T>(sessionId: string, work: () => Promise<T>): Promise<T>
-  /** Has `/compact` commit this agent's pending rewind first. */
-  watchCompact(agent: Dsh): void
-}
+/**
+ * `changing`: an intent is saved and not yet carried out. `pending`: this session shows its rewind. `forked`: a fork
+ * does, whose own state is `showing`.
+ */
+export type State = 'idle' | 'changing' | 'pending' | 'forked' | 'showing'
+
+/** Made only in machine.mjs. */
+export type Transition = (record: SessionRecord) => SessionRecord
 
 /** One session's file under `<dataDir>/sessions/`. docs/conversation.md describes it. */
 export interface SessionRecord {
@@ -43,12 +47,14 @@ export interface SessionRecord {
   origin?: string
   intent?: Intent
   /** The rewinds of files alone that `redo` takes back, good while `lastTurn` is the session's last. */
-  fileRewinds?: { lastTurn: number; restores: string[] }
+  fileRewinds?: { lastTurn: number; restores: string[]; choices?: Choices }
+  trail?: Trail
   /** Inherited restores that undid turns which this fork does not have. Later rewinds leave them out. */
   foreignRestores?: string[]
   /** Each stays until the log shows that the model got it. */
   held?: Held[]
   notice?: Notice
+  unsent?: Dsh[]
   alert?: ConversationAlert
 }
 
@@ -65,12 +71,45 @@ export interface Pending {
   restored: FileList
   /** What the rewound turns changed and the restores left. */
   kept: FileList
+  choices?: Choices
   /** The restore that waits for the next prompt. */
   onSend?: Selection & { exact?: boolean }
   /** The user's messages that were still queued behind the rewound turns. */
   queued: Dsh[]
   /** The fork that shows the rewound conversation. Absent: this session does. */
   fork?: string
+}
+
+/** What the user said of single rows, in the rewind of the files to before `turn`. */
+export interface Choices {
+  turn: number
+  leftOut: Pick<PreviewFile, 'path' | 'oldPath'>[]
+  also: string[]
+}
+
+/** Where the files stand: before `turn` but for `left`, or `mixed`, or with neither as the last turn left them. */
+export interface Standing {
+  turn?: number
+  left?: LeftFiles
+  mixed?: true
+  /** The restore that made them so. */
+  by?: string
+  /** They were restored for a branch. This is the other session of the two. */
+  branch?: string
+}
+
+/** The restores since `lastTurn`, the session's last, and where they have left the files. */
+export interface Trail {
+  lastTurn: number
+  at: Standing
+  restores: { id: string; from: Standing; to: Standing }[]
+}
+
+/** A restore goes `to` a known place, or `undid` other restores, oldest first: `whole` if it left no row alone. */
+export interface Effect {
+  to?: Standing
+  undid?: string[]
+  whole?: boolean
 }
 
 /** A change to the record, written before the files are touched and carried out after, by a later process if need be. */
@@ -82,6 +121,7 @@ export interface Intent {
   /** The pending rewind afterwards, without this restore. */
   pending?: Pending
   fileRewinds?: SessionRecord['fileRewinds']
+  effect?: Effect
   /** Whether the model remembers the turns whose files are restored. */
   tell?: boolean
   /** Files to tell the model of that stay as they are. */
@@ -98,11 +138,7 @@ export interface Held {
   wakes: boolean
 }
 
-export interface Notice {
-  id: string
-  restored: FileList
-  kept: FileList
-}
+export type News = Partial<Omit<Notice, 'id'>>
 
 export type Action = 'rewind' | 'redo' | 'branch' | 'reopen'
 
@@ -115,6 +151,8 @@ export interface Request extends FileChoice {
   cut?: string
   /** Not from a front: the cut has been refused. */
   cutRefused?: boolean
+  /** Not from a front: a `redo` to a turn. */
+  moves?: boolean
 }
 
 /** What a request comes to, for the session that has the turns. */
@@ -129,13 +167,17 @@ export interface Plan {
   files?: PreviewRequest
   withFiles: boolean
   onSend?: boolean
-  /** It takes the rewinds of files alone back. */
-  endsFileRewinds?: boolean
+  /** The restores that a `redo` takes back. */
+  undoes?: string[]
+  /** What stays left out from the rewind that this one moves. */
+  leftOut?: Choices['leftOut']
 }
 
 export interface Planned {
   plan: Plan
   preview?: Preview
+  /** The rows that `paths` keeps out of the preview. Absent if the files could not be planned, or are not meant to be. */
+  outside?: PreviewFile[]
   /** The length of the session's log when it was planned. */
   logLength: number
 }

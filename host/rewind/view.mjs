@@ -1,18 +1,16 @@
 // What the page is shown of a session's rewinds.
 /** @import { Dsh, Host, Scope } from '../types.js' */
-/** @import { ConversationView, PendingRewind, PromptContent } from '../conversation/wire.js' */
-/** @import { SessionRecord } from './types.js' */
+/** @import { ConversationView, NamedWork, PendingRewind, PromptContent, RewindReply } from '../conversation/wire.js' */
+/** @import { Planned, SessionRecord } from './types.js' */
 import { unknownFormat } from '../conversation/compat.mjs'
 import { findTurn, historyOf, promptsClaimedBy, promptsFrom, rangeFrom } from '../conversation/history.mjs'
-import { composerContent } from '../conversation/prompts.mjs'
+import { composerContent, typedIn } from '../conversation/prompts.mjs'
 import { refusal } from '../errors.mjs'
+import { inboxOf } from './inbox.mjs'
 import { whyUnavailable } from './plan.mjs'
+import { filesAgainst } from './standing.mjs'
 
-/**
- * @param {Host} host
- * @param {Dsh} session
- * @returns {Pick<ConversationView, 'method' | 'reason'>}
- */
+/** @type {(host: Host, session: Dsh) => Pick<ConversationView, 'method' | 'reason'>} */
 function methodFor(host, session) {
   const unavailable = whyUnavailable(host)
   if (unavailable) return { method: 'unavailable', reason: unavailable }
@@ -21,37 +19,39 @@ function methodFor(host, session) {
   return reason ? { method: 'fork', reason } : { method: 'in-place' }
 }
 
-/**
- * @param {Scope} keeper
- * @param {SessionRecord} record
- * @returns {PendingRewind | undefined}
- */
-function pendingView({ session, sessionId }, { pending, held = [] }) {
+/** @type {(keeper: Scope, record: SessionRecord) => PendingRewind | undefined} */
+function pendingView({ session, sessionId }, { pending, trail, held = [] }) {
   const target = pending && findTurn(session, pending.turn)
   if (!pending || !target) return undefined
-  const restored = pending.withFiles || pending.restores.length > 0
   return {
     id: pending.id,
     turn: pending.turn,
     logLength: pending.logLength,
     ...(pending.fork ? { origin: sessionId } : { hidden: rangeFrom(session, target) }),
     turns: promptsFrom(session, pending.turn),
-    files: pending.onSend ? 'on-send' : restored ? 'restored' : 'untouched',
+    ...filesAgainst(pending, trail?.at ?? {}),
     held: held.filter(({ wakes }) => wakes).length,
   }
 }
 
-/**
- * @param {Host} host
- * @param {Scope} scope
- * @param {SessionRecord} own
- * @param {Scope} keeper
- * @param {SessionRecord} kept
- * @returns {ConversationView}
- */
-export function viewOf(host, { session, sessionId }, own, keeper, kept) {
+/** @type {(scope: Scope, record: SessionRecord) => Dsh[]} Those that are no longer on their way to the model. */
+function unsentPrompts({ agent, session }, { unsent, pending }) {
+  if (!unsent) return []
+  const last = historyOf(session).turns.at(-1)
+  const claimed = last && agent.status === 'running' ? promptsClaimedBy(session, last) : []
+  const elsewhere = [...claimed, ...inboxOf(agent), ...(pending?.queued ?? [])]
+  return unsent.filter((prompt) => !elsewhere.some(({ id }) => id === prompt.id))
+}
+
+/** @type {(host: Host, scope: Scope, own: SessionRecord, keeper: Scope, kept: SessionRecord) => ConversationView} */
+export function viewOf(host, scope, own, keeper, kept) {
+  const { session, sessionId } = scope
   const shownHere = (kept.pending?.fork ?? keeper.sessionId) === sessionId
   const pending = shownHere ? pendingView(keeper, kept) : undefined
+  const unsent = (shownHere ? unsentPrompts(scope, kept) : []).map((prompt) => ({
+    id: prompt.id,
+    ...composerContent([prompt], session.header.cwd),
+  }))
   return {
     sessionId,
     ...methodFor(host, session),
@@ -59,33 +59,39 @@ export function viewOf(host, { session, sessionId }, own, keeper, kept) {
     ...(pending && { pending }),
     ...(own.pending?.fork && { rewoundIn: own.pending.fork }),
     ...(own.alert && { alert: own.alert }),
+    ...(!kept.pending && own.fileRewinds && own.trail?.at.branch && { branchFiles: true }),
+    ...(unsent.length > 0 && { unsent }),
   }
 }
 
 /**
- * A turn's prompt and, for the pending turn, the prompts that were queued behind the rewound ones.
- * @param {Scope} keeper
- * @param {SessionRecord} record
- * @param {number} turn
- * @returns {Dsh[]}
+ * What the user typed in a turn and, for the pending turn, the prompts that were queued behind the rewound ones.
+ * @type {(keeper: Scope, record: SessionRecord, turn: number) => Dsh[]}
  */
 export function promptMessages({ session }, { pending }, turn) {
   const found = findTurn(session, turn)
   if (!found) throw refusal('NO_POINT', `This session has no turn ${turn}.`, { turn })
-  return [
-    ...(found.prompt ? [found.prompt] : promptsClaimedBy(session, found)),
-    ...(pending?.turn === turn ? pending.queued : []),
-  ]
+  return [...typedIn(session, found), ...(pending?.turn === turn ? pending.queued : [])]
 }
 
-/**
- * @param {Scope} keeper
- * @param {SessionRecord} record
- * @param {number} turn
- * @returns {PromptContent}
- */
+/** @type {(keeper: Scope, record: SessionRecord, turn: number) => PromptContent} */
 export const promptOf = (keeper, record, turn) => ({
   sessionId: keeper.sessionId,
   turn,
-  ...composerContent(promptMessages(keeper, record, turn)),
+  ...composerContent(promptMessages(keeper, record, turn), keeper.session.header.cwd),
 })
+
+/** @type {(keeper: Scope, planned: Planned, stopped: NamedWork[]) => Omit<RewindReply, 'sessionId'>} */
+export function replyFor({ session }, { plan, preview }, stopped) {
+  const { chat, fork, turn, onSend } = plan
+  return {
+    files: preview?.files ?? [],
+    warnings: preview?.warnings ?? [],
+    conversation: fork ? 'fork' : chat === 'untouched' ? 'untouched' : 'in-place',
+    ...(fork && { forkReason: fork.reason }),
+    ...(turn !== undefined && { turn }),
+    prompts: turn === undefined || chat === 'untouched' ? 0 : promptsFrom(session, turn).length,
+    ...(onSend && { onSend }),
+    ...(stopped.length > 0 && { stopped }),
+  }
+}

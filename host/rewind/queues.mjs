@@ -22,19 +22,3 @@ export function createQueues() {
     },
   }
 }
-
-/**
- * The result of `work`, or nothing if the signal fires first. The work itself goes on.
- * @template T
- * @param {AbortSignal} signal
- * @param {Promise<T>} work
- * @returns {Promise<T | undefined>}
- */
-export function unless(signal, work) {
-  return new Promise((resolve, reject) => {
-    const giveUp = () => resolve(undefined)
-    if (signal.aborted) giveUp()
-    signal.addEventListener('abort', giveUp, { once: true })
-    work.then(resolve, reject).finally(() => signal.removeEventListener('abort', giveUp))
-  })
-}

@@ -1,0 +1,83 @@
+// What a rewind leaves out: the rows that the user chose to, and all else that will differ from what the chat shows.
+/** @import { Host, Scope } from '../types.js' */
+/** @import { LeftFiles } from '../conversation/wire.js' */
+/** @import { Selection } from '../wire.js' */
+/** @import { Choices, Planned, Request, SessionRecord } from './types.js' */
+import { joinFiles } from '../conversation/messages.mjs'
+import { waitFor } from '../wait.mjs'
+
+const PATIENCE_MS = 2_000
+
+/** @type {(row: Choices['leftOut'][number]) => string[]} */
+const namesOf = ({ path, oldPath }) => (oldPath ? [path, oldPath] : [path])
+
+/** @type {(request: Selection) => Selection} */
+export const selectionOf = ({ paths, skip, also, resolve }) => ({ paths, skip, also, resolve })
+
+/**
+ * A rewind that is moved still leaves out what it did, but for the rows that the request asks for by name. The same
+ * rewind, asked for again, starts afresh.
+ * @type {(request: Request, record: SessionRecord, turn: number) => Selection & Pick<Choices, 'leftOut'>}
+ */
+export function selectionFor(request, { pending, fileRewinds }, turn) {
+  const { paths = [], skip = [], also = [], unskip = [], resolve = {}, moves } = request
+  const earlier = (pending ?? (moves ? fileRewinds : undefined))?.choices
+  if (!earlier || (!moves && earlier.turn === turn && pending?.turn === turn))
+    return { ...selectionOf(request), leftOut: [] }
+  const overwritten = Object.keys(resolve).filter((path) => resolve[path] === 'overwrite')
+  const wanted = new Set([...paths, ...also, ...unskip, ...overwritten])
+  const leftOut = earlier.leftOut.filter((row) => !namesOf(row).some((name) => wanted.has(name)))
+  return {
+    ...selectionOf(request),
+    leftOut,
+    skip: [...skip, ...leftOut.flatMap(namesOf)],
+    // Further back there may be uncertain changes that the user has not seen.
+    also: turn >= earlier.turn ? [...also, ...earlier.also] : also,
+  }
+}
+
+/** @type {(planned: Planned, request: Request) => Choices | undefined} */
+export function choicesIn({ plan: { turn, files, leftOut = [] }, preview, outside = [] }, { skip = [] }) {
+  if (turn === undefined || !files) return undefined
+  const kept = preview?.files.filter(({ skipped, resolution }) => skipped || resolution === 'keep') ?? []
+  const rows = [...skip.map((path) => ({ path })), ...leftOut, ...kept, ...outside]
+  const byPath = new Map(rows.map((row) => [row.path, 'oldPath' in row ? row.oldPath : undefined]))
+  return {
+    turn,
+    leftOut: [...byPath].map(([path, oldPath]) => ({ path, oldPath })),
+    also: [...new Set(files.also)],
+  }
+}
+
+/** @type {(planned: Pick<Planned, 'preview'>) => boolean} */
+export const writesFiles = ({ preview }) => preview?.files.some((file) => !file.leftAlone) ?? false
+
+/** @type {(planned: Pick<Planned, 'preview' | 'outside'>) => LeftFiles | undefined} */
+export function leftBy({ preview, outside = [] }) {
+  const left = [...(preview?.files.filter((file) => file.leftAlone || file.keepsUncertain) ?? []), ...outside]
+  if (left.length === 0) return undefined
+  return { paths: joinFiles({ paths: left.map(({ path }) => path) }).paths, count: left.length }
+}
+
+/** @param {LeftFiles | undefined} left */
+export const asFileList = (left) =>
+  joinFiles(left && { paths: left.paths, more: left.count > left.paths.length })
+
+/**
+ * The files that the session changed from `seq` on. It serves only the notice, so it is empty rather than late when
+ * the engine does not answer.
+ * @param {Host} host
+ * @param {Scope} scope
+ * @param {number} seq
+ */
+export async function filesChangedSince(host, scope, seq) {
+  const reading = host.files.timeline(scope).catch(() => undefined)
+  const timeline = (await waitFor(reading, PATIENCE_MS)) === 'settled' ? await reading : undefined
+  const later = timeline?.checkpoints.filter((checkpoint) => checkpoint.seq >= seq) ?? []
+  return joinFiles(
+    ...later.map(({ files, fileCount }) => ({
+      paths: files.map(({ path }) => path),
+      more: fileCount > files.length,
+    })),
+  )
+}

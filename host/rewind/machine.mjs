@@ -1,0 +1,197 @@
+// The life of a pending rewind. These transitions are all that ever changes a session's record, and they do no I/O.
+// docs/conversation.md has the diagram.
+/** @import { Dsh } from '../types.js' */
+/** @import { ConversationAlert } from '../conversation/wire.js' */
+/** @import { FileList } from '../conversation/messages.mjs' */
+/** @import { Effect, Held, Intent, News, Pending, SessionRecord, State, Transition } from './types.js' */
+import { textOf } from '../conversation/history.mjs'
+import { extendNotice, joinFiles } from '../conversation/messages.mjs'
+import { afterRestore } from './standing.mjs'
+
+/** @type {(record: SessionRecord) => State} */
+export function stateOf({ intent, pending, origin }) {
+  if (intent) return 'changing'
+  if (pending) return pending.fork ? 'forked' : 'pending'
+  return origin ? 'showing' : 'idle'
+}
+
+/** @type {State[]} */
+const ANY = ['idle', 'changing', 'pending', 'forked', 'showing']
+
+/** @type {(states: State[], change: (record: SessionRecord) => Partial<SessionRecord>) => Transition} */
+const from = (states, change) => (record) => {
+  const state = stateOf(record)
+  if (!states.includes(state)) throw new Error(`The rewind is ${state}, and not ${states.join(' or ')}.`)
+  return { ...record, ...change(record) }
+}
+
+/** @type {<T>(list: T[] | undefined) => T[] | undefined} */
+const orNothing = (list) => (list?.length ? list : undefined)
+/** @type {(...lists: (Dsh[] | undefined)[]) => Dsh[] | undefined} Of prompts, or of held wake-ups. */
+const joinMessages = (...lists) =>
+  orNothing([
+    ...new Map(lists.flatMap((list) => list ?? []).map((one) => [(one.message ?? one).id, one])).values(),
+  ])
+
+/** @type {(record: SessionRecord) => Partial<SessionRecord>} Queued prompts outlive the rewind, unless sent with another. */
+function withoutPending({ pending, unsent }) {
+  const left = pending?.queued.filter(
+    (queued) => !unsent?.some((sent) => textOf(sent).includes(textOf(queued))),
+  )
+  return { pending: undefined, fileRewinds: undefined, trail: undefined, unsent: joinMessages(unsent, left) }
+}
+
+/** @type {(intent: Intent) => Transition} Before any file is touched. */
+export const begin = (intent) => from(['idle', 'pending', 'forked', 'showing'], () => ({ intent }))
+
+/** @type {(alert?: ConversationAlert) => Transition} The restore did not happen, so nothing has. */
+export const abandon = (alert) =>
+  from(['changing'], (record) => ({ intent: undefined, alert: alert ?? record.alert }))
+
+/** @type {(checkpoint: string | undefined, paths: string[], lastTurn: number) => Transition} The intent comes true. */
+export const finish = (checkpoint, paths, lastTurn) =>
+  from(['changing'], (record) => {
+    const { pending, fileRewinds, effect = {}, tell, kept } = /** @type {Intent} */ (record.intent)
+    const made = checkpoint ? [checkpoint] : []
+    const isFileRewind = tell && !pending && (!effect.undid || undoesAny(effect, fileRewinds))
+    const restores = [...(fileRewinds?.restores ?? []), ...(isFileRewind ? made : [])]
+    return {
+      ...(!pending && withoutPending(record)),
+      intent: undefined,
+      alert: undefined,
+      pending: pending && {
+        ...pending,
+        restores: [...pending.restores, ...made],
+        restored: joinFiles({ paths }, pending.restored),
+      },
+      fileRewinds: fileRewinds && restores.length > 0 ? { ...fileRewinds, lastTurn, restores } : undefined,
+      trail: { ...afterRestore(record.trail, checkpoint, effect), lastTurn },
+      notice: extendNotice(record.notice, { restored: tell ? { paths } : undefined, kept }),
+    }
+  })
+
+/** @type {(kept: FileList) => Transition} The restore that waited for the send has failed. */
+export const keepFiles = (kept) =>
+  from(['pending', 'forked'], ({ pending }) => ({
+    pending: pending && { ...pending, onSend: undefined, kept },
+  }))
+
+/** @type {(record: SessionRecord) => Pick<SessionRecord, 'held' | 'unsent'>} What the session that goes on is left with. */
+export const survivors = (record) => ({
+  held: orNothing(record.held?.filter(({ turn = 0 }) => turn < (record.pending?.turn ?? 0))),
+  unsent: withoutPending(record).unsent,
+})
+
+/** @type {(news: News) => Transition} The turns are cut. */
+export const commit = (news) =>
+  from(['pending'], (record) => ({
+    ...withoutPending(record),
+    ...survivors(record),
+    notice: extendNotice(record.notice, news),
+  }))
+
+/** @type {(inherited: ReturnType<typeof survivors>, news: News) => Transition} In the fork, just before `handOver`. */
+export const takeOver = ({ held, unsent }, news) =>
+  from(ANY, (record) => ({
+    held: joinMessages(record.held, held),
+    unsent: joinMessages(record.unsent, unsent),
+    notice: extendNotice(record.notice, news),
+  }))
+
+/** @type {(alert?: ConversationAlert) => Transition} The conversation goes on with all its turns. The files stay restored. */
+export const letGo = (alert) =>
+  from(['pending', 'forked'], (record) => ({
+    ...withoutPending(record),
+    notice: extendNotice(record.notice, { restored: record.pending?.restored }),
+    alert: alert ?? record.alert,
+  }))
+
+/** @type {Transition} The conversation goes on in the fork. */
+export const handOver = from(['forked'], (record) => ({
+  ...letGo()(record),
+  held: undefined,
+  unsent: undefined,
+}))
+
+/** @type {(origin: string) => Transition} A new fork shows the rewind that `origin` keeps. */
+export const show = (origin) => from(['idle'], () => ({ origin }))
+
+/** @type {Transition} It no longer does. */
+export const detach = from(ANY, () => ({ origin: undefined }))
+
+/** @type {(copy: Pick<SessionRecord, 'pending' | 'trail' | 'fileRewinds'>) => Transition} A new branch starts as a copy. */
+export const adopt = (copy) => from(['idle'], () => copy)
+
+/** @type {(effect: Effect, rewind: { restores: string[] } | undefined) => boolean} */
+const undoesAny = ({ undid }, rewind) => Boolean(undid?.some((id) => rewind?.restores.includes(id)))
+
+/**
+ * Something other than a rewind of this session has restored files. If that undid a restore of the rewind, it is part
+ * of the rewind from now on, so that the two cancel out when the rewind is taken back.
+ * @type {(checkpoint: string | undefined, effect: Effect) => Transition}
+ */
+export const restoredOtherwise = (checkpoint, effect) =>
+  from(ANY, ({ trail, pending, fileRewinds }) => {
+    if (!trail || !checkpoint) return {}
+    /** @type {<Rewind extends { restores: string[] }>(rewind?: Rewind) => Rewind | undefined} */
+    const joined = (rewind) =>
+      rewind && undoesAny(effect, rewind) ? { ...rewind, restores: [...rewind.restores, checkpoint] } : rewind
+    return {
+      trail: { ...trail, ...afterRestore(trail, checkpoint, effect) },
+      pending: joined(pending),
+      fileRewinds: joined(fileRewinds),
+    }
+  })
+
+/** @type {(restores: string[]) => Transition} */
+export const passOver = (restores) =>
+  from(ANY, ({ foreignRestores = [] }) => ({
+    foreignRestores: orNothing([...new Set([...foreignRestores, ...restores])]),
+  }))
+
+/** @type {(held: Held[]) => Transition} */
+export const hold = (held) => from(ANY, (record) => ({ held: joinMessages(record.held, held) }))
+
+/** @type {(news: News) => Transition} The model hears it at its next step. */
+export const tell = (news) => from(ANY, ({ notice }) => ({ notice: extendNotice(notice, news) }))
+
+/** @type {Transition} */
+export const dropNotice = from(ANY, () => ({ notice: undefined }))
+
+/** @type {(prompts: Dsh[]) => Transition} DSH has taken them from its inbox, and has yet to log them. */
+export const keepUnsent = (prompts) => from(ANY, ({ unsent }) => ({ unsent: joinMessages(unsent, prompts) }))
+
+/** @type {(id: string) => Transition} */
+export const dropUnsent = (id) =>
+  from(ANY, ({ unsent }) => ({ unsent: orNothing(unsent?.filter((prompt) => prompt.id !== id)) }))
+
+/** @type {(alert: ConversationAlert | undefined) => Transition} */
+export const setAlert = (alert) => from(ANY, () => ({ alert }))
+
+/**
+ * Drops what the log has made obsolete. It comes before every read, and every other transition.
+ * @type {(log: { has(messageId: string): boolean, lastTurn: number }) => Transition}
+ */
+export const followLog = ({ has, lastTurn }) =>
+  from(ANY, ({ held, notice, unsent, pending, intent, trail, fileRewinds }) => {
+    /** @type {<Part extends { lastTurn: number }>(part?: Part) => Part | undefined} A held wake-up counts as a turn. */
+    const current = (part) =>
+      (trail && (pending || intent)) || part?.lastTurn === lastTurn ? part : undefined
+    return {
+      held: orNothing(held?.filter(({ message }) => !has(message.id))),
+      unsent: orNothing(unsent?.filter(({ id }) => !has(id))),
+      notice: notice && !has(notice.id) ? notice : undefined,
+      fileRewinds: current(fileRewinds),
+      ...(pending && !trail ? completed(pending, lastTurn) : { trail: current(trail) }),
+    }
+  })
+
+/** @type {(pending: Pending, lastTurn: number) => Partial<SessionRecord>} Older records lack `trail` and `choices`. */
+function completed(pending, lastTurn) {
+  const { turn, withFiles, onSend, kept, restores } = pending
+  const by = restores.at(-1)
+  const left = kept.paths.length > 0 ? { paths: kept.paths, count: kept.paths.length } : undefined
+  const at = withFiles && !onSend ? { turn, left, by } : by ? { mixed: /** @type {const} */ (true), by } : {}
+  const choices = withFiles ? { turn, leftOut: kept.paths.map((path) => ({ path })), also: [] } : undefined
+  return { trail: { lastTurn, at, restores: [] }, pending: { choices, ...pending } }
+}
