@@ -168,7 +168,7 @@ test('with the store gone, the chat can still be rewound and brought back', asyn
   const session = await threeTurns(shared.dsh)
   await ok(session, 'rewind', { turn: 3 })
   fs.rmSync((await ok(session, 'timeline')).store.dir, { recursive: true })
-  assert.notEqual((await session.post('redo')).status, 200)
+  await refused(session, 'redo', {}, 'NO_POINT')
   assert.equal((await view(session)).pending.turn, 3)
   await ok(session, 'redo', { mode: 'chat' })
   assert.match(notices(await hears(session, 'FOUR', ALL))[0], /"a"/)

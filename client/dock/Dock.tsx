@@ -12,9 +12,8 @@ import { useApp, useText } from '../state/app.ts'
 import { useStore } from '../state/store.ts'
 import css from './dock.module.css'
 import { KeptDrafts } from './KeptDrafts.tsx'
-import { Rewound } from './Rewound.tsx'
-
-const PATHS_IN_ALERT = 5
+import { listPaths, Rewound } from './Rewound.tsx'
+import { Unsent } from './Unsent.tsx'
 
 /** Keeps the composer and the session on screen in step with rewinds that a command or another tab made. */
 function useFollowRewinds({ sessionId, useInput }: SessionProps, view: ConversationView | undefined) {
@@ -44,7 +43,6 @@ function Alert({
 }) {
   const app = useApp()
   const t = useText()
-  const listed = paths.slice(0, PATHS_IN_ALERT).join(', ') + (paths.length > PATHS_IN_ALERT ? ', …' : '')
 
   function dismiss() {
     call('dismiss', { sessionId }).then(
@@ -62,7 +60,7 @@ function Alert({
         </Button>
       }
     >
-      {code === 'FILES_KEPT' ? t('alert.FILES_KEPT', { paths: listed }) : t(`alert.${code}`)}
+      {code === 'FILES_KEPT' ? t('alert.FILES_KEPT', { paths: listPaths(paths) }) : t(`alert.${code}`)}
       <Details message={message} />
     </Note>
   )
@@ -80,8 +78,19 @@ function Panels(props: SessionProps) {
   const busy = useStore(session.busy)
   useFollowRewinds(props, view)
 
-  const { pending, alert, working, rewoundIn } = view ?? {}
-  if (!(interrupted || alert || progress || pending || working || rewoundIn || drafts.length > 0)) return null
+  const { pending, alert, working, rewoundIn, branchFiles, unsent } = view ?? {}
+  const parts = [
+    interrupted,
+    alert,
+    progress,
+    pending,
+    working,
+    rewoundIn,
+    branchFiles,
+    unsent,
+    drafts.length,
+  ]
+  if (!parts.some(Boolean)) return null
   return (
     <div className={css.dock}>
       {interrupted ? (
@@ -115,6 +124,23 @@ function Panels(props: SessionProps) {
             </Button>
           </div>
         )}
+        {branchFiles && !working && (
+          <div className={css.row} data-turnback="branch-files">
+            <IconBranchOutlineRegular size={14} />
+            <span className={css.text}>{t('dock.branchFiles')}</span>
+            <Button
+              variant="outline"
+              size="sm"
+              disabled={busy}
+              onClick={() => app.askOnlyIfNeeded(sessionId, { kind: 'redo' })}
+            >
+              {t('action.takeBack')}
+            </Button>
+          </div>
+        )}
+        {unsent?.map((prompt) => (
+          <Unsent key={prompt.id} sessionId={sessionId} prompt={prompt} />
+        ))}
         <KeptDrafts composer={session.composer} drafts={drafts} />
       </div>
     </div>

@@ -4,6 +4,7 @@ import type { PendingRewind } from '../../host/wire.js'
 import { TextButton } from '../parts/controls.tsx'
 import { UndoIcon } from '../parts/icons.tsx'
 import { useApp, useText } from '../state/app.ts'
+import type { Translate } from '../text/index.ts'
 import css from './dock.module.css'
 
 /** A longer list starts folded, so that it does not cover the chat. */
@@ -15,7 +16,42 @@ interface RewoundProps {
   working: boolean
 }
 
-export function Rewound({ sessionId, pending: { turns, files, origin, held }, working }: RewoundProps) {
+const PATHS_NAMED = 5
+
+export const listPaths = (paths: string[]) =>
+  paths.slice(0, PATHS_NAMED).join(', ') + (paths.length > PATHS_NAMED ? ', …' : '')
+
+function whereFilesAre(t: Translate, { files, filesTurn = 0, left }: PendingRewind): string {
+  if (files === 'partly') return t('dock.files.partly', { n: left?.count ?? 0 })
+  if (files === 'elsewhere') return t('dock.files.elsewhere', { turn: filesTurn })
+  return t(`dock.files.${files}`)
+}
+
+/** Never folded away: the next prompt would run on files that are not what the chat shows. */
+function Mismatch({ sessionId, pending: { turn, files, left }, working }: RewoundProps) {
+  const app = useApp()
+  const t = useText()
+  if (files === 'restored' || files === 'untouched' || files === 'on-send') return null
+  const leftAlone = left && t('dock.left', { paths: listPaths(left.paths) })
+  const text = [files !== 'partly' && t('dock.mismatch'), leftAlone].filter(Boolean).join(' ')
+  return (
+    <div className={css.turn} data-turnback="mismatch">
+      <span className={css.text} title={text}>
+        {text}
+      </span>
+      <TextButton
+        disabled={working}
+        onClick={() => app.ask(sessionId, { kind: 'rewind', turn, mode: 'files' })}
+      >
+        {t('dock.reviewFiles')}
+      </TextButton>
+    </div>
+  )
+}
+
+export function Rewound(props: RewoundProps) {
+  const { sessionId, pending, working } = props
+  const { turns, origin, held } = pending
   const app = useApp()
   const t = useText()
   const [toggled, setToggled] = useState<boolean>()
@@ -30,7 +66,7 @@ export function Rewound({ sessionId, pending: { turns, files, origin, held }, wo
           <UndoIcon size={14} />
           <span className={css.title}>{t('dock.rewound', { n: turns.length })}</span>
           <span className={css.aside} role="status">
-            {t(working ? 'dock.working' : `dock.files.${files}`)}
+            {working ? t('dock.working') : whereFilesAre(t, pending)}
           </span>
           <IconChevronUpOutlineRegular size={14} className={css.chevron} />
         </button>
@@ -38,6 +74,7 @@ export function Rewound({ sessionId, pending: { turns, files, origin, held }, wo
           {t('dock.restoreAll')}
         </Button>
       </div>
+      <Mismatch {...props} />
       {open && (
         <>
           <ol className={css.turns}>

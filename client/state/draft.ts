@@ -6,7 +6,8 @@ import { call } from './api.ts'
 /** Where the host has an attachment. */
 export interface Source {
   sessionId: string
-  turn: number
+  turn?: number
+  unsent?: string
   index: number
 }
 

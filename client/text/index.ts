@@ -2,6 +2,7 @@
 import type { Dispose, Locale } from '../dsh/types.ts'
 import { chat } from './chat.ts'
 import { dialog } from './dialog.ts'
+import { dock } from './dock.ts'
 import { drafts } from './drafts.ts'
 import { files } from './files.ts'
 import { settings } from './settings.ts'
@@ -20,6 +21,7 @@ interface Entry {
 const dictionary = {
   ...chat,
   ...dialog,
+  ...dock,
   ...drafts,
   ...files,
   ...settings,

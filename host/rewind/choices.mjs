@@ -40,8 +40,9 @@ export function selectionFor(request, { pending, fileRewinds }, turn) {
 export function choicesIn({ plan: { turn, files, leftOut = [] }, preview, outside = [] }, { skip = [] }) {
   if (turn === undefined || !files) return undefined
   const kept = preview?.files.filter(({ skipped, resolution }) => skipped || resolution === 'keep') ?? []
+  /** @type {Choices['leftOut']} */
   const rows = [...skip.map((path) => ({ path })), ...leftOut, ...kept, ...outside]
-  const byPath = new Map(rows.map((row) => [row.path, 'oldPath' in row ? row.oldPath : undefined]))
+  const byPath = new Map(rows.map((row) => [row.path, row.oldPath]))
   return {
     turn,
     leftOut: [...byPath].map(([path, oldPath]) => ({ path, oldPath })),

@@ -80,12 +80,15 @@ export function createPerformer(host, records, intents, { withKeeper }) {
     if (!mayWrite) return
     host.guards.requireWritable(keeper)
     if (plan.onSend) return
-    requireNoConflict(planned)
-    if (request.stopOthers) await host.guards.stopOthers(keeper)
+    if (request.stopOthers) {
+      requireNoConflict(planned)
+      await host.guards.stopOthers(keeper)
+    }
     await host.guards.requireQuiet(
       keeper,
       (agent) => agent === keeper.agent || workOf(host, keeper, stops).some(({ id }) => id === agent.id),
     )
+    requireNoConflict(planned)
   }
 
   /** @type {(action: Action, asked: Request, keeper: Scope, record: SessionRecord, arrival: Arrival) => Promise<RewindReply>} */
