@@ -26,7 +26,7 @@ pub struct Handle(Arc<Folder>);
 
 struct Folder {
     file: File,
-    /// Verbatim. Only links are read and made by path, since Win32 alone knows their format.
+    /// Verbatim. For links, since Win32 alone knows their format, and for renames on a network share.
     path: PathBuf,
     listing: Mutex<()>,
 }
@@ -191,7 +191,14 @@ impl Handle {
             _ => {}
         }
         into.displace(new_name, |semantics| {
-            nt::rename(&self.open_itself(name, DELETE)?, &into.0.file, &wide, semantics)
+            let renamed = nt::rename(&self.open_itself(name, DELETE)?, &into.0.file, &wide, semantics);
+            match (renamed, semantics) {
+                // A network share may refuse any rename that is relative to a folder's handle (MS-FSCC).
+                (Err(error), Semantics::Classic) if nt::is_unsupported(&error) => {
+                    fs::rename(self.path_of(name)?, into.path_of(new_name)?)
+                }
+                (other, _) => other,
+            }
         })
     }
 

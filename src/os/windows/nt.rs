@@ -12,10 +12,11 @@ use std::ptr::{null, null_mut};
 use windows_sys::Wdk::Foundation::OBJECT_ATTRIBUTES;
 use windows_sys::Wdk::Storage::FileSystem::{
     FILE_DISPOSITION_DELETE, FILE_DISPOSITION_IGNORE_READONLY_ATTRIBUTE, FILE_DISPOSITION_POSIX_SEMANTICS,
-    FILE_INFORMATION_CLASS, FILE_RENAME_IGNORE_READONLY_ATTRIBUTE, FILE_RENAME_POSIX_SEMANTICS,
-    FILE_RENAME_REPLACE_IF_EXISTS, FILE_SYNCHRONOUS_IO_NONALERT, FileBasicInformation,
-    FileDispositionInformation, FileDispositionInformationEx, FileRenameInformation, FileRenameInformationEx,
-    NtCreateFile, NtSetInformationFile,
+    FILE_INFORMATION_CLASS, FILE_NAMES_INFORMATION, FILE_OPEN, FILE_OPEN_NO_RECALL, FILE_OPEN_REPARSE_POINT,
+    FILE_RENAME_IGNORE_READONLY_ATTRIBUTE, FILE_RENAME_POSIX_SEMANTICS, FILE_RENAME_REPLACE_IF_EXISTS,
+    FILE_SYNCHRONOUS_IO_NONALERT, FileBasicInformation, FileDispositionInformation,
+    FileDispositionInformationEx, FileNamesInformation, FileRenameInformation, FileRenameInformationEx,
+    NtCreateFile, NtQueryDirectoryFileEx, NtSetInformationFile,
 };
 use windows_sys::Win32::Foundation::{
     ERROR_FILE_NOT_FOUND, ERROR_INVALID_FUNCTION, ERROR_INVALID_PARAMETER, ERROR_NO_MORE_FILES,
@@ -24,10 +25,10 @@ use windows_sys::Win32::Foundation::{
 };
 use windows_sys::Win32::Storage::FileSystem::{
     BY_HANDLE_FILE_INFORMATION, FILE_ATTRIBUTE_NORMAL, FILE_ATTRIBUTE_READONLY, FILE_ATTRIBUTE_TAG_INFO,
-    FILE_BASIC_INFO, FILE_FULL_DIR_INFO, FILE_INFO_BY_HANDLE_CLASS, FILE_READ_ATTRIBUTES, FILE_SHARE_DELETE,
-    FILE_SHARE_READ, FILE_SHARE_WRITE, FileAttributeTagInfo, FileBasicInfo, FileFullDirectoryInfo,
-    FileFullDirectoryRestartInfo, GetFileInformationByHandle, GetFileInformationByHandleEx,
-    GetVolumeInformationByHandleW, SYNCHRONIZE,
+    FILE_BASIC_INFO, FILE_FULL_DIR_INFO, FILE_ID_INFO, FILE_INFO_BY_HANDLE_CLASS, FILE_LIST_DIRECTORY,
+    FILE_READ_ATTRIBUTES, FILE_SHARE_DELETE, FILE_SHARE_READ, FILE_SHARE_WRITE, FileAttributeTagInfo,
+    FileBasicInfo, FileFullDirectoryInfo, FileFullDirectoryRestartInfo, FileIdInfo,
+    GetFileInformationByHandle, GetFileInformationByHandleEx, GetVolumeInformationByHandleW, SYNCHRONIZE,
 };
 use windows_sys::Win32::System::IO::IO_STATUS_BLOCK;
 
@@ -110,6 +111,12 @@ pub fn identity(file: &File) -> io::Result<BY_HANDLE_FILE_INFORMATION> {
     check(unsafe { GetFileInformationByHandle(file.as_raw_handle(), &mut info) }).map(|()| info)
 }
 
+/// All 128 bits of a file's id. FAT and older network shares have none.
+pub fn long_id(file: &File) -> io::Result<u128> {
+    let mut info = FILE_ID_INFO::default();
+    query(file, FileIdInfo, &mut info).map(|()| u128::from_le_bytes(info.FileId.Identifier))
+}
+
 pub fn basics(file: &File) -> io::Result<FILE_BASIC_INFO> {
     let mut info = FILE_BASIC_INFO::default();
     query(file, FileBasicInfo, &mut info).map(|()| info)
@@ -164,6 +171,44 @@ pub fn list(folder: &File, mut each: impl FnMut(OsString, u32, u32)) -> io::Resu
             }
         }
     }
+}
+
+/// Whether anything in a cloud folder is on this disk. Unlike `list`, this asks the cloud nothing.
+pub fn has_local_entries(folder: &File) -> io::Result<bool> {
+    const RESTART: u32 = 0x1;
+    const ONE_ENTRY: u32 = 0x2;
+    const ON_DISK_ONLY: u32 = 0x8;
+    #[repr(C)]
+    struct Entry {
+        start: FILE_NAMES_INFORMATION,
+        rest_of_name: [u16; 256],
+    }
+    let folder =
+        open(folder, &[], FILE_LIST_DIRECTORY, FILE_OPEN, FILE_OPEN_REPARSE_POINT | FILE_OPEN_NO_RECALL)?;
+    let mut entry = Entry { start: FILE_NAMES_INFORMATION::default(), rest_of_name: [0; _] };
+    // Only a drive's root lacks `.` and `..`, and that is no cloud folder. So the third entry decides.
+    for flags in [RESTART, 0, 0] {
+        // SAFETY: no more than the size of `entry` is written, and the handle is synchronous.
+        let status = unsafe {
+            NtQueryDirectoryFileEx(
+                folder.as_raw_handle(),
+                null_mut(),
+                None,
+                null(),
+                &mut IO_STATUS_BLOCK::default(),
+                (&raw mut entry).cast(),
+                size_of::<Entry>() as u32,
+                FileNamesInformation,
+                flags | ONE_ENTRY | ON_DISK_ONLY,
+                null(),
+            )
+        };
+        match check_status(status) {
+            Err(error) if is_any(&error, &[ERROR_NO_MORE_FILES, ERROR_FILE_NOT_FOUND]) => return Ok(false),
+            other => other?,
+        }
+    }
+    Ok(true)
 }
 
 /// How a name is taken from the file that has it.

@@ -39,9 +39,19 @@ pub fn kind_on_disk(attributes: u32, tag: u32) -> Kind {
     }
 }
 
-fn kind_of(attributes: u32, tag: u32) -> Kind {
-    let elsewhere = attributes & (FILE_ATTRIBUTE_RECALL_ON_DATA_ACCESS | FILE_ATTRIBUTE_OFFLINE) != 0;
-    if elsewhere { Kind::Placeholder } else { kind_on_disk(attributes, tag) }
+/// On a folder these attributes mean only that some of it is elsewhere. One with anything on this disk is listed
+/// whole, which fetches names but no contents: a name left out would later pass for a new file.
+fn kind_of(attributes: u32, tag: u32, has_local_entries: impl FnOnce() -> bool) -> Kind {
+    match kind_on_disk(attributes, tag) {
+        kind if attributes & (FILE_ATTRIBUTE_RECALL_ON_DATA_ACCESS | FILE_ATTRIBUTE_OFFLINE) == 0 => kind,
+        Kind::Folder if has_local_entries() => Kind::Folder,
+        _ => Kind::Placeholder,
+    }
+}
+
+/// On ReFS only the 128-bit id is unique, and both halves are small counters. On NTFS the upper half is 0.
+fn inode_of(long_id: u128) -> u64 {
+    long_id as u64 ^ ((long_id >> 64) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15)
 }
 
 /// From Windows' 100 ns steps since 1601.
@@ -56,10 +66,11 @@ pub fn of(file: &File) -> io::Result<Stat> {
     let tag = if attributes & FILE_ATTRIBUTE_REPARSE_POINT == 0 { 0 } else { nt::reparse_tag(file)? };
     let join = |high: u32, low: u32| u64::from(high) << 32 | u64::from(low);
     let is_folder = attributes & FILE_ATTRIBUTE_DIRECTORY != 0;
+    let long_id = nt::long_id(file).ok().filter(|id| ![0, u128::MAX].contains(id));
     Ok(Stat {
-        kind: kind_of(attributes, tag),
+        kind: kind_of(attributes, tag, || nt::has_local_entries(file).unwrap_or(false)),
         stamp: Stamp {
-            inode: join(info.nFileIndexHigh, info.nFileIndexLow),
+            inode: long_id.map_or(join(info.nFileIndexHigh, info.nFileIndexLow), inode_of),
             size: join(info.nFileSizeHigh, info.nFileSizeLow),
             modified: nanoseconds(times.LastWriteTime),
             // FAT has no change time.
@@ -98,6 +109,20 @@ fn only_reparse_points_that_hold_their_own_bytes_are_files_and_folders() {
         ("an online-only file whose reparse point is disguised", 0x40_0020, 0, Kind::Placeholder),
         ("an online-only folder", 0x40_0410, 0x9000_E01A, Kind::Placeholder),
     ] {
-        assert_eq!(kind_of(attributes, tag), kind, "{what}");
+        assert_eq!(kind_of(attributes, tag, || false), kind, "{what}");
     }
+}
+
+#[test]
+fn a_cloud_folder_that_is_partly_on_this_disk_is_entered() {
+    assert_eq!(kind_of(0x40_0410, 0x9000_E01A, || true), Kind::Folder);
+    assert_eq!(kind_of(0x40_1620, 0x9000_601A, || true), Kind::Placeholder);
+}
+
+#[test]
+fn files_whose_ids_differ_in_either_half_are_told_apart() {
+    let ids =
+        (0x600..0x700).flat_map(|folder: u128| (0..0x100).map(move |file| inode_of(folder << 64 | file)));
+    assert_eq!(ids.collect::<std::collections::HashSet<_>>().len(), 0x10000);
+    assert_eq!(inode_of(0x0005_0000_0000_1234), 0x0005_0000_0000_1234);
 }
