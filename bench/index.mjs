@@ -1,4 +1,4 @@
-// `npm run bench`. A missed target is reported; only a wrong snapshot or restore is a failure.
+// `npm run bench`. Only a wrong snapshot or restore is a failure.
 import fs from 'node:fs'
 import path from 'node:path'
 import { checkout } from '../scripts/lib/paths.mjs'

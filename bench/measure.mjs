@@ -8,6 +8,7 @@ import { dsh } from './sections/dsh.mjs'
 import { footprint } from './sections/footprint.mjs'
 import { growth } from './sections/growth.mjs'
 import { history } from './sections/history.mjs'
+import { proportion } from './sections/proportion.mjs'
 import { race } from './sections/race.mjs'
 import { scaling } from './sections/scaling.mjs'
 import { folderTree, linuxTree } from './trees.mjs'
@@ -30,8 +31,10 @@ export async function measure(options) {
 
   /** @type {Tree[]} */
   const trees = []
-  if (options.folder) trees.push(await folderTree(options.folder))
-  else for (const name of options.trees) trees.push(await linuxTree(name))
+  if (options.sections.some((section) => section !== 'proportion')) {
+    if (options.folder) trees.push(await folderTree(options.folder))
+    else for (const name of options.trees) trees.push(await linuxTree(name))
+  }
   results.trees = trees.map(({ name, files, bytes }) => ({ name, files, bytes }))
 
   for (const tree of RACE_SECTIONS.some((row) => options.sections.includes(row)) ? trees : []) {
@@ -48,6 +51,7 @@ export async function measure(options) {
     results.figures.push(...(await section(tree, options)))
     save()
   }
+  if (options.sections.includes('proportion')) results.proportions = await proportion(options)
   remove(scratchDir)
   save()
   console.error(`Took ${Math.round((Date.now() - Date.parse(date)) / 1000)} s. The results are in ${file}\n`)

@@ -1,10 +1,10 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { parseArgs } from 'node:util'
-import { ROWS } from './targets.mjs'
+import { ROWS } from './rows.mjs'
 
 export const RACE_SECTIONS = ROWS.map((row) => row.id)
-const SECTIONS = [...RACE_SECTIONS, 'fsck', 'growth', 'footprint', 'history', 'scaling', 'dsh']
+const SECTIONS = [...RACE_SECTIONS, 'fsck', 'growth', 'footprint', 'history', 'scaling', 'dsh', 'proportion']
 
 export const USAGE = `Usage: npm run bench -- [options] [folder]
 
@@ -14,10 +14,12 @@ Measures on Debian's Linux source, or on a copy of the folder.
   --sections a,b        against git, on each tree: ${RACE_SECTIONS.join(', ')}
                         on the largest tree: growth, footprint, scaling, dsh
                         on the smallest tree: history
+                        on awkward workspaces of its own: proportion
                         fsck checks the stores that the other sections made
   --peers git,tuned     or none, to time the engine alone
   --rounds N            in place of each section's own number
   --turns N             in place of growth's 200 and history's 2,000
+  --shrink N            divide the sizes in proportion by N
   --no-build            use the build that is there; so does TURNBACK_LINK=1
   --chart               draw docs/images/speed.svg
   --from FILE           print, or draw, an earlier run's results`
@@ -60,6 +62,7 @@ export function readOptions() {
       peers: text,
       rounds: text,
       turns: text,
+      shrink: text,
       from: text,
       'no-build': flag,
       chart: flag,
@@ -78,5 +81,6 @@ export function readOptions() {
     peers: values.peers === 'none' ? [] : choose('peers', values.peers, ['git', 'tuned']),
     rounds: count('rounds', values.rounds),
     turns: count('turns', values.turns),
+    shrink: count('shrink', values.shrink),
   }
 }

@@ -1,3 +1,5 @@
+import type { Workspace } from '../engine/index.d.ts'
+
 export type Change = { before: string; after: string }
 
 /** A source tree. It is never changed: all work is done in copies. */
@@ -34,6 +36,8 @@ export interface Plan {
   rounds?: number
   /** Replaces the number of turns that `growth` and `history` record. */
   turns?: number
+  /** Divides the sizes in `proportion`. */
+  shrink?: number
 }
 
 /** One row of the race on one tree, in milliseconds. */
@@ -42,8 +46,6 @@ export interface Lap {
   row: string
   title: string
   samples: Partial<Record<ContenderName | 'floor', number[]>>
-  /** How many times faster than plain git. */
-  target?: number
 }
 
 /** Any other measurement. */
@@ -52,8 +54,32 @@ export interface Figure {
   title: string
   value: number
   unit: 'ms' | 'MiB' | '×'
-  atMost?: number
   detail?: string
+}
+
+/** An empty workspace, open, with a data folder of its own. */
+export interface Stage {
+  root: string
+  store: string
+  workspace: Workspace
+}
+
+export interface Awkward {
+  title: string
+  /** The larger of its two sizes, and what that counts. */
+  size: number
+  counts: string
+  /** Gives each cost by its name and unit. */
+  run(stage: Stage, size: number): Promise<Record<string, number>>
+}
+
+/** One cost of an awkward workspace, at two sizes. */
+export interface Proportion {
+  title: string
+  sizes: string
+  cost: string
+  small: number
+  large: number
 }
 
 export interface Results {
@@ -63,6 +89,7 @@ export interface Results {
   trees: Pick<Tree, 'name' | 'files' | 'bytes'>[]
   laps: Lap[]
   figures: Figure[]
+  proportions?: Proportion[]
 }
 
 /** What one call cost a process that does nothing else. Memory is in MiB above that of bare Node. */

@@ -7,11 +7,10 @@ import { quiet } from '../timing.mjs'
 
 /**
  * The engine in a process of its own, where the benchmark's memory and work cannot be taken for its.
- * @param {Tree} tree
  * @param {string} root
  * @param {string} store
  */
-export function isolatedEngine(tree, root, store) {
+export function isolatedEngine(root, store) {
   const child = fork(new URL('probe.mjs', import.meta.url), { execArgv: ['--expose-gc'] })
   const exited = once(child, 'exit')
   /** Every call so far, by its title. @type {[string, Cost][]} */
@@ -31,8 +30,8 @@ export function isolatedEngine(tree, root, store) {
     costs,
     measure,
     load: () => measure('loading', 'load', { root, store }),
-    /** Edits files, and takes the edits back. @param {number} count */
-    async editAndRestore(count) {
+    /** Edits files, and takes the edits back. @param {Tree} tree @param {number} count */
+    async editAndRestore(tree, count) {
       const { value: before } = await measure('nothing changed', 'snapshot')
       editFiles(root, pickFiles(tree, count, costs.length), `step ${costs.length}`)
       const files = `${count.toLocaleString('en')} files`

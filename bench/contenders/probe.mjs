@@ -19,6 +19,7 @@ const calls = {
   },
   snapshot: (options) => engine.snapshot(options),
   restore: (change) => engine.restore(change),
+  ask: async ({ method, request }) => void (await Reflect.get(await engine.workspace(), method)(request)),
   maintain: async () => (await engine.workspace()).maintain({ full: true }),
   async rest() {
     globalThis.gc?.()

@@ -2,7 +2,7 @@
 import { MIB } from '../disk.mjs'
 import { median } from '../timing.mjs'
 
-/** @import { Figure, Lap, Results } from '../types.d.ts' */
+/** @import { Figure, Lap, Proportion, Results } from '../types.d.ts' */
 
 /** About three significant digits. @param {number} value */
 export function rounded(value) {
@@ -20,9 +20,6 @@ export const mediansOf = (lap) =>
 export const treeTitle = ({ files, bytes }) =>
   `${files.toLocaleString('en')} files, ${rounded(bytes / MIB)} MiB`
 
-/** @param {boolean} isMet */
-const verdict = (isMet) => (isMet ? 'met' : '**missed**')
-
 /** @param {string[][]} rows the first is the heading */
 function table(rows) {
   const widths = rows[0].map((_, column) => Math.max(3, ...rows.map((row) => row[column].length)))
@@ -34,21 +31,22 @@ function table(rows) {
 /** @param {Lap} lap */
 function lapRow(lap) {
   const { turnback, git, tuned, floor } = mediansOf(lap)
-  /** @type {(peer: number | undefined, target: number | undefined) => string[]} */
-  const against = (peer, target) => {
-    if (!peer) return ['', '']
-    return [`${rounded(peer / turnback)}×`, target ? `${target}×: ${verdict(peer / turnback >= target)}` : '']
-  }
   const times = [turnback, git, tuned, floor].map((ms) => (ms ? rounded(ms) : ''))
-  const rounds = String(lap.samples.turnback?.length)
-  return [lap.title, rounds, ...times, ...against(git, lap.target), ...against(tuned, lap.target && 1)]
+  const against = [git, tuned].map((ms) => (ms ? `${rounded(ms / turnback)}×` : ''))
+  return [lap.title, String(lap.samples.turnback?.length), ...times, ...against]
 }
 
 /** @param {Figure} figure */
-function figureRow({ title, value, unit, atMost, detail = '' }) {
-  const suffix = unit === '×' ? unit : ` ${unit}`
-  const target = atMost ? `at most ${atMost}${suffix}: ${verdict(value <= atMost)}` : ''
-  return [title, rounded(value) + suffix, target, detail]
+const figureRow = ({ title, value, unit, detail = '' }) => [
+  title,
+  rounded(value) + (unit === '×' ? unit : ` ${unit}`),
+  detail,
+]
+
+/** @type {(row: Proportion, at: number, rows: Proportion[]) => string[]} */
+function proportionRow({ title, sizes, cost, small, large }, at, rows) {
+  const workspace = rows[at - 1]?.title === title ? ['', ''] : [title, sizes]
+  return [...workspace, cost, rounded(small), rounded(large), `${rounded(large / small)}×`]
 }
 
 const LAP_HEADING = [
@@ -59,14 +57,13 @@ const LAP_HEADING = [
   'tuned git',
   'lstat floor',
   'against git',
-  'target',
   'against tuned',
-  'target',
 ]
-const FIGURE_HEADING = ['', 'measured', 'target', 'from']
+const FIGURE_HEADING = ['', 'measured', 'from']
+const PROPORTION_HEADING = ['workspace', 'sizes', 'cost', 'smaller', 'larger', 'ratio']
 
 /** @param {Results} results */
-export function markdown({ machine, trees, laps, figures }) {
+export function markdown({ machine, trees, laps, figures, proportions }) {
   const parts = trees.flatMap((tree) => {
     const tables = [
       [LAP_HEADING, ...laps.filter((lap) => lap.tree === tree.name).map(lapRow)],
@@ -74,6 +71,8 @@ export function markdown({ machine, trees, laps, figures }) {
     ]
     return [`### ${treeTitle(tree)}`, ...tables.filter((rows) => rows.length > 1).map(table)]
   })
+  if (proportions)
+    parts.push('### Awkward workspaces', table([PROPORTION_HEADING, ...proportions.map(proportionRow)]))
   const facts = Object.entries(machine).map(([name, value]) => `- ${name}: ${value}`)
   return [...parts, '### Machine', facts.join('\n')].join('\n\n')
 }

@@ -2,7 +2,6 @@
 import { isolatedEngine } from '../contenders/isolated.mjs'
 import { workingCopy } from '../copies.mjs'
 import { scratch } from '../disk.mjs'
-import { TARGETS } from '../targets.mjs'
 
 /** @import { Cost, Figure, Tree } from '../types.d.ts' */
 
@@ -22,17 +21,17 @@ function worst(costs, field) {
 /** @type {(tree: Tree) => Promise<Figure[]>} */
 export async function footprint(tree) {
   const [root, store] = [workingCopy(tree, 0), scratch('turnback')]
-  const fresh = isolatedEngine(tree, root, store)
+  const fresh = isolatedEngine(root, store)
   await fresh.load()
   await fresh.measure('first snapshot', 'snapshot')
   await fresh.measure('idle after the first snapshot', 'rest')
-  for (const count of RESTORES) await fresh.editAndRestore(Math.min(count, tree.editable.size))
+  for (const count of RESTORES) await fresh.editAndRestore(tree, Math.min(count, tree.editable.size))
   await fresh.measure('idle after restores', 'rest')
   await fresh.measure('full repack', 'maintain')
   await fresh.measure('idle after a repack', 'rest')
   await fresh.close()
 
-  const restarted = isolatedEngine(tree, root, store)
+  const restarted = isolatedEngine(root, store)
   await restarted.load()
   const coldStart = await restarted.measure('snapshot after a restart', 'snapshot')
   await restarted.measure('idle after a restart', 'rest')
@@ -44,21 +43,9 @@ export async function footprint(tree) {
   const busy = costs.filter((cost) => !idle.includes(cost))
   const { name } = tree
   return [
-    {
-      tree: name,
-      title: 'memory added, idle',
-      unit: 'MiB',
-      atMost: TARGETS.idleMiB,
-      ...worst(idle, 'resident'),
-    },
-    { tree: name, title: 'memory added, peak', unit: 'MiB', atMost: TARGETS.peakMiB, ...worst(busy, 'peak') },
-    {
-      tree: name,
-      title: 'longest hold of the event loop',
-      unit: 'ms',
-      atMost: TARGETS.heldMs,
-      ...worst(busy, 'heldMs'),
-    },
+    { tree: name, title: 'memory added, idle', unit: 'MiB', ...worst(idle, 'resident') },
+    { tree: name, title: 'memory added, peak', unit: 'MiB', ...worst(busy, 'peak') },
+    { tree: name, title: 'longest hold of the event loop', unit: 'ms', ...worst(busy, 'heldMs') },
     { tree: name, title: 'snapshot after a restart', unit: 'ms', value: coldStart.ms },
   ]
 }

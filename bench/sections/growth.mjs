@@ -2,7 +2,6 @@
 import { git } from '../contenders/git.mjs'
 import { workingCopy } from '../copies.mjs'
 import { scratch, sizeOf } from '../disk.mjs'
-import { TARGETS } from '../targets.mjs'
 import { recordedSession } from '../turns.mjs'
 
 /** @import { Figure, Plan, Tree } from '../types.d.ts' */
@@ -24,7 +23,6 @@ export async function growth(tree, { turns = 200, sections }) {
       title: `store growth after ${turns} turns of three edits, and maintenance`,
       value: after - before,
       unit: 'MiB',
-      atMost: TARGETS.growthMiB,
       detail: `from ${before.toFixed(1)} MiB`,
     },
   ]

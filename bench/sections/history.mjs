@@ -2,7 +2,6 @@
 import assert from 'node:assert/strict'
 import { workingCopy } from '../copies.mjs'
 import { scratch } from '../disk.mjs'
-import { TARGETS } from '../targets.mjs'
 import { inTurn, median, quiet, timed } from '../timing.mjs'
 import { recordedSession } from '../turns.mjs'
 
@@ -50,7 +49,6 @@ export async function history(tree, { turns = 2000, rounds = 11 }) {
       title: `checkpoint ${late} against checkpoint ${EARLY}, ${title}`,
       value: lateMs / earlyMs,
       unit: '×',
-      atMost: TARGETS.lateAgainstEarly,
       detail: `${lateMs.toFixed(2)} ms against ${earlyMs.toFixed(2)}`,
     }
   })

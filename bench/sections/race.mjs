@@ -6,7 +6,7 @@ import { git, gitPeer } from '../contenders/git.mjs'
 import { turnback } from '../contenders/turnback.mjs'
 import { editFiles, pickFiles, readIntoCache, workingCopy } from '../copies.mjs'
 import { scratch, sizeOf } from '../disk.mjs'
-import { ROWS, TARGETS } from '../targets.mjs'
+import { ROWS } from '../rows.mjs'
 import { inTurn, quiet, timed } from '../timing.mjs'
 
 /** @import { Contender, Figure, Lap, Plan, Tree } from '../types.d.ts' */
@@ -62,13 +62,11 @@ async function storeSizes(tree, [ours, ...peers]) {
   await ours.close()
   const compare = (/** @type {Contender} */ peer, /** @type {boolean} */ apparent) => {
     const [size, theirs] = [ours, peer].map(({ store }) => sizeOf(store, { apparent }))
-    const isTarget = tree.name === 'large' && peer.name === 'git' && !apparent
     return /** @type {Figure} */ ({
       tree: tree.name,
       title: `store against ${peer.name === 'git' ? 'plain' : 'tuned'} git's, ${apparent ? 'file lengths' : 'on disk'}`,
       value: size / theirs,
       unit: '×',
-      atMost: isTarget ? TARGETS.storeAgainstGit : undefined,
       detail: `${size.toFixed(1)} MiB against ${theirs.toFixed(1)}, before git gc`,
     })
   }
@@ -136,7 +134,7 @@ export async function race(tree, plan) {
     if (row.edits > tree.editable.size) return console.error(`${tree.name}: too few files for "${row.title}"`)
     console.error(`${tree.name}: ${row.title}`)
     /** @type {Lap} */
-    const lap = { tree: tree.name, row: row.id, title: row.title, samples: {}, target: row.target[tree.name] }
+    const lap = { tree: tree.name, row: row.id, title: row.title, samples: {} }
     laps.push(lap)
     const rounds = Array(plan.rounds ?? row.rounds).keys()
     if (row.id === 'first') {

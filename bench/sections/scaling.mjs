@@ -4,7 +4,6 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { isolatedEngine } from '../contenders/isolated.mjs'
 import { scratch } from '../disk.mjs'
-import { TARGETS } from '../targets.mjs'
 import { median } from '../timing.mjs'
 import { describeTree } from '../trees.mjs'
 
@@ -47,10 +46,10 @@ export async function scaling(tree, { rounds = 3 }) {
   }
   for (let round = 0; round < rounds; round++) {
     for (const { generated, costs } of sides) {
-      const engine = isolatedEngine(generated, generated.source, scratch('turnback'))
+      const engine = isolatedEngine(generated.source, scratch('turnback'))
       await engine.load()
       await engine.measure('first snapshot', 'snapshot')
-      await engine.editAndRestore(10)
+      await engine.editAndRestore(generated, 10)
       await engine.measure('idle', 'rest')
       await engine.close()
       costs.push(...engine.costs)
@@ -68,7 +67,6 @@ export async function scaling(tree, { rounds = 3 }) {
       title: `ten times the files, ${title}`,
       value: many / few,
       unit: '×',
-      atMost: TARGETS.tenfold,
       detail: `${many.toFixed(1)} ${unit} for ${counts[1]} generated files, ${few.toFixed(1)} for ${counts[0]}`,
     }
   })

@@ -1,0 +1,9 @@
+/** The rows of the race. */
+export const ROWS = [
+  { id: 'first', title: 'first snapshot', edits: 0, rounds: 3 },
+  { id: 'unchanged', title: 'nothing changed, full scan', edits: 0, rounds: 11 },
+  { id: 'changed', title: 'ten files changed, full scan', edits: 10, rounds: 11 },
+  { id: 'quick', title: 'ten files changed, quick', edits: 10, rounds: 11 },
+  { id: 'restore10', title: 'preview and restore of 10 files', edits: 10, rounds: 5 },
+  { id: 'restore1000', title: 'preview and restore of 1,000 files', edits: 1000, rounds: 3 },
+]
