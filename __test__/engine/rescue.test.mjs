@@ -1,0 +1,57 @@
+// The manual's recipe for rescuing files, pasted into a shell with no engine running.
+import assert from 'node:assert/strict'
+import { spawnSync } from 'node:child_process'
+import fs from 'node:fs'
+import path from 'node:path'
+import test from 'node:test'
+import { link, readTree } from './support/disk.mjs'
+import { needs } from './support/needs.mjs'
+import { scene } from './support/scene.mjs'
+import { session } from './support/turns.mjs'
+
+const manual = fs.readFileSync(new URL('../../docs/store.md', import.meta.url), 'utf8')
+const recipe = [...manual.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block).join('')
+
+/** Git would leave out or rewrite most of these, if it were allowed to. */
+const FILES = {
+  '.gitattributes': 'tests export-ignore\nversion export-subst\n*.c text eol=crlf ident\n',
+  'src/main.c': '/* $Id$ */\nint main;\n',
+  'tests/a test.txt': 'one\ntwo\n',
+  version: '$Format:%H$\n',
+  shortcut: link('version'),
+}
+/** The variables that say where the stores are, and where that is under the home folder. */
+const PLACES = {
+  'the usual home': [() => ({}), '.dsh/plugins/turnback'],
+  DSH_HOME: [(home) => ({ DSH_HOME: `${home}/my dsh` }), 'my dsh/plugins/turnback'],
+  DSH_TURNBACK_DIR: [(home) => ({ DSH_TURNBACK_DIR: `${home}/stores` }), 'stores'],
+}
+
+for (const [place, [variables, under]] of Object.entries(PLACES)) {
+  test(`the recipe rescues what a turn deleted, from ${place}`, needs('git', 'posix'), async (t) => {
+    const s = await scene(t, { ...FILES, '../my project 2/other': '1' }, { under: 'my project' })
+    const home = path.join(s.base, 'home')
+    const dataDir = path.join(home, under)
+    await s.restart({ dataDir })
+    const other = await s.open({ dataDir, root: s.path('../my project 2') })
+    await other.snapshot()
+    const main = session(s)
+    await main.turn({ notes: 'kept by maintenance' })
+    await s.ws.maintain()
+    const before = s.tree()
+    await main.turn({ src: null, tests: null, version: 'oops' })
+    const after = s.tree()
+    await Promise.all([s.ws.close(), other.close()])
+
+    fs.writeFileSync(path.join(home, '.gitconfig'), '[core]\n\tautocrlf = true\n')
+    const env = { PATH: process.env.PATH, HOME: home, TMPDIR: home, ...variables(home) }
+    const { status, stdout, stderr } = spawnSync('sh', { cwd: s.root, env, input: recipe, encoding: 'utf8' })
+    assert.deepEqual({ status, stderr }, { status: 0, stderr: '' })
+    const [all, one] = [...stdout.matchAll(/^Rescued to (.*)$/gm)].map(([, folder]) => folder)
+    assert.deepEqual(readTree(all), before)
+    assert.equal(fs.readFileSync(path.join(one, 'src/main.c'), 'utf8'), FILES['src/main.c'])
+    assert.deepEqual(fs.readdirSync(one), ['src'])
+    assert.match(stdout, /src\/main\.c +\| +2 --/)
+    assert.deepEqual(s.tree(), after)
+  })
+}
