@@ -1,26 +1,32 @@
-// The engine and the host explain a failure in English, and that text is stored. The replies and the page both put it
-// into Chinese here, sentence by sentence. `{}` stands for a name or a number, and `$1` is the first of them.
+// The engine and the host explain a failure in English, and that text is stored with checkpoints. The replies and the
+// page both put it into Chinese here, sentence by sentence. A sentence that is not listed stays as it is.
+import { SENTENCES } from './zh-sentences.mjs'
 
-const SENTENCES = {
-  "{} has the pattern {}, which is not relative to the workspace's root.":
-    '$1 中的规则 $2 不是相对于工作区根目录的路径。',
-  '{} has the pattern {}, which can match nothing: check its brackets.':
-    '$1 中的规则 $2 无法匹配任何文件，请检查括号。',
-}
+const SENTENCE_END = String.raw`(?<stop>\.(?: +|$)|$)`
+/** @type {Record<string, string>} */
+const HOLES = { '{}': '(.+?)', '{number}': String.raw`(\d+)`, '{quoted}': String.raw`("(?:\\.|[^"\\])*")` }
+const QUOTED = new RegExp(`^${HOLES['{quoted}']}$`)
 
-const PATTERNS = Object.entries(SENTENCES).map(([english, chinese]) => {
-  const literal = english.replace(/[.*+?^$()|[\]\\]/g, '\\$&')
-  return { pattern: new RegExp(`^${literal.replaceAll('{}', '(.+?)')}(?: +|$)`), chinese }
-})
+// Those that start with an open hole go last, since it could take in a whole sentence.
+const TEMPLATES = Object.entries(SENTENCES)
+  .sort(([one], [other]) => Number(one.startsWith('{}')) - Number(other.startsWith('{}')))
+  .map(([english, chinese]) => {
+    const pattern = english.replace(/[.*+?^$()|[\]\\]/g, '\\$&').replace(/{\w*}/g, (hole) => HOLES[hole])
+    return { pattern: new RegExp(`^${pattern}${SENTENCE_END}`), chinese }
+  })
 
 /**
  * @param {string} message
  * @returns {string}
  */
 export function detailInChinese(message) {
-  for (const { pattern, chinese } of PATTERNS) {
+  if (QUOTED.test(message)) return message
+  for (const { pattern, chinese } of TEMPLATES) {
     const match = message.match(pattern)
-    if (match) return match[0].replace(pattern, chinese) + detailInChinese(message.slice(match[0].length))
+    if (!match) continue
+    const sentence = chinese.replace(/\$(\d)/g, (_, hole) => detailInChinese(match[hole]))
+    return `${sentence}${match.groups?.stop ? '。' : ''}${detailInChinese(message.slice(match[0].length))}`
   }
-  return message
+  const [, unknown, rest] = message.match(/^(.*?\. +)(.+)$/) ?? []
+  return rest ? unknown + detailInChinese(rest) : message
 }

@@ -1,0 +1,231 @@
+/**
+ * The sentences of failures and warnings, without their full stops, and the phrases that fill them. Braces are holes, and
+ * `$1` is what stood in the first. Where two could match, the first wins.
+ * @type {Record<string, string>}
+ */
+export const SENTENCES = {
+  // Settings
+  '{} has the pattern {}, which {}': '$1 中的规则 $2 $3',
+  "is not relative to the workspace's root": '不是工作区之内的相对路径',
+  'can match nothing: check its brackets': '无法匹配任何文件，请检查括号',
+  '{} has UTF-16 text in it, which git does not read': '$1 使用 UTF-16 编码，git 无法读取',
+  'Save it as UTF-8': '请改存为 UTF-8',
+  'Turnback is switched off': 'Turnback 已关闭',
+  'Turnback is switched off by its `enabled` setting': 'Turnback 已通过 enabled 设置关闭',
+  'Turnback was off when the turn began': '这一轮开始时 Turnback 处于关闭状态',
+
+  // Limits
+  'The workspace has more than {} files, the limit set by maxFiles':
+    '工作区的文件超过了 maxFiles 规定的 $1 个',
+  'The largest folders found: {}': '最大的目录：$1',
+  '{quoted} ({}), {}': '$1（$2）、$3',
+  '{quoted} ({})': '$1（$2）',
+  'the root itself ({})': '根目录本身（$1）',
+  '{number} files': '$1 个文件',
+  'Add folders to exclude, raise maxFiles, or open a smaller folder':
+    '请把目录加入 exclude、调高 maxFiles，或打开较小的目录',
+  'The workspace, at {}, does not fit in maxStoreBytes ({})': '工作区共 $1，超出了 maxStoreBytes（$2）',
+  'A snapshot of {}, beside those that must be kept, does not fit in maxStoreBytes ({})':
+    '$1 的快照加上必须保留的快照，超出了 maxStoreBytes（$2）',
+  'Add folders to exclude, raise maxStoreBytes, or take the names off old checkpoints':
+    '请把目录加入 exclude、调高 maxStoreBytes，或去掉旧检查点的名称',
+  'A snapshot of {} would leave the disk of dataDir nearly full: {} has {} free':
+    '$1 的快照会使 dataDir 所在的磁盘接近写满：$2 仅剩 $3',
+  'Free some space, move dataDir, or add folders to exclude':
+    '请释放空间、更换 dataDir，或把目录加入 exclude',
+  "The store reached maxStoreBytes ({}), so this workspace's oldest {} dropped":
+    '存储已达到 maxStoreBytes（$1），因此删除了此工作区最早的$2',
+  'checkpoint was': '检查点',
+  '{number} checkpoints were': ' $1 个检查点',
+  'snapshot was': '快照',
+  '{number} snapshots were': ' $1 个快照',
+  'To keep more, raise maxStoreBytes or add folders to exclude':
+    '如需保留更多，请调高 maxStoreBytes，或把目录加入 exclude',
+  'the snapshot took longer than timeoutMs ({} ms)': '快照用时超过了 timeoutMs（$1 毫秒）',
+  'snapshots keep failing or outlasting timeoutMs, so tools no longer wait for them':
+    '快照接连失败或超过 timeoutMs，工具已不再等待',
+  'the store of {} has not answered for {} s': '$1 的存储已有 $2 秒没有响应',
+  'Planning the restore took longer than timeoutMs': '规划恢复的用时超过了 timeoutMs',
+
+  // The disk and the store
+  'Could not compare two versions of a file: {}': '无法比较文件的两个版本：$1',
+  'Could not start a thread: {}': '无法启动线程：$1',
+  'Could not open the workspace {}: {}': '无法打开工作区 $1：$2',
+  'Could not open the folder of {}: {}': '无法打开 $1 所在的目录：$2',
+  'Could not measure the free space of {}: {}': '无法获取 $1 的剩余空间：$2',
+  'Could not set the mode of {}: {}': '无法设置 $1 的权限：$2',
+  'Could not make the link {}: {}': '无法创建链接 $1：$2',
+  'Could not {} {}: {}': '无法$1 $2：$3',
+  read: '读取',
+  write: '写入',
+  create: '创建',
+  list: '列出',
+  lock: '锁定',
+  remove: '删除',
+  replace: '替换',
+  sync: '同步',
+  tidy: '整理',
+  move: '移动',
+  '{} (os error {})': '$1（系统错误 $2）',
+  'Permission denied': '没有权限',
+  'Operation not permitted': '不允许此操作',
+  'No space left on device': '磁盘空间不足',
+  'Disk quota exceeded': '超出磁盘配额',
+  'Read-only file system': '文件系统为只读',
+  'No such file or directory': '文件或目录不存在',
+  'Not a directory': '不是目录',
+  'Is a directory': '是一个目录',
+  'Directory not empty': '目录不为空',
+  'File exists': '文件已存在',
+  'File name too long': '文件名过长',
+  'Device or resource busy': '设备或资源正被占用',
+  'Too many open files': '打开的文件过多',
+  'Input/output error': '读写错误',
+  'it has been replaced by a link': '它已被链接取代',
+  'something else has taken its place': '它的位置已被其他内容占用',
+  'it is a cloud folder that has not been downloaded': '它是尚未下载的云端目录',
+  'this system does not make symbolic links': '此系统不支持创建符号链接',
+  'Windows allows symbolic links only in Developer Mode, or to an administrator':
+    'Windows 只允许管理员或在开发者模式下创建符号链接',
+  'The snapshot store is damaged: {}': '快照存储已损坏：$1',
+  'a pack is missing': '缺少一个数据包',
+  'a snapshot is missing': '缺少一个快照',
+  'a new pack is unreadable': '新的数据包无法读取',
+  'the journal of a restore is unreadable': '恢复日志无法读取',
+  'object {} is missing': '缺少对象 $1',
+  'object {} does not read back as it was written': '对象 $1 的内容与写入时不一致',
+  'New snapshots are not affected': '新的快照不受影响',
+  "Part of this turn's record in the store is damaged": '这一轮在存储中的记录已部分损坏',
+  'The store in {} has format {}, from a newer dsh-turnback':
+    '$1 中的存储格式为 $2，来自更新版本的 dsh-turnback',
+  'Upgrade the plugin to use it': '请升级插件后再使用',
+  'A newer dsh-turnback wrote {}': '$1 由更新版本的 dsh-turnback 写入',
+  'Upgrade the plugin': '请升级插件',
+  "The workspace {} is dataDir or DSH's home, which snapshots never cover":
+    '工作区 $1 是 dataDir 或 DSH 的主目录，快照不会包含它',
+  'root {} is not a folder': '工作区 $1 不是目录',
+  'The workspace has been closed': '工作区已关闭',
+  'The engine met a fault of its own: {}': '引擎内部出错：$1',
+  '{} is not on the disk of the computer that runs DSH': '$1 不在运行 DSH 的电脑上',
+  '{} no longer exists, so its store can only be deleted': '$1 已不存在，其存储只能删除',
+  'dsh-turnback has no engine that loads on {}, so nothing is protected':
+    'dsh-turnback 没有能在 $1 上加载的引擎，因此无法提供保护',
+  'Releases have one for {} and {} (glibc), {} and {}': '发行版支持 $1、$2（glibc）、$3 和 $4',
+  'To build it, install Rust and a C compiler, run {} in a checkout, and install the packed file':
+    '如需自行构建，请安装 Rust 和 C 编译器，在源码目录中运行 $1，再安装打好的包',
+
+  // Checkpoints
+  'this session has no checkpoint of turn {}': '本会话没有第 $1 轮的检查点',
+  'this session has no checkpoint {}': '本会话没有检查点 $1',
+  'This session has no checkpoint {}': '本会话没有检查点 $1',
+  'This store has no snapshot {}': '存储中没有快照 $1',
+  'It may have expired': '它可能已过期',
+  'Checkpoint {} has expired': '检查点 $1 已过期',
+  'Checkpoint {} has no changes by the call {}': '检查点 $1 中没有调用 $2 的改动',
+  'This checkpoint has no snapshot': '该检查点没有快照',
+  'No snapshot was taken of this turn': '这一轮没有快照',
+  'Turn {} has no checkpoint: it has expired, or was never recorded':
+    '第 $1 轮没有检查点：它已过期，或从未记录',
+  'Turn {} was not protected, so its changes cannot be undone': '第 $1 轮未受保护，其改动无法撤销',
+  '{} was not protected, so its changes cannot be undone': '$1 未受保护，其改动无法撤销',
+  'turn {} was not protected: {}': '第 $1 轮未受保护：$2',
+
+  // Previews and restores
+  'Nothing was changed': '未做任何改动',
+  'Nothing was changed: preview again': '未做任何改动，请重新预览',
+  'Preview again': '请重新预览',
+  '{} has changed since the preview': '$1 在预览之后有变化',
+  '{} has been changed since': '$1 之后又被修改过',
+  '{} cannot go back, because something else stands in its place': '$1 无法还原，原位置已被其他内容占用',
+  '{} cannot go back, because what stands in its place cannot be stored':
+    '$1 无法还原，原位置的现有内容无法备份',
+  '{} was moved in from a place that snapshots do not cover, so it is the only copy':
+    '$1 是从保护范围之外移入的，这是唯一的一份',
+  '{} is a mount point, which cannot be replaced': '$1 是挂载点，无法替换',
+  '{} is a database that {} has open': '$1 是数据库，正被 $2 使用',
+  '{} is in conflict: resolve it as keep or overwrite, or leave it out':
+    '$1 存在冲突，请选择保留、覆盖或跳过',
+  'There are {} more conflicts': '另有 $1 处冲突',
+  'Keep it, overwrite it or leave it out': '请选择保留、覆盖或跳过',
+  'Keep it or leave it out': '请选择保留或跳过',
+  'Stop that, or leave it out': '请先停止该程序，或跳过它',
+  'There is no {} in these changes or in the workspace': '这些改动和工作区中都没有 $1',
+  'Folders are separated by /': '目录之间请用 / 分隔',
+  '{} is not a path inside the workspace': '$1 不是工作区之内的路径',
+  '{} cannot be skipped: this restore does not list it': '无法跳过 $1：这次恢复不涉及它',
+  '{} is not the token of a current preview': '$1 不是当前有效的预览令牌',
+  "The preview {} has been used, has expired or is not this session's":
+    '预览 $1 已被使用、已过期，或不属于本会话',
+  'That preview has expired, was used, or is not for this request': '该预览已过期、已被使用，或与此请求不符',
+  'That token does not belong to a preview of turn {}': '该令牌不属于第 $1 轮的预览',
+  'The session has changed since that preview': '预览之后会话有变化',
+  'an earlier restore was interrupted': '之前的一次恢复被中断',
+  'An earlier restore was interrupted, and files may be half restored':
+    '之前的一次恢复被中断，文件可能只恢复了一部分',
+  'This store holds an interrupted restore': '该存储中有一次被中断的恢复',
+  'Run recover first': '请先运行 recover',
+  'Run recover': '请运行 recover',
+  'Taking the restore back failed too': '回滚这次恢复也失败了',
+  'The interrupted restore could not be taken back: check your files': '被中断的恢复无法回滚，请检查你的文件',
+  'session {} is read-only': '会话 $1 是只读的',
+  'an agent is at work in this folder: {}': '有智能体正在这个目录中工作：$1',
+  '{}, in another DSH process': '$1（在另一个 DSH 进程中）',
+  'no session {} of this DSH process works in this folder': '此 DSH 进程中没有在这个目录工作的会话 $1',
+  'there is no session {} that can be opened': '找不到可以打开的会话 $1',
+  'there is no store with the key {}': '没有键为 $1 的存储',
+
+  // Rewinds
+  'This session has no turn {}': '本会话没有第 $1 轮',
+  'Nothing comes after turn {}': '第 $1 轮之后没有内容',
+  'Turn {} has been rewound': '第 $1 轮已被回退',
+  'Reopen it to go back there': '如需回到那里，请重新打开它',
+  'Turn {} has no checkpoint, so only the chat can be reopened': '第 $1 轮没有检查点，因此只能重新打开对话',
+  'This session has no such committed rewind': '本会话没有这次已提交的回退',
+  'There is no rewind or undo to take back since the last turn': '上一轮之后没有可以取消的回退或撤销',
+  'Only files can be rewound: {}': '只能回退文件：$1',
+  'the setting conversation.enabled is off': 'conversation.enabled 设置已关闭',
+  'the setting conversation.mode': 'conversation.mode 设置',
+  'this DSH profile has no web host': '此 DSH 配置没有网页端',
+  'this DSH has no session loader to rehearse a cut on': '此 DSH 没有可用于预演回退的会话加载器',
+  "the session's log has format {}": '会话日志的格式为 $1',
+  'turn {} has been compacted': '第 $1 轮已被压缩',
+  'a subagent is rewound with its session': '子智能体随所属会话一起回退',
+  'That is a subagent': '这是子智能体',
+  'Rewind its session, {}': '请回退它所属的会话 $1',
+  'The running turn did not stop': '正在进行的这一轮没有停止',
+  'The job {} did not stop': '后台任务 $1 没有停止',
+  'The subagent {} did not stop': '子智能体 $1 没有停止',
+  'Nothing was rewound; try again': '未做任何回退，请重试',
+  'The conversation cannot be cut: {}': '无法回退对话：$1',
+  "DSH's loader refuses the change: {}": 'DSH 的加载器拒绝了这次改动：$1',
+  'DSH could not fork the session: {}': 'DSH 无法创建分支会话：$1',
+  'The rewind could not be saved: {}': '回退未能保存：$1',
+  'The files were not restored: {}': '文件未能恢复：$1',
+  'Some files were edited since, or are not covered, and were left as they are':
+    '有些文件之后被修改过或不受保护，因此未改动',
+  'Your prompt is queued: take the rewind back, then send again':
+    '你的消息仍在队列中，请先取消回退再重新发送',
+  'Nothing was compacted, as a rewind is still pending': '回退尚未提交，因此没有压缩',
+  'A rewind was interrupted, and the conversation was left as it was': '回退被中断，对话保持不变',
+  'Run /time_machine recover to put the files back as they were, then rewind again':
+    '请运行 /time_machine recover 让文件回到原样，再重新回退',
+  'Its files may have been restored: run /time_machine list to see':
+    '文件可能已经恢复，可用 /time_machine list 查看',
+  'The conversation went on while the plugin was off, so the rewind was dropped':
+    '插件停用期间对话仍在继续，因此回退已取消',
+  'Its files stay restored; the timeline can undo that': '文件仍是回退后的状态，可在时光机中撤销',
+  '{} is damaged, so any pending rewind of this session is lost': '$1 已损坏，本会话尚未提交的回退已丢失',
+  'That prompt has no attachment {}': '那条消息没有附件 $1',
+
+  // What was typed
+  'there is no subcommand {}': '没有子命令 $1',
+  'there is no option {}': '没有选项 $1',
+  '--keep and --overwrite exclude each other': '--keep 和 --overwrite 不能同时使用',
+  '--skip needs a path': '--skip 后面需要一个路径',
+  'label is longer than {} characters': '名称不能超过 $1 个字符',
+  '{} is not expected here': '这里不应出现 $1',
+  '{} is missing': '缺少 $1',
+  '{} must be a whole number from {}, not {}': '$1 必须是不小于 $2 的整数，不能是 $3',
+  '{} must be one of {}, not {}': '$1 必须是 $2 之一，不能是 $3',
+  '{} must be made of letters, digits, _ and -, not {}': '$1 只能包含字母、数字、_ 和 -，不能是 $2',
+}
