@@ -11,6 +11,7 @@ mod progress;
 mod restore;
 mod scan;
 mod settings;
+mod sqlite;
 mod store;
 #[cfg(test)]
 mod tests;

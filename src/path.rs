@@ -1,6 +1,6 @@
 //! Workspace paths: raw bytes, relative to the root, with `/`. The root itself is the empty path.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use unicode_normalization::UnicodeNormalization;
 
@@ -65,6 +65,20 @@ pub fn names(path: &[u8]) -> impl Iterator<Item = &[u8]> {
 /// The folders above a path, outermost first, without the root.
 pub fn ancestors(path: &[u8]) -> impl DoubleEndedIterator<Item = &[u8]> {
     path.iter().enumerate().filter(|(_, byte)| **byte == b'/').map(|(slash, _)| &path[..slash])
+}
+
+/// All the folders above these paths, without the root. Each is visited once, however many lie below it.
+pub fn all_ancestors<'a>(paths: impl IntoIterator<Item = &'a [u8]>) -> BTreeSet<&'a [u8]> {
+    let mut folders = BTreeSet::new();
+    for path in paths {
+        ancestors(path).rev().find(|folder| !folders.insert(*folder));
+    }
+    folders
+}
+
+/// Whether `path` is this folder, or lies inside it.
+pub fn is_within(path: &[u8], folder: &[u8]) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| folder.is_empty() || matches!(rest, [] | [b'/', ..]))
 }
 
 /// The entries of a map that lie inside a folder.

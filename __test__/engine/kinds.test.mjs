@@ -26,9 +26,10 @@ const split = (tree, isApart) => {
 const isGit = (name) => name.startsWith('x/.git')
 const isX = (name) => name.split('/')[0] === 'x'
 
-/** What an undo must leave. It never makes or removes a `.git`, nor touches what one side did not cover. */
+/** What an undo must leave. It never makes or removes a `.git`, nor touches an ignored file that it has not stored. */
 function expected(from, to, before, after) {
-  const isApart = [from, to].includes('ignored file') ? isX : isGit
+  const wasStored = ['file', 'executable', 'link'].includes(from) && to === 'ignored file'
+  const isApart = [from, to].includes('ignored file') && !wasStored ? isX : isGit
   const holder = to === 'repository' ? { x: after.x } : {}
   return { ...split(before, isApart)[0], ...holder, ...split(after, isApart)[1] }
 }

@@ -4,7 +4,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import test from 'node:test'
 import { blobId, manyFiles, walk } from './support/disk.mjs'
-import { assertSound } from './support/git.mjs'
+import { assertSound, storedPaths } from './support/git.mjs'
 import { has, needs } from './support/needs.mjs'
 import { seeded } from './support/random.mjs'
 import { remote } from './support/remote.mjs'
@@ -52,14 +52,89 @@ test(
   },
 )
 
-test('an undo past maxFiles says to raise it, and then works', async (t) => {
+test('an undo works past maxFiles, while snapshots are refused', async (t) => {
   const s = await scene(t)
   const change = await s.change(manyFiles(30, 'x'))
   await s.ws.configure({ maxFiles: 10 })
-  await s.refuses(() => s.undo(change), { code: 'LIMIT_EXCEEDED', message: /raise maxFiles/ })
-  await s.ws.configure({ maxFiles: 100 })
+  await assert.rejects(s.snapshot(), { code: 'LIMIT_EXCEEDED', message: /raise maxFiles/ })
   await s.undo(change)
   assert.deepEqual(Object.keys(s.tree()), ['a'])
+})
+
+test('a turn that takes the workspace past maxFiles is undone, and so is an earlier one', async (t) => {
+  const s = await scene(t, { a: '1' }, { maxFiles: 10 })
+  const main = session(s)
+  const first = await main.turn({ a: '2' })
+  const second = await main.turn(manyFiles(30, 'x'))
+  const { protection, problem } = await s.ws.status()
+  assert.deepEqual(
+    [second.protection, protection, problem.code],
+    ['protected', 'unprotected', 'LIMIT_EXCEEDED'],
+  )
+  await assert.rejects(main.begin(), { code: 'LIMIT_EXCEEDED' })
+  await main.restore({ undo: [first.id] })
+  assert.deepEqual([s.read('a'), s.read('d0/f0')], ['1', 'x 0\n'])
+  await main.restore({ undo: [second.id] })
+  assert.deepEqual(Object.keys(s.tree()), ['a'])
+})
+
+test('an undo far past maxStoreBytes stores only the files that it concerns', needs('posix'), async (t) => {
+  const s = await scene(t, { a: '1', 'd/b': '1' }, { maxStoreBytes: 8 * MIB })
+  const main = session(s)
+  const turn = await main.turn({ a: '2', 'd/b': null, 'new/c': '1' })
+  const videos = manyFiles(30, '', 'new/videos/')
+  s.write(videos)
+  for (const name of Object.keys(videos)) fs.truncateSync(s.path(name), 60 * MIB)
+  const undone = await main.restore({ undo: [turn.id] })
+  assert.deepEqual([s.read('a'), s.read('d/b'), s.exists('new/c')], ['1', '1', false])
+  assert.equal(fs.statSync(s.path('new/videos/d0/f0')).size, 60 * MIB)
+  if (has('git')) assert.deepEqual(await storedPaths(s.ws, undone.before), ['a', 'new/c'])
+  await main.restore({ undo: [undone.checkpoint] })
+  assert.deepEqual([s.read('a'), s.exists('d/b'), s.read('new/c')], ['2', false, '1'])
+})
+
+for (const restarts of [false, true]) {
+  test(`a workspace that a turn deleted is made again${restarts ? ', after a restart' : ''}`, async (t) => {
+    const s = await scene(t, { a: '1', 'd/b': '2' })
+    const [main, before] = [session(s), s.tree()]
+    const turn = await main.turn(() => fs.rmSync(s.root, { recursive: true }))
+    assert.deepEqual([turn.protection, turn.fileCount], ['protected', 2])
+    if (restarts) await s.restart()
+    await main.preview({ fromTurn: 1 })
+    assert.equal(fs.existsSync(s.root), false, 'a preview writes nothing')
+    await main.restore({ fromTurn: 1 })
+    assert.deepEqual(s.tree(), before)
+    await s.roundTrip({ a: '3' })
+  })
+}
+
+test('a deleted workspace is not made again where its parent is gone too', async (t) => {
+  const s = await scene(t, { a: '1' }, { under: 'disk/project' })
+  const main = session(s)
+  await main.turn({ a: '2' })
+  fs.rmSync(path.dirname(s.root), { recursive: true })
+  await assert.rejects(main.restore({ fromTurn: 1 }), { code: 'IO' })
+  assert.equal(fs.existsSync(path.dirname(s.root)), false)
+})
+
+test('texts that would take long to compare are not compared, and still go back', async (t) => {
+  const numbers = () =>
+    `${[...new Uint16Array(random.bytes(400_000).buffer)].map((n) => n % 1000).join('\n')}\n`
+  const [old, regenerated] = [numbers(), numbers()]
+  const s = await scene(t, { numbers: old, edited: old })
+  const main = session(s)
+  const turn = await main.turn({ numbers: regenerated, edited: `first\n${old}last\n` })
+  assert.deepEqual(
+    turn.files.map((file) => [file.path, file.additions, file.oversized]),
+    [
+      ['edited', 2, undefined],
+      ['numbers', 0, true],
+    ],
+  )
+  s.write({ numbers: `mine\n${regenerated}` })
+  assert.deepEqual(await main.states({ fromTurn: 1 }), { edited: 'clean', numbers: 'conflict' })
+  await main.restore({ fromTurn: 1, resolve: { numbers: 'overwrite' } })
+  assert.equal(s.read('numbers'), old)
 })
 
 test('files around the sizes of buffers make a round trip', async (t) => {

@@ -199,5 +199,5 @@ test('an ignored file that is about to be written is covered from then on', asyn
   await s.snapshot({ include: ['.env', s.path('local/a'), 'local/new/c'], quick: true })
   await s.restart()
   await s.roundTrip({ '.env': 'clobbered', 'local/a': null, 'local/new/c': '1' })
-  assert.deepEqual(await s.states(await s.change({ 'local/b': '2' })), {})
+  assert.deepEqual(await s.states(await s.change({ 'local/b': '2' })), { 'local/b': 'uncovered' })
 })

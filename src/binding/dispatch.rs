@@ -64,6 +64,12 @@ impl Dispatcher {
                 let maintained = workspace.maintain(request.read()?)?;
                 request.reply(maintained)
             }),
+            (Some(workspace), "endTurn") => match guarded(|| workspace.close_turn(request.read()?)) {
+                Ok(id) => answer_in_background(workspace, reply, move |workspace| {
+                    request.reply(workspace.summarize(&id)?)
+                }),
+                Err(error) => reply(answer(|| Err(error))),
+            },
             _ => reply(answer(|| self.call(method, &mut request))),
         }
     }
@@ -137,7 +143,6 @@ fn call_workspace(workspace: &Arc<Workspace>, method: &str, request: &mut Reques
         "recover" => locked!(recover),
         "status" => locked!(status),
         "beginTurn" => step!(begin_turn),
-        "endTurn" => step!(end_turn),
         "beginCall" => step!(begin_call),
         "endCall" => step!(end_call),
         "annotate" => locked!(annotate, annotation),

@@ -4,6 +4,9 @@
 use std::fs::File;
 use std::io;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 
 use super::disk::Output;
 use super::platform::{Handle, from_bytes};
@@ -12,15 +15,67 @@ use super::{Kind, Stat, Step, step, volume_sync};
 pub struct Dir {
     handle: Handle,
     path: PathBuf,
+    landings: Mutex<Landings>,
+}
+
+/// Every so many levels of the last deep path stay open, so that the next one near it need not start at the top.
+const LEVELS_BETWEEN_LANDINGS: usize = 32;
+
+#[derive(Default)]
+struct Landings {
+    path: Vec<u8>,
+    /// Each with the length of its own path.
+    open: Vec<(usize, Arc<Handle>)>,
+}
+
+impl Landings {
+    /// The nearest one above `path`.
+    fn above(&mut self, path: &[u8]) -> Option<(usize, Arc<Handle>)> {
+        let is_above =
+            |(end, _): &(usize, _)| *end < path.len() && crate::path::is_within(path, &self.path[..*end]);
+        let count = self.open.partition_point(is_above);
+        // On Windows a folder that is held open may linger after its removal.
+        if cfg!(windows) {
+            self.open.truncate(count);
+        }
+        self.open[..count].last().cloned()
+    }
+
+    fn keep(&mut self, path: &[u8], handle: Arc<Handle>) {
+        if !crate::path::is_within(&self.path, path)
+            || self.open.last().is_none_or(|(end, _)| *end < path.len())
+        {
+            let shared =
+                self.open.partition_point(|(end, _)| crate::path::is_within(path, &self.path[..*end]));
+            self.open.truncate(shared);
+            self.open.push((path.len(), handle));
+            self.path = path.to_vec();
+        }
+    }
 }
 
 impl Dir {
+    fn new(handle: Handle, path: PathBuf) -> Self {
+        Self { handle, path, landings: Mutex::default() }
+    }
+
     pub fn open(root: &Path) -> io::Result<Self> {
         step(Step::Read, || root.to_owned())?;
         if root.is_symlink() {
             return Err(io::Error::other("it has been replaced by a link"));
         }
-        Ok(Self { handle: Handle::open(root)?, path: root.to_owned() })
+        Ok(Self::new(Handle::open(root)?, root.to_owned()))
+    }
+
+    /// Makes a folder unless it is there, durably, and never its parent.
+    pub fn create(path: &Path, mode: u16) -> io::Result<()> {
+        let Some((parent, name)) = path.parent().zip(path.file_name()).filter(|_| !path.exists()) else {
+            return Ok(());
+        };
+        let (parent, name) = (Self::open(parent)?, super::to_bytes(name));
+        parent.create_folder(&name)?;
+        parent.child(&name)?.set_mode(mode)?;
+        parent.sync()
     }
 
     pub fn path(&self) -> &Path {
@@ -33,19 +88,29 @@ impl Dir {
 
     pub fn child(&self, name: &[u8]) -> io::Result<Self> {
         step(Step::Read, || self.path_of(name))?;
-        Ok(Self { handle: self.handle.child(name)?, path: self.path_of(name) })
+        Ok(Self::new(self.handle.child(name)?, self.path_of(name)))
     }
 
     /// Opens the folder at a relative path.
     pub fn descend(&self, path: &[u8]) -> io::Result<Self> {
-        let mut handle = None;
         step(Step::Read, || self.path_of(path))?;
-        for name in crate::path::names(path) {
-            handle = Some(handle.as_ref().unwrap_or(&self.handle).child(name)?);
+        let landing = self.landings.lock().above(path);
+        let (mut end, mut handle) = landing.map_or((0, None), |(end, handle)| (end, Some(handle)));
+        for (level, name) in (1..).zip(crate::path::names(&path[end..])) {
+            let child = Arc::new(handle.as_deref().unwrap_or(&self.handle).child(name)?);
+            end += usize::from(end > 0) + name.len();
+            if level % LEVELS_BETWEEN_LANDINGS == 0 && end < path.len() {
+                self.landings.lock().keep(&path[..end], child.clone());
+            }
+            handle = Some(child);
         }
         let mut full = self.path.clone();
-        full.extend(crate::path::names(path).map(from_bytes));
-        Ok(Self { handle: handle.map_or_else(|| self.handle.reopen(), Ok)?, path: full })
+        if cfg!(windows) {
+            full.extend(crate::path::names(path).map(from_bytes));
+        } else if !path.is_empty() {
+            full.push(from_bytes(path));
+        }
+        Ok(Self::new(handle.and_then(Arc::into_inner).map_or_else(|| self.handle.reopen(), Ok)?, full))
     }
 
     pub fn own_stat(&self) -> io::Result<Stat> {

@@ -13,6 +13,7 @@ mod platform;
 #[cfg(windows)]
 #[path = "windows/mod.rs"]
 mod platform;
+mod users;
 mod volume_sync;
 #[cfg(target_os = "linux")]
 #[path = "inotify.rs"]
@@ -32,6 +33,7 @@ pub use platform::{
     is_unreadable, to_bytes, volume,
 };
 use serde::{Deserialize, Serialize};
+pub use users::{Holder, holder_of, mount_points};
 pub use watcher::Watcher;
 
 /// Stack size of our threads. Trees are walked recursively, and only touched pages cost memory.

@@ -1,14 +1,13 @@
 //! Fits the wanted entries into the tree as it is now: makes the folders that they need, removes the
 //! folders that end up empty, and finds what stands in the way.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use super::history::History;
 use crate::error::Result;
 use crate::path::{self, RelPath};
 use crate::store::folder::{USUAL_FOLDER_MODE, alike};
-use crate::store::snapshot::Browser;
-use crate::store::{Difference, Entry, Reason};
+use crate::store::{Browser, Difference, Entry, Reason};
 
 pub type Targets = BTreeMap<RelPath, Option<Entry>>;
 
@@ -76,9 +75,25 @@ impl Arranger<'_> {
         Ok(())
     }
 
-    /// The path of whatever keeps `entry` from being put at `path`.
-    pub fn obstacle(&mut self, targets: &Targets, path: &[u8], entry: Entry) -> Result<Option<RelPath>> {
-        for folder in path::ancestors(path) {
+    /// Whether a folder above `path` is there under another spelling, even if that is to go.
+    pub fn has_twin_above(&mut self, path: &[u8]) -> Result<bool> {
+        let no_targets = Targets::new();
+        path::ancestors(path)
+            .try_fold(false, |found, folder| Ok(found || self.twin(&no_targets, folder)?.is_some()))
+    }
+
+    /// The path of whatever keeps `entry` from being put at `path`. `open` are the folders that have been found
+    /// to have nothing in their way, with these targets.
+    pub fn obstacle<'p>(
+        &mut self,
+        targets: &Targets,
+        open: &mut HashSet<&'p [u8]>,
+        path: &'p [u8],
+        entry: Entry,
+    ) -> Result<Option<RelPath>> {
+        let unknown: Vec<_> =
+            path::ancestors(path).rev().take_while(|folder| !open.contains(folder)).collect();
+        for folder in unknown.into_iter().rev() {
             let found = match self.planned(targets, folder)? {
                 Some(entry) if !entry.is_folder() => Some(folder.to_vec()),
                 _ => self.twin(targets, folder)?,
@@ -86,6 +101,7 @@ impl Arranger<'_> {
             if found.is_some() {
                 return Ok(found);
             }
+            open.insert(folder);
         }
         let replaces_folder = !entry.is_folder() && self.now.get(path)?.is_some_and(Entry::is_folder);
         if replaces_folder && !self.ends_up_empty(targets, path)? {
@@ -121,9 +137,8 @@ impl Arranger<'_> {
 
     /// The edits that give the targets, parents first. Nothing may be in their way any more.
     pub fn into_edits(mut self, mut targets: Targets) -> Result<Vec<Difference>> {
-        let made =
-            targets.iter().filter(|(_, target)| target.is_some()).flat_map(|(path, _)| path::ancestors(path));
-        for folder in made.map(<[u8]>::to_vec).collect::<BTreeSet<_>>() {
+        let made = targets.iter().filter(|(_, target)| target.is_some()).map(|(path, _)| &path[..]);
+        for folder in path::all_ancestors(made).into_iter().map(<[u8]>::to_vec).collect::<Vec<_>>() {
             if self.planned(&targets, &folder)?.is_none() {
                 let mode = self.old_modes(&folder)?.first().copied().unwrap_or(USUAL_FOLDER_MODE);
                 targets.insert(folder, Some(Entry::folder(mode)));

@@ -1,24 +1,29 @@
 //! Describes a history: its files, their line counts and, on request, their patches.
 
-use std::collections::HashSet;
-
 use rayon::prelude::*;
 
+use super::budget::Budget;
 use super::history::History;
-use super::rows::{Row, rows};
-use super::text::{self, Lines};
-use crate::api::{FileDiff, FileKind, FileStatus, flag};
+use super::rows::{Named, Row, RowKind, Table};
+use super::text::{Blobs, Lines, Merged};
+use super::{hidden, losses};
+use crate::api::{FileDiff, FileKind, FileStatus, Gap, flag};
 use crate::error::Result;
-use crate::path::{self, RelPath};
-use crate::store::{Entry, Objects, Reason};
+use crate::path;
+use crate::store::{Entry, FolderId, Objects, Reason};
 
-pub fn count_lines(objects: &Objects, row: &Row, with_hunks: bool) -> Result<Lines> {
+pub struct Description {
+    pub files: Vec<FileDiff>,
+    /// Losses first.
+    pub gaps: Vec<Gap>,
+}
+
+fn count_lines(blobs: Blobs, row: &Row, with_hunks: bool) -> Result<Lines> {
     let mut lines = Lines { hunks: with_hunks.then(Vec::new), ..Lines::default() };
-    for step in row.steps().iter().filter(|_| row.status() != FileStatus::Uncovered) {
-        let (old, new) = (step.before.and_then(Entry::blob), step.after.and_then(Entry::blob));
-        if old != new {
-            lines.add(&text::load(objects, old)?, &text::load(objects, new)?)?;
-        }
+    lines.binary = matches!(row.kind, RowKind::Database(_));
+    for step in row.steps().iter().filter(|_| row.uncovered().is_none() && matches!(row.kind, RowKind::Plain))
+    {
+        lines.add(blobs, step.before.and_then(Entry::blob), step.after.and_then(Entry::blob))?;
     }
     Ok(lines)
 }
@@ -76,30 +81,58 @@ pub fn blank(path: &[u8], status: FileStatus, kind: FileKind) -> FileDiff {
     }
 }
 
-/// That a cache or a log has appeared is not worth a row. That an ignored file is gone, is.
-fn is_news(row: &Row) -> bool {
-    row.new.chain.uncovered().is_none_or(Reason::is_skip) || row.new.chain.after().is_none()
+/// The status under which the row is listed. That an ignored file has appeared is not worth one. That it is gone
+/// or overwritten, is.
+fn news(objects: &Objects, row: &Row) -> Result<Option<FileStatus>> {
+    let chain = row.new.chain;
+    if row.old.is_none() && chain.hides() && !chain.lost {
+        let has_changed = hidden::held(objects, chain.after(), chain.before())? == Some(false);
+        return Ok(has_changed.then_some(FileStatus::Modified));
+    }
+    let is_news = row.uncovered().is_none_or(Reason::is_skip) || chain.after().is_none() || chain.lost;
+    Ok(is_news.then(|| row.status()))
+}
+
+fn gap(row: &Row) -> Option<Gap> {
+    let first = row.old.unwrap_or(row.new);
+    let reason = match row.kind {
+        RowKind::Database(database) => database.uncovered(),
+        _ if row.old.is_some() => {
+            first.chain.lost.then(|| first.chain.uncovered().unwrap_or(Reason::Ignored))
+        }
+        _ => losses::gap(first.chain),
+    };
+    let (path, kind, lost) = (path::to_text(first.path), first.chain.kind(), flag(row.is_lost()));
+    reason.map(|reason| Gap { path, kind, reason: reason.name().into(), lost })
 }
 
 /// All files without patches, or those in `paths` with them.
 pub fn describe(
     objects: &Objects,
     history: &History,
-    paths: Option<&HashSet<RelPath>>,
+    paths: Option<&Named>,
     max_chars: usize,
-) -> Result<Vec<FileDiff>> {
+) -> Result<Description> {
+    let blobs = Blobs { objects, merged: &Merged::new(), budget: &Budget::for_counts() };
     let describe = |row: &Row| {
+        let Some(status) = news(objects, row)? else { return Ok(None) };
         let old = row.old.unwrap_or(row.new);
         let sides = [(old.path, old.chain.before()), (row.new.path, row.new.chain.after())];
         let sides = sides.map(|(path, entry)| entry.and_then(Entry::blob).map(|_| path));
         let outline = FileDiff {
             old_path: row.old.map(|old| path::to_text(old.path)),
             uncertain: flag(row.is_uncertain()),
-            ..blank(row.new.path, row.status(), row.new.chain.kind())
+            ..blank(row.new.path, status, row.new.chain.kind())
         };
-        Ok(with_lines(outline, count_lines(objects, row, paths.is_some())?, sides, max_chars))
+        Ok(Some(with_lines(outline, count_lines(blobs, row, paths.is_some())?, sides, max_chars)))
     };
-    let rows = rows(objects, history)?;
-    let wanted = |row: &&Row| is_news(row) && paths.is_none_or(|paths| row.is_among(paths));
-    rows.par_iter().filter(wanted).map(describe).collect()
+    let table = Table::new(objects, history, history.ends().last().unwrap_or(FolderId::EMPTY))?;
+    let mut rows = table.rows();
+    rows.retain(|row| paths.is_none_or(|paths| row.is_among(paths)));
+    let mut gaps: Vec<Gap> = rows.iter().filter_map(gap).collect();
+    gaps.sort_by_key(|gap| gap.lost.is_none());
+    Ok(Description {
+        files: rows.par_iter().map(describe).filter_map(Result::transpose).collect::<Result<_>>()?,
+        gaps,
+    })
 }

@@ -1,35 +1,69 @@
 //! Diffs and plans. A plan undoes a history on top of a snapshot of now. It reads only the store.
 
 mod arrange;
+mod assess;
+mod budget;
+mod carry;
+mod chain;
+mod databases;
 mod diff;
+mod hidden;
 mod history;
+mod losses;
 mod origins;
+mod pairing;
 mod planner;
+mod renames;
+mod request;
 mod revert;
 mod rows;
 mod text;
+mod unit;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashSet};
 
 pub use arrange::is_read_only;
-pub use diff::describe;
+pub use databases::is_database;
+pub use diff::{Description, describe};
 pub use history::History;
-pub use planner::{Request, plan};
+pub use planner::plan;
+pub use request::Request;
+pub use rows::Named;
 
 use crate::api::{FileDiff, FileState, FileStatus, PreviewFile};
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
+use crate::os::Holder;
 use crate::path::{self, RelPath};
 use crate::scan::Needs;
-use crate::store::{Difference, Entry, Objects, Oid};
+use crate::store::folder::alike;
+use crate::store::{Browser, Difference, Entry, FolderId, Move, Objects};
 
 pub struct Plan {
     pub rows: Vec<PlannedRow>,
     /// From the disk now to what is wanted, parents first.
     pub edits: Vec<Difference>,
+    /// The pairs of edits that are made by one rename, since the store does not have what they move.
+    pub moves: Vec<Move>,
     /// Blobs that the edits need and the store does not have yet.
-    pub merged: HashMap<Oid, Vec<u8>>,
+    pub merged: text::Merged,
+    /// The paths of the rows that could go back, and wholly or partly do not.
+    left: HashSet<RelPath>,
     /// What the snapshot of now must capture as well, before this plan is any good.
     pub needs: Needs,
+}
+
+/// The positions of the changes of which a plan takes something back, and of those of which it leaves something.
+pub struct Reach {
+    pub taken: BTreeSet<usize>,
+    pub left: BTreeSet<usize>,
+}
+
+pub fn in_use(path: &[u8], Holder(holder): &Holder) -> Error {
+    let (name, holder) = (path::quoted(path), holder.as_deref().unwrap_or("another program"));
+    let message = format!(
+        "{name} is a database that {holder} has open. Stop that, or leave it out. Nothing was changed."
+    );
+    Code::Conflict.error(message).at(path)
 }
 
 pub struct PlannedRow {
@@ -49,24 +83,46 @@ impl Plan {
         let Some(first) = open.next() else { return Ok(()) };
         let path = path::from_text(&first.path);
         let why = match first.reason.as_deref() {
-            Some(planner::IN_THE_WAY) => "cannot go back, because something else stands in its place",
-            Some(planner::MOVED_IN) => {
+            Some(unit::IN_THE_WAY) => "cannot go back, because something else stands in its place",
+            Some(unit::MOVED_IN) => {
                 "was moved in from a place that snapshots do not cover, so it is the only copy"
             }
-            Some(planner::CANNOT_STORE) => {
-                "cannot go back, because what stands in its place cannot be stored"
-            }
+            Some(unit::CANNOT_STORE) => "cannot go back, because what stands in its place cannot be stored",
+            Some(unit::IN_USE) => return Err(in_use(&path, &Holder(first.holder.clone()))),
+            Some(unit::MOUNTED) => "is a mount point, which cannot be replaced",
             _ => "has been changed since",
+        };
+        let ways = match first.reason.as_deref() {
+            Some(unit::CANNOT_STORE | unit::MOUNTED) => "Keep it or leave it out",
+            _ => "Keep it, overwrite it or leave it out",
         };
         let more = Some(open.count())
             .filter(|count| *count > 0)
             .map(|count| format!(" There are {count} more conflicts."));
         let message = format!(
-            "{} {why}.{} Keep it, overwrite it or leave it out. Nothing was changed.",
+            "{} {why}.{} {ways}. Nothing was changed.",
             path::quoted(&path),
             more.unwrap_or_default()
         );
         Err(Code::Conflict.error(message).at(&path))
+    }
+
+    /// How far this takes back `history`. Unless it was `planned` on all of that, only what ends up as it began counts.
+    pub fn reach(&self, objects: &Objects, history: &History, now: FolderId, planned: bool) -> Result<Reach> {
+        let (mut now, mut reach) =
+            (Browser::new(objects, now), Reach { taken: BTreeSet::new(), left: BTreeSet::new() });
+        for (path, chain) in history.chains.iter().filter(|(_, chain)| chain.uncovered().is_none()) {
+            let edit =
+                self.edits.binary_search_by(|edit| edit.path.cmp(path)).ok().map(|n| self.edits[n].after);
+            if edit.is_some() {
+                reach.taken.extend(&chain.changes);
+            }
+            let may_be_left = self.left.contains(path) || (!planned && !history.is_implied(path, chain));
+            if may_be_left && !alike(edit.map_or_else(|| now.get(path), Ok)?, chain.before()) {
+                reach.left.extend(&chain.changes);
+            }
+        }
+        Ok(reach)
     }
 
     /// Patches from the disk now to what the restore would write.
@@ -76,7 +132,7 @@ impl Plan {
         paths: &HashSet<RelPath>,
         max_chars: usize,
     ) -> Result<Vec<FileDiff>> {
-        let blobs = revert::Blobs { objects, merged: &self.merged };
+        let blobs = text::Blobs { objects, merged: &self.merged, budget: &budget::Budget::for_counts() };
         let patch = |PlannedRow { file, now, wanted }: &PlannedRow| {
             let (from, to) =
                 (path::from_text(&file.path), path::from_text(file.old_path.as_ref().unwrap_or(&file.path)));
@@ -88,7 +144,7 @@ impl Plan {
             match now.and_then(Entry::uncovered) {
                 Some(reason) => lines.oversized = reason == crate::store::Reason::TooLarge,
                 None if file.state == FileState::Uncovered => {}
-                None => lines.add(&blobs.load(old)?, &blobs.load(new)?)?,
+                None => lines.add(blobs, old, new)?,
             }
             let status = match (file.status, now, wanted) {
                 (FileStatus::Renamed | FileStatus::Uncovered, ..) => file.status,

@@ -1,9 +1,8 @@
 //! Takes one path's steps back, newest first, starting from what is on disk now.
 
-use std::collections::HashMap;
-
-use super::history::Step;
-use super::text::{self, Contents};
+use super::budget::Budget;
+use super::chain::Step;
+use super::text::{self, Blobs, Merged};
 use crate::error::Result;
 use crate::store::folder::alike;
 use crate::store::{Entry, ObjectKind, Objects, Oid};
@@ -15,30 +14,18 @@ pub enum Reverted {
     Conflict,
 }
 
-/// The store's blobs, and those that merges have made for one plan.
-pub struct Blobs<'a> {
-    pub objects: &'a Objects,
-    pub merged: &'a HashMap<Oid, Vec<u8>>,
-}
-
-impl Blobs<'_> {
-    pub fn load(&self, oid: Option<Oid>) -> Result<Contents> {
-        match oid.and_then(|oid| self.merged.get(&oid)) {
-            Some(text) => Ok(Contents::Text(text.clone())),
-            None => text::load(self.objects, oid),
-        }
-    }
-}
-
 pub struct Reverter<'a> {
     pub objects: &'a Objects,
     pub may_merge: bool,
-    pub merged: HashMap<Oid, Vec<u8>>,
+    pub merged: Merged,
+    pub budget: Budget,
 }
 
 impl Reverter<'_> {
     pub fn revert(&mut self, now: Option<Entry>, steps: &[Step]) -> Result<Reverted> {
         let (mut current, mut merged) = (now, false);
+        // Only the newest merge is held, however many steps there are.
+        let mut newest = Merged::new();
         for Step { before, after, .. } in steps.iter().rev().copied() {
             let is_folder = |entry: Option<Entry>| entry.is_some_and(Entry::is_folder);
             current = match (current, before, after) {
@@ -51,7 +38,7 @@ impl Reverter<'_> {
                 _ if is_folder(current) && is_folder(after) => before,
                 (Some(ours), Some(before), Some(after)) if self.may_merge => {
                     merged = true;
-                    match self.merge(ours, before, after)? {
+                    match self.merge(&mut newest, ours, before, after)? {
                         Some(entry) => Some(entry),
                         None => return Ok(stuck(now, steps)),
                     }
@@ -59,10 +46,11 @@ impl Reverter<'_> {
                 _ => return Ok(stuck(now, steps)),
             };
         }
+        self.merged.extend(newest);
         Ok(if merged { Reverted::Merged(current) } else { Reverted::Clean(current) })
     }
 
-    fn merge(&mut self, ours: Entry, before: Entry, after: Entry) -> Result<Option<Entry>> {
+    fn merge(&self, newest: &mut Merged, ours: Entry, before: Entry, after: Entry) -> Result<Option<Entry>> {
         let (
             Entry::File { oid: ours, mode, .. },
             Entry::File { oid: before, mode: old_mode, .. },
@@ -76,12 +64,12 @@ impl Reverter<'_> {
         } else if before == after || ours == before {
             ours
         } else {
-            let blobs = Blobs { objects: self.objects, merged: &self.merged };
+            let blobs = Blobs { objects: self.objects, merged: newest, budget: &self.budget };
             let (base, mine, theirs) =
                 (blobs.load(Some(after))?, blobs.load(Some(ours))?, blobs.load(Some(before))?);
-            let Some(text) = text::merge(&base, &mine, &theirs)? else { return Ok(None) };
+            let Some(text) = text::merge(&self.budget, &base, &mine, &theirs)? else { return Ok(None) };
             let oid = Oid::of(ObjectKind::Blob, &text);
-            self.merged.insert(oid, text);
+            *newest = Merged::from([(oid, text)]);
             oid
         };
         Ok(Some(Entry::File { oid, mode: if mode == new_mode { old_mode } else { mode }, origin: 0 }))

@@ -1,12 +1,15 @@
 //! Line counts, patches and three-way merges of blobs, by libgit2.
 
+use std::collections::HashMap;
+
 use git2::{DiffOptions, MergeFileInput, MergeFileOptions, Patch};
 
+use super::budget::Budget;
 use crate::error::{Code, Error, Result};
 use crate::store::{Objects, Oid};
 
 /// Larger files are neither compared nor merged by lines.
-const LARGEST_TEXT: u64 = 4 << 20;
+pub const LARGEST_TEXT: u64 = 4 << 20;
 
 pub enum Contents {
     Text(Vec<u8>),
@@ -24,6 +27,35 @@ pub fn load(objects: &Objects, oid: Option<Oid>) -> Result<Contents> {
     })
 }
 
+/// The texts that merges have made for one plan.
+pub type Merged = HashMap<Oid, Vec<u8>>;
+
+/// Where the texts of one operation come from, and what it may still spend on them.
+#[derive(Clone, Copy)]
+pub struct Blobs<'a> {
+    pub objects: &'a Objects,
+    pub merged: &'a Merged,
+    pub budget: &'a Budget,
+}
+
+impl Blobs<'_> {
+    pub fn load(&self, oid: Option<Oid>) -> Result<Contents> {
+        if !self.budget.spend(0) {
+            return Ok(Contents::Oversized);
+        }
+        let contents = match oid.and_then(|oid| self.merged.get(&oid)) {
+            Some(text) => Contents::Text(text.clone()),
+            None => load(self.objects, oid)?,
+        };
+        self.budget.spend(match (&contents, oid) {
+            (Contents::Text(text), _) => text.len(),
+            (Contents::Binary, Some(oid)) => self.objects.size(oid)? as usize,
+            _ => 0,
+        });
+        Ok(contents)
+    }
+}
+
 fn failed(error: git2::Error) -> Error {
     Code::Io.error(format!("Could not compare two versions of a file: {}", error.message()))
 }
@@ -39,8 +71,12 @@ pub struct Lines {
 }
 
 impl Lines {
-    /// Adds the difference between two versions.
-    pub fn add(&mut self, old: &Contents, new: &Contents) -> Result<()> {
+    /// Adds the difference between two versions. What the budget does not allow counts as oversized.
+    pub fn add(&mut self, blobs: Blobs, old: Option<Oid>, new: Option<Oid>) -> Result<()> {
+        if old == new {
+            return Ok(());
+        }
+        let (old, new) = (&blobs.load(old)?, &blobs.load(new)?);
         let (Contents::Text(old), Contents::Text(new)) = (old, new) else {
             self.binary |= [old, new].iter().any(|side| matches!(side, Contents::Binary));
             self.oversized |= [old, new].iter().any(|side| matches!(side, Contents::Oversized));
@@ -49,6 +85,10 @@ impl Lines {
         if self.hunks.is_none() && (old.is_empty() || new.is_empty()) {
             let count = |text: &[u8]| text.split_inclusive(|byte| *byte == b'\n').count() as u64;
             (self.additions, self.deletions) = (self.additions + count(new), self.deletions + count(old));
+            return Ok(());
+        }
+        if !blobs.budget.allows_diff(old, new) {
+            self.oversized = true;
             return Ok(());
         }
         let mut options = DiffOptions::new();
@@ -69,12 +109,20 @@ impl Lines {
 }
 
 /// `None` unless all three are text and no two edits touch. Conflict markers never get out of here.
-pub fn merge(base: &Contents, ours: &Contents, theirs: &Contents) -> Result<Option<Vec<u8>>> {
+pub fn merge(
+    budget: &Budget,
+    base: &Contents,
+    ours: &Contents,
+    theirs: &Contents,
+) -> Result<Option<Vec<u8>>> {
     let (Contents::Text(base), Contents::Text(ours), Contents::Text(theirs)) = (base, ours, theirs) else {
         return Ok(None);
     };
     // With an empty side, every edit of the other touches it.
     if ours.is_empty() || theirs.is_empty() {
+        return Ok(None);
+    }
+    if ![(base, ours), (base, theirs), (ours, theirs)].iter().all(|(old, new)| budget.allows_diff(old, new)) {
         return Ok(None);
     }
     // Making a buffer is what starts libgit2, which `merge_file` does not do for itself.

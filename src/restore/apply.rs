@@ -13,14 +13,14 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::probe::{Seen, look, unless_gone};
-use super::stale;
+use super::{paths_of, stale};
 use crate::error::{Code, Doing, Error, Result};
 use crate::os::disk::Output;
 use crate::os::{self, Dir, Volume};
 use crate::path::{self, RelPath};
 use crate::plan::is_read_only;
 use crate::progress::Progress;
-use crate::store::{Entry, ObjectKind, Objects};
+use crate::store::{Entry, Move, ObjectKind, Objects};
 
 /// Files that are open at once, waiting to be synced.
 const BATCH: usize = 128;
@@ -84,13 +84,14 @@ fn overlapped<T: Sync>(items: &[T], step: impl Fn(&T) -> Result<()> + Sync) -> R
 
 impl Apply<'_> {
     /// `edits` come parents first. When this returns they are durable; if it fails, any part may be done.
-    pub fn run(&self, edits: &[Edit]) -> Result<()> {
+    pub fn run(&self, edits: &[Edit], moves: &[Move]) -> Result<()> {
         let unstable: HashSet<&[u8]> =
             edits.iter().filter(|e| e.was_folder() != e.wants_folder()).map(|e| &e.path[..]).collect();
         // The nearest folder that is there both before and after.
         let stage_in = |edit: &Edit| -> RelPath {
-            let stable = path::ancestors(&edit.path).take_while(|folder| !unstable.contains(folder));
-            stable.last().unwrap_or_default().to_vec()
+            let above: Vec<_> = path::ancestors(&edit.path).collect();
+            let stable = above.partition_point(|folder| !unstable.contains(folder));
+            above[..stable].last().copied().unwrap_or_default().to_vec()
         };
         let writes: Vec<(usize, &Edit)> = edits.iter().filter(|edit| edit.wants_blob()).enumerate().collect();
 
@@ -119,10 +120,20 @@ impl Apply<'_> {
 
         let removals: Vec<_> = edits.iter().filter(|edit| edit.had_blob() && !edit.wants_blob()).collect();
         overlapped(&removals, |edit| self.change(edit, "remove", edit.seen, Dir::remove_file))?;
+        // What is moved needs its new folder before it can leave the old one.
+        let awaited = path::all_ancestors(moves.iter().map(|own| &own.to[..]));
+        let new_folders = edits.iter().filter(|edit| edit.wants_folder() && !edit.was_folder());
+        let (early, late): (Vec<_>, Vec<_>) = new_folders.partition(|edit| awaited.contains(&edit.path[..]));
+        for edit in early {
+            self.change(edit, "create", Seen::default(), |dir, name| {
+                dir.create_folder(name).and_then(|()| dir.sync())
+            })?;
+        }
+        self.carry(moves)?;
         for edit in edits.iter().rev().filter(|edit| edit.was_folder() && !edit.wants_folder()) {
             self.change(edit, "remove", edit.seen, Dir::remove_folder)?;
         }
-        for edit in edits.iter().filter(|edit| edit.wants_folder() && !edit.was_folder()) {
+        for edit in late {
             self.change(edit, "create", Seen::default(), Dir::create_folder)?;
         }
         overlapped(&writes, |(index, edit)| {
@@ -135,6 +146,23 @@ impl Apply<'_> {
         })?;
 
         self.finish_folders(edits, at_once)
+    }
+
+    /// Moves what the store does not have. That is durable before any folder that it was in is removed.
+    fn carry(&self, moves: &[Move]) -> Result<()> {
+        for Move { from, to } in moves {
+            let (edit, (folder, name)) =
+                (Edit { path: to.clone(), seen: Seen::default(), wanted: None }, path::split(from));
+            self.change(&edit, "move", edit.seen, |into, new_name| {
+                self.root.descend(folder)?.rename(name, into, new_name)
+            })?;
+        }
+        let folders: BTreeSet<&[u8]> = paths_of(moves).into_iter().map(|path| path::split(path).0).collect();
+        folders.into_iter().try_for_each(|folder| {
+            unless_gone(self.root.descend(folder).and_then(|dir| dir.sync()))
+                .map(drop)
+                .doing_to("sync", folder)
+        })
     }
 
     /// Gives the folders their modes, and makes all that has happened in them durable.

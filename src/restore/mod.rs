@@ -18,7 +18,7 @@ use crate::error::{Code, Error, Result};
 use crate::os::{Dir, Volume};
 use crate::path;
 use crate::progress::Progress;
-use crate::store::{Difference, Entry, Objects};
+use crate::store::{Difference, Entry, Move, Objects};
 
 pub struct Restorer<'a> {
     pub root: &'a Dir,
@@ -33,11 +33,24 @@ fn stale(path: &[u8]) -> Error {
     Code::PreviewStale.error(message).at(path)
 }
 
+fn paths_of(moves: &[Move]) -> HashSet<&[u8]> {
+    moves.iter().flat_map(|Move { from, to }| [&from[..], to]).collect()
+}
+
 impl Restorer<'_> {
     /// Checks that each path is as the plan found it, and that what will leave the disk reads back from the
     /// store. Writes nothing.
-    pub fn check(&self, planned: &[Difference]) -> Result<Vec<Edit>> {
+    pub fn check(&self, planned: &[Difference], moves: &[Move]) -> Result<Vec<Edit>> {
         let probe = Probe::new(self.root, self.volume);
+        for Move { from, to } in moves {
+            if !probe.exists(from)? {
+                return Err(stale(from));
+            }
+            if probe.exists(to)? {
+                return Err(stale(to));
+            }
+        }
+        let moved = paths_of(moves);
         let paths: HashSet<&[u8]> = planned.iter().map(|edit| &edit.path[..]).collect();
         let check = |Difference { path, before, after }: &Difference| {
             let parent_is_planned = || paths.contains(path::split(path).0).then(Default::default);
@@ -56,12 +69,12 @@ impl Restorer<'_> {
             }
             Ok(Edit { path: path.clone(), seen, wanted: *after })
         };
-        planned.par_iter().map(check).collect()
+        planned.par_iter().filter(|edit| !moved.contains(&edit.path[..])).map(check).collect()
     }
 
     /// If this fails, any part may have been done, and `roll_back` must follow.
-    pub fn apply(&self, journal: &Journal, edits: &[Edit]) -> Result<()> {
-        self.writer(journal).run(edits)
+    pub fn apply(&self, journal: &Journal, edits: &[Edit], moves: &[Move]) -> Result<()> {
+        self.writer(journal).run(edits, moves)
     }
 
     fn writer(&self, journal: &Journal) -> Apply<'_> {

@@ -43,7 +43,7 @@ pub fn look(dir: &Dir, name: &[u8], volume: Volume) -> io::Result<Seen> {
         }
         Kind::Special | Kind::Placeholder => Ok(None),
     };
-    let unknown = Entry::Uncovered { reason: Reason::Unreadable, folder: false, mark: 0 };
+    let unknown = Entry::unknown(Reason::Unreadable);
     let entry = unless_gone(read())?.flatten().unwrap_or(unknown);
     Ok(Seen { entry: Some(entry), stat: Some(stat), settled: volume.has_settled(&stat.stamp, clock) })
 }
@@ -54,11 +54,13 @@ pub struct Probe<'a> {
     root: &'a Dir,
     volume: Volume,
     listings: Mutex<HashMap<RelPath, Arc<HashSet<Vec<u8>>>>>,
+    /// Folders that have been found under this very spelling, as have all above them.
+    spelled_so: Mutex<HashSet<RelPath>>,
 }
 
 impl<'a> Probe<'a> {
     pub fn new(root: &'a Dir, volume: Volume) -> Self {
-        Self { root, volume, listings: Mutex::default() }
+        Self { root, volume, listings: Mutex::default(), spelled_so: Mutex::default() }
     }
 
     /// The names in a folder; none if it is no folder.
@@ -73,13 +75,23 @@ impl<'a> Probe<'a> {
         Ok(names)
     }
 
+    /// Whether anything has this name, without reading it.
+    pub fn exists(&self, path: &[u8]) -> Result<bool> {
+        let (folder, name) = path::split(path);
+        let stat = unless_gone(self.root.descend(folder).and_then(|dir| dir.stat(name)));
+        Ok(stat.doing_to("read", path)?.is_some())
+    }
+
     /// `None` if the path's parent is not a folder, or is one only by way of a link.
     pub fn at(&self, path: &[u8]) -> Result<Option<Seen>> {
-        for step in path::ancestors(path).chain([path]).filter(|_| self.volume.folds_case) {
+        let is_unchecked = |step: &&[u8]| self.volume.folds_case && !self.spelled_so.lock().contains(*step);
+        let unchecked: Vec<_> = path::ancestors(path).chain([path]).rev().take_while(is_unchecked).collect();
+        for step in unchecked.into_iter().rev() {
             let (folder, name) = path::split(step);
             if !self.names_in(folder)?.contains(name) {
                 return Ok((step == path).then(Seen::default));
             }
+            self.spelled_so.lock().insert(step.to_vec());
         }
         let (folder, name) = path::split(path);
         let seen = unless_gone(self.root.descend(folder))

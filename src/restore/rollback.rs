@@ -8,14 +8,13 @@ use rayon::prelude::*;
 
 use super::apply::{Apply, Edit};
 use super::probe::{Probe, unless_gone};
-use super::{Journal, Restorer};
+use super::{Journal, Restorer, paths_of};
 use crate::api::Recovered;
 use crate::error::{Doing, Result};
 use crate::path::{self, RelPath};
 use crate::plan::is_read_only;
 use crate::store::folder::alike;
-use crate::store::snapshot::{self, Browser};
-use crate::store::{Difference, Entry, Snapshot};
+use crate::store::{Browser, Difference, Entry, Move, Snapshot, snapshot};
 
 /// Whether the restore, or an earlier rollback of it, can have left `found` at this path.
 fn is_our_doing(found: Option<Entry>, Difference { before, after, .. }: &Difference) -> bool {
@@ -36,13 +35,12 @@ fn is_our_doing(found: Option<Entry>, Difference { before, after, .. }: &Differe
 impl Restorer<'_> {
     pub fn roll_back(&self, journal: &Journal) -> Result<Recovered> {
         let [before, after] = [journal.before, journal.after].map(|id| Snapshot::read(self.objects, id));
-        let before = before?.root;
-        let done = snapshot::compare(self.objects, before, after?.root)?;
-        let folders: BTreeSet<RelPath> = done
-            .iter()
-            .flat_map(|edit| path::ancestors(&edit.path).chain([&[][..]]))
-            .map(<[u8]>::to_vec)
-            .collect();
+        let (before, after) = (before?.root, after?);
+        let mut done = snapshot::compare(self.objects, before, after.root)?;
+        let above = path::all_ancestors(done.iter().map(|edit| &edit.path[..]));
+        let folders: BTreeSet<RelPath> = above.into_iter().chain([&[][..]]).map(<[u8]>::to_vec).collect();
+        let moved = paths_of(&after.moves);
+        done.retain(|edit| !moved.contains(&edit.path[..]));
         self.remove_staged(journal, &folders)?;
 
         let mut suspects: BTreeMap<RelPath, Difference> =
@@ -63,11 +61,20 @@ impl Restorer<'_> {
         let look = |(path, suspect)| Ok((probe.at(path)?.unwrap_or_default(), suspect));
         let found: Vec<_> =
             suspects.par_iter().map(|(path, suspect)| look((&path[..], suspect))).collect::<Result<_>>()?;
-        let (mut edits, mut spared) = (BTreeMap::new(), BTreeSet::new());
+        let (mut edits, mut spared, mut moves) = (BTreeMap::new(), BTreeSet::new(), Vec::new());
+        for Move { from, to } in &after.moves {
+            match (probe.exists(from)?, probe.exists(to)?) {
+                (false, true) => moves.push(Move { from: to.clone(), to: from.clone() }),
+                (true, false) => {}
+                _ => _ = spared.insert(to.clone()),
+            }
+        }
+        let around_moves = path::all_ancestors(paths_of(&moves));
         for (seen, suspect) in found.into_iter().rev() {
             // A read-only folder that is as it was must still be opened up for what is in it.
             let to_open = matches!(seen.entry, Some(Entry::Folder { mode, .. }) if is_read_only(mode))
-                && path::below(&edits, &suspect.path).next().is_some();
+                && (path::below(&edits, &suspect.path).next().is_some()
+                    || around_moves.contains(&suspect.path[..]));
             if alike(seen.entry, suspect.before) && !to_open {
                 continue;
             }
@@ -83,7 +90,7 @@ impl Restorer<'_> {
 
         let edits: Vec<Edit> = edits.into_values().collect();
         let apply = Apply { spared: Some(Mutex::new(spared)), ..self.writer(journal) };
-        apply.run(&edits)?;
+        apply.run(&edits, &moves)?;
         let spared = apply.spared.unwrap_or_default().into_inner();
         // This also syncs what an earlier rollback put back before it was cut off.
         self.remove_staged(journal, &folders)?;
@@ -93,9 +100,10 @@ impl Restorer<'_> {
         let is_file = |edit: &&Edit| {
             [edit.seen.entry, edit.wanted].into_iter().flatten().any(|entry| !entry.is_folder())
         };
-        let put_back = edits.iter().filter(is_file).filter(|edit| !spared.contains(&edit.path));
+        let put_back =
+            edits.iter().filter(is_file).map(|edit| &edit.path).chain(moves.iter().map(|own| &own.to));
         Ok(Recovered {
-            files: put_back.map(|edit| path::to_text(&edit.path)).collect(),
+            files: put_back.filter(|path| !spared.contains(*path)).map(|path| path::to_text(path)).collect(),
             spared: spared.iter().map(|path| path::to_text(path)).collect(),
         })
     }

@@ -8,18 +8,25 @@ mod arrivals;
 pub mod cache;
 mod capture;
 pub mod git_index;
+mod git_refs;
+mod judging;
 mod model;
+mod names;
+mod noted;
 mod path_set;
 mod patterns;
+pub mod reftable;
 mod repository;
 mod rules;
 mod walk;
+mod whereabouts;
 
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use arrivals::Arrivals;
+use git_refs::KnownRefs;
 use model::Folder;
 pub use model::Totals;
 pub use patterns::Patterns;
@@ -27,19 +34,27 @@ use repository::{Repository, Tracked};
 use rules::Scope;
 pub use rules::{Needs, Rules};
 use walk::{Place, Walk};
+use whereabouts::{Whereabouts, was_deleted};
 
 use crate::api::{Phase, Skipped, Warning};
-use crate::error::{Code, Doing, Result};
+use crate::error::{Code, Doing, Error, Result};
 use crate::os::{self, Dir, Events, Volume, Watcher, disk};
 use crate::path::{self, RelPath};
 use crate::progress::Progress;
-use crate::store::{FolderId, Objects, PackWriter, Store};
+use crate::store::{GitState, Objects, Oid, PackWriter, Snapshot, Store};
 
 pub struct Scanner {
     root: PathBuf,
     volume: Volume,
     tree: Folder,
     tracked: Option<Tracked>,
+    refs: KnownRefs,
+    whereabouts: Option<Whereabouts>,
+    /// The last survey found the root itself deleted.
+    pub is_deleted: bool,
+    /// The mount points in the workspace, as of the last full scan.
+    pub mounts: Vec<RelPath>,
+    outer_rules_unused: bool,
     /// The file clock at the start of the last walk.
     last_scan: Option<i64>,
     watcher: Option<Watcher>,
@@ -51,9 +66,9 @@ pub struct Scanner {
 }
 
 pub struct Survey {
-    /// Where `HEAD` of the workspace's repository stands.
-    pub head: Option<String>,
-    /// Files that changed with no word from the watcher, at a time that nobody knows.
+    git: GitState,
+    max_file_bytes: u64,
+    /// Files and whole folders that changed with no word from the watcher, at a time that nobody knows.
     pub unannounced: Vec<RelPath>,
     pub totals: Totals,
     /// Something may have to be stored.
@@ -69,6 +84,11 @@ impl Scanner {
             volume,
             tree,
             tracked: None,
+            refs: KnownRefs::default(),
+            whereabouts: None,
+            is_deleted: false,
+            mounts: Vec::new(),
+            outer_rules_unused: false,
             last_scan: None,
             watcher,
             interrupted: false,
@@ -104,6 +124,20 @@ impl Scanner {
 
     pub fn file_count(&self) -> u64 {
         self.tree.totals.files
+    }
+
+    pub fn totals(&mut self) -> Totals {
+        self.tree.tally()
+    }
+
+    /// The mode that the root had when it was last there.
+    pub fn root_mode(&self) -> Option<u16> {
+        Some(self.tree.stamp.mode).filter(|mode| *mode != 0)
+    }
+
+    /// The size and contents of a covered file, as of the last snapshot.
+    pub fn file_at(&mut self, path: &[u8]) -> Option<(u64, Oid)> {
+        self.tree.blob_at(path).and_then(|blob| Some((blob.stamp.size, blob.oid?)))
     }
 
     pub fn is_watching(&self) -> bool {
@@ -153,72 +187,103 @@ impl Scanner {
         progress: &Progress,
         objects: &Objects,
     ) -> Result<Survey> {
-        let dir = Dir::open(&self.root).doing("open the workspace", &self.root)?;
-        let device = dir.own_stat().doing("read", &self.root)?.device;
+        let max_file_bytes = rules.settings.max_file_bytes;
+        let dir = match Dir::open(&self.root) {
+            Err(error)
+                if error.kind() == std::io::ErrorKind::NotFound
+                    && was_deleted(&self.root, self.whereabouts) =>
+            {
+                let stamp = os::Stamp { mode: self.tree.stamp.mode, ..Default::default() };
+                self.tree = Folder::default();
+                (self.tree.stamp, self.is_deleted) = (stamp, true);
+                let (git, unannounced, totals) = Default::default();
+                return Ok(Survey { git, max_file_bytes, unannounced, totals, changed: true });
+            }
+            opened => opened.doing("open the workspace", &self.root)?,
+        };
+        let stat = dir.own_stat().doing("read", &self.root)?;
+        (self.whereabouts, self.is_deleted) =
+            (Some(Whereabouts::of(&self.root, &stat, self.whereabouts)), false);
         let around = Repository::around(&self.root)?;
-        let head = around.as_ref().map_or(Ok(None), |(repository, _)| repository.head())?;
+        match &around {
+            Some((repository, _)) => self.refs.refresh(repository, self.volume)?,
+            None => self.refs = KnownRefs::default(),
+        }
         let scope = Scope::of_root(&self.root, around.as_ref(), &mut self.tracked, self.volume.folds_case)?;
+        self.outer_rules_unused = scope.outer_rules_unused;
         let clock = if self.last_scan.is_some() { os::file_clock() } else { next_tick() };
         let events = self.take_events();
+        let thorough = !quick || events.incomplete;
+        if thorough || self.tree.watch.is_none() {
+            self.mounts = os::mount_points(&self.root);
+        }
         progress.start(Phase::Scan, self.tree.totals.files);
         let walk = Walk {
             rules,
             volume: self.volume,
             clock,
-            device,
+            device: stat.device,
             watcher: self.watcher.as_ref(),
             events: &events,
             progress,
             arrivals: Arrivals::since(self.last_scan.filter(|_| self.volume.local)),
+            mounts: &self.mounts,
             unannounced: Default::default(),
             out_of_watches: Default::default(),
             new_hard_link: Default::default(),
         };
-        let thorough = !quick || events.incomplete;
         self.interrupted = true;
-        let place = Place { path: RelPath::new(), depth: 0, scope, thorough, newly_covered: false };
-        let walked = walk.visit(&mut self.tree, dir, place);
+        let (path, allowance) = Default::default();
+        let place = Place { path, depth: 0, scope, thorough, newly_covered: false, allowance };
+        let walked = walk.visit(&mut self.tree, dir.descend(&[]).doing("read", &self.root)?, place);
         let Walk { arrivals, unannounced, out_of_watches, new_hard_link, .. } = walk;
-        arrivals.settle(&mut self.tree);
+        arrivals.settle(&mut self.tree, &dir);
         if out_of_watches.into_inner() {
             // The user's editor needs watches too, so give back the ones that we got.
             self.watcher = None;
             self.tree.forget_watches();
         }
         let totals = if walked.is_ok() { self.tree.tally() } else { self.forget_missing(objects) };
-        let limit = rules.settings.max_files;
-        if totals.files > limit {
-            let largest = self.largest_folders(|totals| totals.files, |count| format!("{count} files"));
-            return Err(Code::LimitExceeded.error(format!(
-                "The workspace has more than {limit} files, the limit set by maxFiles.{largest} \
-                 Add folders to exclude, raise maxFiles, or open a smaller folder."
-            )));
+        if totals.files > rules.most_files {
+            return Err(self.too_many_files(rules.settings.max_files));
         }
         walked?;
         if !thorough && new_hard_link.into_inner() {
             return self.survey(rules, false, progress, objects);
         }
         (self.interrupted, self.last_scan) = (false, Some(clock));
-        Ok(Survey { head, unannounced: unannounced.into_inner(), totals, changed: self.tree.id.is_none() })
+        let (git, unannounced) = (self.refs.state.clone(), unannounced.into_inner());
+        Ok(Survey { git, max_file_bytes, unannounced, totals, changed: self.tree.id.is_none() })
+    }
+
+    pub fn too_many_files(&self, limit: u64) -> Error {
+        let largest = self.largest_folders(|totals| totals.files, |count| format!("{count} files"));
+        Code::LimitExceeded.error(format!(
+            "The workspace has more than {limit} files, the limit set by maxFiles.{largest} \
+             Add folders to exclude, raise maxFiles, or open a smaller folder."
+        ))
     }
 
     /// Stores what the last survey found changed. After a failure, or if the pack is then not published,
     /// `forget_missing` must run before the next capture.
-    pub fn capture(&mut self, pack: &PackWriter, progress: &Progress) -> Result<FolderId> {
+    pub fn capture(&mut self, survey: &Survey, pack: &PackWriter, progress: &Progress) -> Result<Snapshot> {
         let unread = self.tree.tally().unread_files;
         progress.start(Phase::Store, unread);
         self.unsaved += unread;
         let dir = (unread > 0).then(|| Dir::open(&self.root).map(Arc::new)).transpose();
-        capture::Capture { pack, progress }.store(
-            &mut self.tree,
-            dir.doing("open the workspace", &self.root)?,
-            &[],
-        )
+        let capture = capture::Capture { pack, progress, max_file_bytes: survey.max_file_bytes };
+        let root = capture.store(&mut self.tree, dir.doing("open the workspace", &self.root)?, &[])?;
+        Ok(Snapshot::of(root, survey.git.clone()))
     }
 
     pub fn report(&self) -> (Vec<Skipped>, Vec<Warning>) {
         let (mut skipped, mut warnings) = (Vec::new(), Vec::new());
         self.tree.report(&[], &mut skipped, &mut warnings);
+        if self.outer_rules_unused {
+            let message = "The ignore rules of a repository above this folder would leave its files out, so they \
+                are not applied. Its own .gitignore files are.";
+            warnings.push(Warning::new("OUTER_RULES_UNUSED", message));
+        }
         (skipped, warnings)
     }
 

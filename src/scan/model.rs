@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Patterns;
+use super::git_refs::KnownRefs;
 use super::repository::Tracked;
 use super::rules::Verdict;
 use crate::api::{Skipped, Warning};
@@ -20,8 +21,8 @@ pub struct Folder {
     pub settled: bool,
     /// The `Rules::key` that the nodes were judged under.
     pub rules_key: u64,
-    /// Holds a marker of generated content, so it is recorded as uncovered.
-    pub marked: bool,
+    /// Set if it is listed, and yet recorded as uncovered.
+    pub left_out: Option<LeftOut>,
     #[serde(skip)]
     pub id: Option<FolderId>,
     /// Valid while `id` is.
@@ -35,6 +36,9 @@ pub struct Folder {
     /// Set if the folder is the top of a nested repository.
     #[serde(skip)]
     pub tracked: Option<Tracked>,
+    /// Set if the folder holds a repository, or is one.
+    #[serde(skip)]
+    pub refs: Option<Box<KnownRefs>>,
     /// The `Rules::key` that came from above, before the folder's own files had their say.
     #[serde(skip)]
     pub inherited_key: u64,
@@ -43,6 +47,14 @@ pub struct Folder {
     /// The watcher vouches that nothing in here, at any depth, has changed.
     #[serde(skip)]
     pub quiet: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum LeftOut {
+    /// For what is in it: a marker of generated content, or the files of a repository.
+    Whole { reason: Reason, mark: u64 },
+    /// It is ignored, and the marks of all in it are kept.
+    Noted,
 }
 
 pub struct IgnoreFile {
@@ -68,6 +80,18 @@ pub enum Item {
     Gone,
     Blob(Blob),
     Folder(Box<Folder>),
+    /// An ignored file of which the mark is kept.
+    Noted {
+        stamp: Stamp,
+        settled: bool,
+        mark: u64,
+        identity: u64,
+    },
+    /// An ignored folder with too much in it to note. Its mark follows only its own names.
+    Crowded {
+        inode: u64,
+        mark: u64,
+    },
     /// `identity` is 0, or lets `Arrivals` know a very new file again under another name.
     Uncovered {
         reason: Reason,
@@ -81,6 +105,7 @@ pub struct Blob {
     pub stamp: Stamp,
     pub settled: bool,
     pub is_link: bool,
+    /// It has other names, or is a mount point: either way it can change with no word from the watcher.
     pub hard_linked: bool,
     /// `None` until it has been read.
     pub oid: Option<Oid>,
@@ -93,6 +118,10 @@ pub struct Totals {
     pub bytes: u64,
     pub unread_files: u64,
     pub unread_bytes: u64,
+    /// Ignored files and folders of which marks are kept.
+    pub noted: u64,
+    /// Some file in here is left out by a rule.
+    pub has_left_out: bool,
     /// Something in here is skipped, or calls for a warning.
     notable: bool,
 }
@@ -114,14 +143,22 @@ impl Node {
 
     /// What a snapshot records of this node. `None` if it is gone, or has not been stored.
     pub fn entry(&self) -> Option<Entry> {
-        let uncovered = |reason, mark| Some(Entry::Uncovered { reason, folder: self.is_folder, mark });
+        let uncovered =
+            |reason, mark| Some(Entry::Uncovered { reason, folder: self.is_folder, mark, seen: None });
         match &self.item {
             Item::Blob(Blob { is_link: true, oid, .. }) => Some(Entry::Link { oid: (*oid)? }),
             Item::Blob(blob) => {
                 Some(Entry::File { oid: blob.oid?, mode: blob.stamp.mode, origin: blob.origin })
             }
-            Item::Folder(folder) if folder.marked => uncovered(Reason::Generated, 0),
-            Item::Folder(folder) => Some(Entry::Folder { id: folder.id?, mode: folder.stamp.mode }),
+            Item::Folder(folder) => match folder.left_out {
+                None => Some(Entry::Folder { id: folder.id?, mode: folder.stamp.mode }),
+                Some(LeftOut::Whole { reason, mark }) => uncovered(reason, mark),
+                Some(LeftOut::Noted) => {
+                    let seen = folder.id?.notes.or(Some(Oid::EMPTY_TREE));
+                    Some(Entry::Uncovered { reason: Reason::Ignored, folder: true, mark: 0, seen })
+                }
+            },
+            Item::Noted { mark, .. } | Item::Crowded { mark, .. } => uncovered(Reason::Ignored, *mark),
             Item::Uncovered { reason, mark, .. } => uncovered(*reason, *mark),
             Item::Unseen => uncovered(Reason::Unreadable, 0),
             Item::Gone => None,
@@ -141,6 +178,16 @@ impl Folder {
 
     pub fn has(&self, name: &str) -> bool {
         self.position(name.as_bytes()).is_some()
+    }
+
+    /// Whether it is the folder in which git keeps a repository, or a linked worktree's part of one.
+    pub fn is_git_dir(&self) -> bool {
+        let has = |name: &str, is_folder| {
+            self.position(name.as_bytes()).is_some_and(|n| self.nodes[n].is_folder == is_folder)
+        };
+        has("HEAD", false)
+            && ((has("objects", true) && has("refs", true))
+                || (has("commondir", false) && has("gitdir", false)))
     }
 
     pub fn blob_at(&mut self, path: &[u8]) -> Option<&mut Blob> {
@@ -169,17 +216,29 @@ impl Folder {
                             bytes: *size,
                             unread_files: unread,
                             unread_bytes: unread * *size,
-                            notable: false,
+                            ..Totals::default()
                         }
                     }
-                    _ => Totals { notable: node.skipped().is_some(), ..Totals::default() },
+                    Item::Noted { .. } | Item::Crowded { .. } => {
+                        Totals { noted: 1, has_left_out: true, ..Totals::default() }
+                    }
+                    Item::Uncovered { reason, .. } => Totals {
+                        notable: reason.is_skip(),
+                        has_left_out: reason.is_by_rule(),
+                        ..Totals::default()
+                    },
+                    Item::Unseen | Item::Gone => Totals::default(),
                 };
+                sum.noted += part.noted;
+                sum.has_left_out |= part.has_left_out;
                 sum.files += part.files;
                 sum.bytes = sum.bytes.saturating_add(part.bytes);
                 sum.unread_files += part.unread_files;
                 sum.unread_bytes = sum.unread_bytes.saturating_add(part.unread_bytes);
                 sum.notable |= part.notable;
             }
+            // Nobody expects anything in an uncovered folder to be stored.
+            sum.notable &= self.left_out.is_none();
             self.totals = sum;
             self.beyond_watch = self.find_beyond_watch();
         }
@@ -232,8 +291,8 @@ impl Folder {
             strays.remove(&watch);
             events.touched.contains_key(&watch)
         });
-        // A repository's index and a file's other names change where no watch of ours sees it.
-        self.quiet = !touched && self.tracked.is_none();
+        // A repository and a file's other names change where no watch of ours sees it.
+        self.quiet = !touched && self.refs.is_none();
         if self.id.is_none() {
             self.beyond_watch = self.find_beyond_watch();
         }
@@ -241,6 +300,7 @@ impl Folder {
             self.quiet &= match &mut self.nodes[position].item {
                 Item::Folder(folder) => folder.apply_events(events, strays),
                 Item::Blob(blob) => !blob.hard_linked,
+                Item::Crowded { .. } | Item::Uncovered { reason: Reason::Repository, .. } => false,
                 _ => true,
             };
         }

@@ -11,9 +11,9 @@ use crate::os::{self, Stamp, disk};
 use crate::path;
 
 pub struct Repository {
-    git_dir: PathBuf,
+    pub git_dir: PathBuf,
     /// Differs from `git_dir` in a linked worktree.
-    common_dir: PathBuf,
+    pub common_dir: PathBuf,
 }
 
 /// The tracked paths, as read from the index with this stamp.
@@ -48,6 +48,10 @@ impl Repository {
         Ok(Some(Self { common_dir: follow(&git_dir, &read(&git_dir.join("commondir"))?), git_dir }))
     }
 
+    pub fn bare(folder: &Path) -> Self {
+        Self { git_dir: folder.into(), common_dir: folder.into() }
+    }
+
     /// The repository that `root` is in, and its top folder.
     pub fn around(root: &Path) -> Result<Option<(Self, &Path)>> {
         root.ancestors()
@@ -79,22 +83,6 @@ impl Repository {
         let ours = index_file.paths.iter().filter_map(|path| path.strip_prefix(&offset.above[..]));
         let paths = ours.filter(|path| !path.is_empty()).map(|path| path::join(&offset.inside, path));
         Ok(Tracked { index, paths: Arc::new(PathSet::new(paths, folds_case)) })
-    }
-
-    /// The commit that `HEAD` is at, or `None` before the first one.
-    pub fn head(&self) -> Result<Option<String>> {
-        let mut value = read(&self.git_dir.join("HEAD"))?;
-        if let Some(branch) = value.strip_prefix(b"ref:").map(|name| name.trim_ascii().to_vec()) {
-            value = read(&self.common_dir.join(os::from_bytes(&branch)))?;
-            if value.is_empty() {
-                let (packed, ending) =
-                    (read(&self.common_dir.join("packed-refs"))?, [b" ", &branch[..]].concat());
-                let found =
-                    packed.split(|byte| *byte == b'\n').find_map(|line| line.strip_suffix(&ending[..]));
-                value = found.unwrap_or_default().to_vec();
-            }
-        }
-        Ok(hex::decode(value.trim_ascii()).ok().filter(|id| matches!(id.len(), 20 | 32)).map(hex::encode))
     }
 
     pub fn is_merging(&self) -> bool {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::names;
 use super::path_set::PathSet;
 use super::patterns::{Matcher, Patterns, key_of};
 use super::repository::{Offset, Repository, Tracked};
@@ -14,58 +15,6 @@ use crate::os::{self, disk};
 use crate::path::{self, RelPath};
 use crate::settings::Settings;
 use crate::store::Reason;
-
-/// Folders that only ever hold dependencies or caches.
-const ALWAYS_GENERATED: [&str; 20] = [
-    "node_modules",
-    "bower_components",
-    "jspm_packages",
-    ".pnpm-store",
-    ".next",
-    ".nuxt",
-    ".svelte-kit",
-    ".turbo",
-    ".parcel-cache",
-    ".angular",
-    "__pycache__",
-    "__pypackages__",
-    ".mypy_cache",
-    ".pytest_cache",
-    ".ruff_cache",
-    ".tox",
-    ".nox",
-    ".gradle",
-    ".dart_tool",
-    ".terraform",
-];
-
-/// Folders that are build output only beside one of these manifests.
-const BUILT_BY: [(&str, &[&str]); 4] = [
-    ("dist", &["package.json", "pyproject.toml", "setup.py"]),
-    (
-        "build",
-        &[
-            "package.json",
-            "pyproject.toml",
-            "setup.py",
-            "build.gradle",
-            "build.gradle.kts",
-            "CMakeLists.txt",
-            "meson.build",
-            "pubspec.yaml",
-        ],
-    ),
-    ("out", &["package.json", "build.gradle", "build.gradle.kts", "CMakeLists.txt"]),
-    ("target", &["Cargo.toml", "pom.xml", "build.sbt", "project.clj"]),
-];
-
-/// Files that mark their own folder as generated.
-pub const MARKERS: [&str; 2] = ["pyvenv.cfg", "CACHEDIR.TAG"];
-
-/// The manifests beside which a folder of this name is build output.
-pub fn manifests_of(name: &[u8]) -> &'static [&'static str] {
-    BUILT_BY.iter().find(|(output, _)| output.as_bytes() == name).map_or(&[], |(_, manifests)| manifests)
-}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Verdict {
@@ -78,6 +27,8 @@ pub enum Verdict {
     Rescued,
     /// A folder that is left out, but is listed because something in it may be covered.
     Enter(Reason),
+    /// Ignored, but someone would miss it: its mark is kept, or those of all in it, so that a change can be told.
+    Note,
     Skip(Reason),
 }
 
@@ -88,6 +39,8 @@ pub struct Needs {
     pub reveal: BTreeSet<RelPath>,
     /// Files and whole folders to capture.
     pub rescue: BTreeSet<RelPath>,
+    /// For a workspace that is past its limits: capture nothing but these paths and the above.
+    pub only: Option<BTreeSet<RelPath>>,
 }
 
 impl Needs {
@@ -116,6 +69,10 @@ pub struct Scope {
     tracked: Arc<PathSet>,
     /// The folder's own.
     pub verdict: Verdict,
+    /// It lies in an ignored folder that is made again by itself.
+    pub remade: bool,
+    /// The ignore rules from above the workspace would have left nothing of it.
+    pub outer_rules_unused: bool,
 }
 
 impl Scope {
@@ -150,7 +107,13 @@ impl Scope {
         known: &mut Option<Tracked>,
         folds_case: bool,
     ) -> Result<Self> {
-        let mut scope = Self { ignores: None, tracked: Arc::default(), verdict: Verdict::Cover };
+        let mut scope = Self {
+            ignores: None,
+            tracked: Arc::default(),
+            verdict: Verdict::Cover,
+            remade: false,
+            outer_rules_unused: false,
+        };
         let Some((repository, top)) = around else { return Ok(scope) };
         let names: Vec<_> = root.strip_prefix(top).into_iter().flatten().collect();
         let offset = |depth: usize| Offset {
@@ -176,6 +139,12 @@ impl Scope {
                 return Ok(Self { ignores: None, ..scope });
             }
         }
+        // Nor would rules that ignore a file whatever its name, as those of a repository of dotfiles do.
+        let ignores_any =
+            ["zq7-any-name", "zq7-any.name"].iter().any(|name| scope.ignores(name.as_bytes(), false));
+        if !names.is_empty() && ignores_any {
+            return Ok(Self { ignores: None, outer_rules_unused: true, ..scope });
+        }
         Ok(scope)
     }
 
@@ -196,12 +165,15 @@ impl Scope {
 pub struct Rules<'a> {
     pub settings: &'a Settings,
     pub folds_case: bool,
+    /// `maxFiles`, as far as it holds for this scan.
+    pub most_files: u64,
     include: Matcher,
     exclude: Matcher,
     reserved: PathSet,
     written: PathSet,
     reveal: PathSet,
     rescue: PathSet,
+    only: Option<PathSet>,
 }
 
 impl<'a> Rules<'a> {
@@ -212,10 +184,15 @@ impl<'a> Rules<'a> {
         reserved: &[RelPath],
         written: impl IntoIterator<Item = &'p RelPath>,
         needs: &Needs,
+        most_files: u64,
     ) -> Self {
+        let needed =
+            |only| PathSet::new([only, &needs.reveal, &needs.rescue].into_iter().flatten(), folds_case);
         Self {
             settings,
             folds_case,
+            most_files,
+            only: needs.only.as_ref().map(needed),
             include: Matcher::new(settings.include.clone(), folds_case),
             exclude: Matcher::new(settings.exclude.clone(), folds_case),
             reserved: PathSet::new(reserved, folds_case),
@@ -236,15 +213,19 @@ impl<'a> Rules<'a> {
             max_file_bytes,
             self.folds_case,
             ignores,
-            scope.verdict,
+            (scope.verdict, scope.remade),
             sets.map(|set| set.key_inside(folder)),
+            self.only.as_ref().map(|set| set.key_inside(folder)),
         ))
     }
 
     /// The verdict on a path in the folder of `scope`. `built` says that a manifest beside it produces it.
     pub fn judge(&self, scope: &Scope, path: &[u8], is_folder: bool, built: bool) -> Verdict {
         let name = path::split(path).1;
-        if os::is_git_name(name, self.folds_case) {
+        if os::is_git_name(name, self.folds_case)
+            || (is_folder && names::telltales_of(name).is_some())
+            || scope.verdict == Verdict::Skip(Reason::Repository)
+        {
             return Verdict::Skip(Reason::Repository);
         }
         if self.reserved.contains(path) {
@@ -253,12 +234,23 @@ impl<'a> Rules<'a> {
         if scope.verdict == Verdict::Rescued || self.rescue.contains(path) {
             return Verdict::Rescued;
         }
-        let text = path::to_text(path);
+        let verdict = self.judge_by_rules(scope, path, is_folder, built);
+        let is_spare = |only: &PathSet| !only.contains(path) && !only.has_any_inside(path);
+        match verdict {
+            Verdict::Skip(_) | Verdict::Note => verdict,
+            _ if self.only.as_ref().is_some_and(is_spare) => Verdict::Skip(Reason::Excluded),
+            _ => verdict,
+        }
+    }
+
+    fn judge_by_rules(&self, scope: &Scope, path: &[u8], is_folder: bool, built: bool) -> Verdict {
+        let (name, text) = (path::split(path).1, path::to_text(path));
         if self.include.decide(&text, is_folder).unwrap_or(scope.verdict == Verdict::Included) {
             return Verdict::Included;
         }
         let left_out = match scope.verdict {
             Verdict::Enter(reason) | Verdict::Skip(reason) => Some(reason),
+            Verdict::Note => Some(Reason::Ignored),
             _ => None,
         };
         let reason =
@@ -273,22 +265,27 @@ impl<'a> Rules<'a> {
             } else if scope.ignores(path, is_folder) {
                 Reason::Ignored
             } else if is_folder
-                && (built || ALWAYS_GENERATED.iter().any(|known| known.as_bytes() == name))
+                && (built || names::is_always_generated(name))
                 && !scope.tracked.has_any_inside(path)
             {
                 Reason::Generated
             } else {
                 return Verdict::Cover;
             };
-        match is_folder {
+        let verdict = match is_folder {
             true => self.leave_out_folder(scope, path, reason),
             false if self.reveal.contains(path) => Verdict::Cover,
             false => Verdict::Skip(reason),
-        }
+        };
+        let is_remade = || scope.remade || built || names::is_remade(name, is_folder);
+        if verdict == Verdict::Skip(Reason::Ignored) && !is_remade() { Verdict::Note } else { verdict }
     }
 
     /// The verdict on a folder that turns out to hold one of the `MARKERS`.
     pub fn judge_marked(&self, scope: &Scope, folder: &[u8]) -> Verdict {
+        if scope.verdict == Verdict::Note {
+            return Verdict::Skip(Reason::Ignored);
+        }
         if scope.verdict != Verdict::Cover || folder.is_empty() || scope.tracked.has_any_inside(folder) {
             return scope.verdict;
         }

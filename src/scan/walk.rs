@@ -1,7 +1,7 @@
 //! The first half of a snapshot: brings the model up to date with the disk, by names and stat data alone.
 
 use std::collections::HashSet;
-use std::io::{self, Read};
+use std::io;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
@@ -9,15 +9,15 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::arrivals::{self, Arrivals};
-use super::model::{Blob, Folder, IgnoreFile, Item, Node};
-use super::patterns::Patterns;
-use super::repository::{Offset, Repository};
-use super::rules::{MARKERS, Rules, Scope, Verdict, manifests_of};
+use super::model::{Blob, Folder, Item, Node};
+use super::names;
+use super::noted::{self, Allowance};
+use super::rules::{Rules, Scope, Verdict};
 use crate::error::{Code, Doing, Result};
 use crate::os::{self, Dir, Events, Kind, Stat, Volume, Watcher};
 use crate::path::{self, RelPath};
 use crate::progress::Progress;
-use crate::store::Reason;
+use crate::store::{Reason, mark};
 
 /// Git refuses trees deeper than 2,048.
 const DEEPEST: usize = 2000;
@@ -35,7 +35,9 @@ pub struct Walk<'a> {
     pub events: &'a Events,
     pub progress: &'a Progress,
     pub arrivals: Arrivals,
-    /// Files that have changed although the watcher said nothing.
+    /// The mount points in the workspace.
+    pub mounts: &'a [RelPath],
+    /// Files and folders that have changed, come or gone although the watcher said nothing.
     pub unannounced: Mutex<Vec<RelPath>>,
     pub out_of_watches: AtomicBool,
     /// A file has got a second name, so its first may have changed with no word from the watcher.
@@ -51,6 +53,7 @@ pub struct Place {
     pub thorough: bool,
     /// The folder was uncovered until now, so what is in it has not just arrived.
     pub newly_covered: bool,
+    pub allowance: Allowance,
 }
 
 /// What is known of a folder while its nodes are looked at.
@@ -62,6 +65,10 @@ struct Inside<'a> {
     watched: bool,
     settled: bool,
     named: Option<&'a HashSet<Vec<u8>>>,
+    /// The mark of the `.git` in it. The workspace's own has none, as each snapshot says more of it.
+    git_mark: u64,
+    /// It has few enough ignored files to keep their marks.
+    may_note: bool,
 }
 
 impl Inside<'_> {
@@ -96,29 +103,40 @@ impl Walk<'_> {
         let named = old_watch.and_then(|watch| self.events.touched.get(&watch));
         let telling = os::FOLDER_STAMPS_ARE_PROMPT && self.volume.local && stat.device == self.device;
         let relisted = stat.stamp != folder.stamp || !folder.settled || !telling;
+        let settled = self.volume.has_settled(&stat.stamp, self.clock);
         if relisted {
             folder.settled = false;
-            match dir.list() {
+            let came_or_went = match dir.list() {
                 Err(error) if place.depth > 0 => return item_after(error, &place.path).map(Some),
-                listed => self.relist(folder, listed.doing_to("list", &place.path)?),
-            }
+                listed => self.relist(folder, listed.doing_to("list", &place.path)?, watched && settled),
+            };
+            let silent = came_or_went.iter().filter(|name| !named.is_some_and(|named| named.contains(*name)));
+            self.unannounced.lock().extend(silent.map(|name| path::join(&place.path, name)));
+        }
+        if place.scope.verdict == Verdict::Note && !place.allowance.take(folder.nodes.len()) {
+            return Ok(None);
         }
         if stat.stamp.mode != folder.stamp.mode {
             folder.id = None;
         }
         folder.stamp = stat.stamp;
-        place.newly_covered |= folder.marked;
+        place.newly_covered |= folder.left_out.is_some();
         let rejudged = self.judge(folder, &dir, &mut place, relisted)?;
         place.thorough |= !watched && folder.watch.is_some();
-        let settled = self.volume.has_settled(&stat.stamp, self.clock);
-        let inside =
-            Inside { every_file: place.thorough || !watched || rejudged, place, watched, settled, named };
+        let (every_file, git_mark) =
+            (place.thorough || !watched || rejudged, folder.refs.as_ref().map_or(0, |refs| refs.mark()));
+        let may_note = place.scope.verdict == Verdict::Note || {
+            let (allowance, is_noted) =
+                (place.allowance.for_another_folder(), |node: &&Node| node.verdict == Some(Verdict::Note));
+            allowance.take(folder.nodes.iter().filter(is_noted).count()) && allowance.close()
+        };
+        let inside = Inside { every_file, place, watched, settled, named, git_mark, may_note };
 
         let files = folder.nodes.par_iter_mut().with_min_len(FILES_PER_TASK).filter(|node| !node.is_folder);
         let mut changed =
             files.map(|node| self.visit_file(node, &dir, &inside)).try_reduce(|| false, |a, b| Ok(a | b))?;
         let covered = folder.nodes.iter().filter(|node| matches!(node.item, Item::Blob(_))).count();
-        if self.progress.advance(covered as u64) > self.rules.settings.max_files {
+        if self.progress.advance(covered as u64) > self.rules.most_files {
             return Err(Code::LimitExceeded.error("Too many files."));
         }
         // Each child gives up its share of the folder once it is open, so a deep tree holds few handles.
@@ -145,16 +163,18 @@ impl Walk<'_> {
         added.ok()
     }
 
-    /// Gives the folder the names that are on disk, keeping the nodes of those that stay.
-    fn relist(&self, folder: &mut Folder, mut listed: Vec<(Vec<u8>, Kind)>) {
+    /// Gives the folder the names that are on disk, keeping the nodes of those that stay. With `tell`, returns the
+    /// names that have come or gone.
+    fn relist(&self, folder: &mut Folder, mut listed: Vec<(Vec<u8>, Kind)>, tell: bool) -> Vec<Vec<u8>> {
         listed.retain(|(name, _)| path::staged_by(name).is_none());
         listed.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         listed.dedup_by(|a, b| a.0 == b.0);
         let mut old =
             std::mem::replace(&mut folder.nodes, Vec::with_capacity(listed.len())).into_iter().peekable();
-        let mut changed = false;
+        let (mut changed, mut came, mut went) = (false, Vec::new(), Vec::new());
         let mut depart = |node: Node| {
             self.arrivals.depart(&node.item);
+            went.extend((tell && !matches!(node.item, Item::Gone)).then(|| node.name.into_vec()));
             changed = true;
         };
         for (name, kind) in listed {
@@ -163,6 +183,7 @@ impl Walk<'_> {
                 |node: &Node| *node.name < *name || (*node.name == *name && node.is_folder != is_folder);
             std::iter::from_fn(|| old.next_if(replaced)).for_each(&mut depart);
             let kept = old.next_if(|node| *node.name == *name);
+            came.extend((tell && kept.is_none()).then(|| name.clone()));
             folder.nodes.push(kept.unwrap_or_else(|| Node {
                 name: name.into(),
                 is_folder,
@@ -174,72 +195,7 @@ impl Walk<'_> {
         if changed {
             folder.id = None;
         }
-    }
-
-    /// Adds the folder's own rules to `place`, and gives each node its verdict. Returns whether the rules
-    /// differ from those of the last scan.
-    fn judge(&self, folder: &mut Folder, dir: &Dir, place: &mut Place, relisted: bool) -> Result<bool> {
-        let Place { path, scope, .. } = place;
-        let offset = || Offset { above: Vec::new(), inside: path.clone() };
-        folder.inherited_key = self.rules.key(scope, path);
-        let nested = if folder.has(".git") && !path.is_empty() { Repository::at(dir.path())? } else { None };
-        match &nested {
-            Some(repository) => {
-                scope.enter(repository, offset(), &mut folder.tracked, self.rules.folds_case)?
-            }
-            None => folder.tracked = None,
-        }
-        if MARKERS.iter().any(|marker| folder.has(marker)) {
-            scope.verdict = self.rules.judge_marked(scope, path);
-        }
-        if std::mem::replace(&mut folder.marked, matches!(scope.verdict, Verdict::Skip(_))) != folder.marked {
-            folder.id = None;
-        }
-        self.read_ignore_file(folder, dir, path)?;
-        if let Some(file) = &folder.ignore_file {
-            scope.add_ignore_file(file.patterns.clone(), offset(), self.rules.folds_case);
-        }
-        let key = self.rules.key(scope, path);
-        let rejudge = std::mem::replace(&mut folder.rules_key, key) != key;
-        for position in 0..if rejudge || relisted { folder.nodes.len() } else { 0 } {
-            let node = &folder.nodes[position];
-            let manifests = manifests_of(&node.name);
-            if rejudge || node.verdict.is_none() || !manifests.is_empty() {
-                let built = manifests.iter().any(|manifest| folder.has(manifest));
-                let verdict = self.rules.judge(scope, &path::join(path, &node.name), node.is_folder, built);
-                folder.nodes[position].verdict = Some(verdict);
-            }
-        }
-        Ok(rejudge)
-    }
-
-    fn read_ignore_file(&self, folder: &mut Folder, dir: &Dir, at: &[u8]) -> Result<()> {
-        const NAME: &str = ".gitignore";
-        /// As in git.
-        const LARGEST: u64 = 100 << 20;
-        let known = folder.ignore_file.take();
-        let load = || {
-            let stat = dir.stat(NAME.as_bytes())?;
-            if known.as_ref().is_some_and(|file| file.stamp == Some(stat.stamp)) {
-                return Ok(known);
-            }
-            if stat.kind != Kind::File || stat.stamp.size > LARGEST {
-                return Ok(None);
-            }
-            let mut bytes = Vec::new();
-            dir.open_file(NAME.as_bytes())?.0.take(LARGEST).read_to_end(&mut bytes)?;
-            let stamp = Some(stat.stamp).filter(|stamp| self.volume.has_settled(stamp, self.clock));
-            Ok(Some(Box::new(IgnoreFile {
-                stamp,
-                patterns: Patterns::from_file(&bytes),
-                utf16: bytes.contains(&0),
-            })))
-        };
-        if folder.has(NAME) {
-            folder.ignore_file =
-                load().or_else(|error| item_after(error, &path::join(at, NAME.as_bytes())).map(|_| None))?;
-        }
-        Ok(())
+        [came, went].concat()
     }
 
     /// Returns whether the node's entry has changed, or has to be read again.
@@ -253,6 +209,12 @@ impl Walk<'_> {
     }
 
     fn visit_file(&self, node: &mut Node, dir: &Dir, inside: &Inside) -> Result<bool> {
+        if node.verdict == Some(Verdict::Note) {
+            return Ok(self.note_file(node, dir, inside));
+        }
+        if node.verdict == Some(Verdict::Skip(Reason::Repository)) {
+            return Ok(self.put(node, repository(node, dir, inside)));
+        }
         if let Some(Verdict::Skip(reason)) = node.verdict {
             if matches!(node.item, Item::Uncovered { reason: known, .. } if known == reason) {
                 return Ok(false);
@@ -283,9 +245,11 @@ impl Walk<'_> {
         let too_large =
             stat.stamp.size > self.rules.settings.max_file_bytes && node.verdict != Some(Verdict::Rescued);
         let item = match stat.kind {
-            Kind::File if too_large => {
-                Item::Uncovered { reason: Reason::TooLarge, mark: size_and_time(&stat), identity: 0 }
-            }
+            Kind::File if too_large => Item::Uncovered {
+                reason: Reason::TooLarge,
+                mark: mark::of_large(stat.stamp.modified, stat.stamp.size),
+                identity: 0,
+            },
             Kind::File | Kind::Link => {
                 let replaced = known.is_some_and(|blob| blob.stamp.inode != stat.stamp.inode);
                 if replaced {
@@ -309,7 +273,8 @@ impl Walk<'_> {
                     stamp: stat.stamp,
                     settled,
                     is_link,
-                    hard_linked: stat.hard_linked,
+                    hard_linked: stat.hard_linked
+                        || (!self.mounts.is_empty() && self.mounts.contains(&path())),
                     oid: None,
                     origin,
                 })
@@ -322,40 +287,99 @@ impl Walk<'_> {
         Ok(self.put(node, item))
     }
 
+    fn note_file(&self, node: &mut Node, dir: &Dir, inside: &Inside) -> bool {
+        if !inside.may_note {
+            return self.put(node, Item::uncovered(Reason::Ignored));
+        }
+        let named = inside.is_named(node);
+        let known =
+            if let Item::Noted { stamp, settled, .. } = node.item { Some((stamp, settled)) } else { None };
+        if !inside.every_file && !named && known.is_some() {
+            return false;
+        }
+        let stat = match dir.stat(&node.name) {
+            Ok(stat) if !named && known == Some((stat.stamp, true)) => return false,
+            Ok(stat) => stat,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => return self.put(node, Item::Gone),
+            Err(_) => return self.put(node, Item::uncovered(Reason::Ignored)),
+        };
+        // A file born in the clock tick of this scan will not look older than it.
+        let birth = || dir.birth(&node.name).unwrap_or(stat.stamp.modified);
+        let settled = self.volume.has_settled(&stat.stamp, self.clock);
+        let identity = if settled { 0 } else { arrivals::identity(&stat, birth()) };
+        let mark = noted::mark_of(dir, &node.name, &stat);
+        self.put(node, Item::Noted { stamp: stat.stamp, settled, mark, identity })
+    }
+
     fn visit_child(&self, node: &mut Node, parent: Arc<Dir>, inside: &Inside) -> Result<bool> {
         let above = &inside.place;
         let verdict = match node.verdict.unwrap_or(Verdict::Cover) {
+            Verdict::Skip(Reason::Repository) => return Ok(self.put(node, repository(node, &parent, inside))),
             Verdict::Skip(reason) => return Ok(self.put(node, Item::uncovered(reason))),
             _ if above.depth >= DEEPEST => return Ok(self.put(node, Item::uncovered(Reason::TooDeep))),
             verdict => verdict,
         };
         let (path, mut scope) = (path::join(&above.path, &node.name), above.scope.clone());
         scope.verdict = verdict;
+        scope.remade |= verdict == Verdict::Enter(Reason::Ignored) && names::is_remade(&node.name, true);
         let thorough = above.thorough || inside.is_named(node);
         if !thorough
             && node.folder().is_some_and(|f| f.quiet && f.inherited_key == self.rules.key(&scope, &path))
         {
             return Ok(false);
         }
+        let begins_noting = verdict == Verdict::Note && above.scope.verdict != Verdict::Note;
         let dir = match parent.child(&node.name) {
             Ok(dir) => dir,
-            Err(error) => return Ok(self.put(node, item_after(error, &path)?)),
+            Err(error) => return Ok(self.put(node, instead(verdict, item_after(error, &path))?)),
         };
         drop(parent);
-        let newly_covered = above.newly_covered || matches!(node.item, Item::Uncovered { .. });
+        let noted_stat = begins_noting.then(|| dir.own_stat()).transpose().doing_to("read", &path)?;
+        if let (Some(stat), Item::Crowded { inode, .. }) = (&noted_stat, &node.item)
+            && stat.stamp.inode == *inode
+        {
+            return Ok(self.put(node, noted::crowded(stat)));
+        }
+        let newly_covered =
+            above.newly_covered || matches!(node.item, Item::Uncovered { .. } | Item::Crowded { .. });
         if node.folder().is_none() {
             node.item = Item::Folder(Box::default());
         }
         let folder = node.folder_mut().expect("it was just made a folder");
-        let place = Place { path, depth: above.depth + 1, scope, thorough, newly_covered };
-        match self.visit(folder, dir, place)? {
-            Some(item) => Ok(self.put(node, item)),
-            None => Ok(folder.id.is_none()),
+        let allowance =
+            if begins_noting { above.allowance.for_another_folder() } else { above.allowance.clone() };
+        let place = Place {
+            path,
+            depth: above.depth + 1,
+            scope,
+            thorough,
+            newly_covered,
+            allowance: allowance.clone(),
+        };
+        let visited = self.visit(folder, dir, place)?;
+        match (visited, noted_stat) {
+            (Some(item), _) => Ok(self.put(node, instead(verdict, Ok(item))?)),
+            (None, Some(stat)) if !allowance.close() => Ok(self.put(node, noted::crowded(&stat))),
+            (None, _) => Ok(folder.id.is_none()),
         }
     }
 }
 
-/// Goes into snapshots, so unlike `key_of` it is the same in every build.
-fn size_and_time(stat: &Stat) -> u64 {
-    stat.stamp.size.rotate_left(32) ^ stat.stamp.modified as u64
+/// What stands for a folder that cannot be listed. If it is ignored anyway, that is no failure.
+fn instead(verdict: Verdict, item: Result<Item>) -> Result<Item> {
+    match item {
+        Ok(Item::Uncovered { .. }) | Err(_) if verdict == Verdict::Note => {
+            Ok(Item::uncovered(Reason::Ignored))
+        }
+        other => other,
+    }
+}
+
+fn repository(node: &Node, parent: &Dir, inside: &Inside) -> Item {
+    let mark = match names::telltales_of(&node.name) {
+        Some(files) => noted::mark_of_telltales(&parent.path().join(os::from_bytes(&node.name)), files),
+        None if *node.name == *b".git" => inside.git_mark,
+        None => 0,
+    };
+    Item::Uncovered { reason: Reason::Repository, mark, identity: 0 }
 }

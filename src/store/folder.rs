@@ -12,10 +12,11 @@ use super::{ObjectKind, Objects, Oid, PackWriter};
 use crate::error::{Result, corrupt};
 use crate::path::is_plain_name;
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
+pub(super) const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_');
 const FACTS: &str = "facts";
 const INSIDE: &str = "in.";
 const ASIDE: &str = "as.";
+const SEEN: &str = "seen.";
 pub const USUAL_FOLDER_MODE: u16 = 0o755;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -41,12 +42,14 @@ pub enum Reason {
     Excluded,
     Ignored,
     Generated,
+    /// An SQLite file that cannot be had together with its log.
+    Database,
     /// A reason that a later version wrote.
     Unsupported,
 }
 
 impl Reason {
-    const NAMES: [(Self, &str); 10] = [
+    const NAMES: [(Self, &str); 11] = [
         (Self::Repository, "repository"),
         (Self::Reserved, "reserved"),
         (Self::Special, "special"),
@@ -57,6 +60,7 @@ impl Reason {
         (Self::Excluded, "excluded"),
         (Self::Ignored, "ignored"),
         (Self::Generated, "generated"),
+        (Self::Database, "database"),
     ];
 
     pub fn name(self) -> &'static str {
@@ -94,17 +98,33 @@ pub enum Entry {
         id: FolderId,
         mode: u16,
     },
-    /// `mark` is 0, or follows the size and time of a file that is too large, so that edits are seen.
+    /// `mark` is 0, or changes when the thing does. `seen` is the notes of an ignored folder, which give the
+    /// names and marks of all in it.
     Uncovered {
         reason: Reason,
         folder: bool,
         mark: u64,
+        seen: Option<Oid>,
     },
 }
 
 impl Entry {
     pub fn folder(mode: u16) -> Self {
         Self::Folder { id: FolderId::EMPTY, mode }
+    }
+
+    /// A file of which nothing is known.
+    pub fn unknown(reason: Reason) -> Self {
+        Self::Uncovered { reason, folder: false, mark: 0, seen: None }
+    }
+
+    /// What is known of the names in a folder, covered or not.
+    pub fn inside(self) -> Option<FolderId> {
+        match self {
+            Self::Folder { id, .. } => Some(id),
+            Self::Uncovered { seen: notes @ Some(_), .. } => Some(FolderId { notes, ..FolderId::EMPTY }),
+            _ => None,
+        }
     }
 
     /// The entry as it stands on a disk: without a file's history, or a folder's contents.
@@ -135,6 +155,18 @@ impl Entry {
 /// Whether two entries, or absences, look the same on a disk.
 pub fn alike(a: Option<Entry>, b: Option<Entry>) -> bool {
     a.map(Entry::bare) == b.map(Entry::bare)
+}
+
+/// Whether anything shows that the one became the other. Another reason for the same lack of knowledge is
+/// no change, and nor is a mark where there was none.
+pub fn differ(before: Option<Entry>, after: Option<Entry>) -> bool {
+    match (before, after) {
+        (
+            Some(Entry::Uncovered { reason: why, folder: was_folder, mark: old, .. }),
+            Some(Entry::Uncovered { reason, folder, mark, .. }),
+        ) => was_folder != folder || (why == reason && old != 0 && mark != 0 && old != mark),
+        _ => !alike(before, after),
+    }
 }
 
 pub type Listing = BTreeMap<Vec<u8>, Entry>;
@@ -170,7 +202,13 @@ pub fn write<'a>(pack: &PackWriter, entries: impl Iterator<Item = (&'a [u8], Ent
                 }
                 (tree::FOLDER, id.tree)
             }
-            Entry::Uncovered { reason, folder, mark } => {
+            Entry::Uncovered { reason, folder, mark, seen } => {
+                if let Some(oid) = seen {
+                    if oid == Oid::EMPTY_TREE {
+                        pack.add(ObjectKind::Tree, b"")?;
+                    }
+                    notes.push(TreeEntry { mode: tree::FOLDER, name: format!("{SEEN}{}", escaped()), oid });
+                }
                 let kind = if folder { "folder" } else { "file" };
                 fact(format_args!("uncovered {kind} {} {mark:x}", reason.name()));
                 continue;
@@ -240,7 +278,8 @@ pub fn assemble(listed: &[TreeEntry<&[u8]>], notes: &[TreeEntry<&[u8]>], facts: 
             (["folder", bits], None) => _ = listing.insert(name, Entry::folder(octal(bits)?)),
             (["uncovered", kind, reason, mark], None) => {
                 let (reason, mark) = (Reason::named(reason), u64::from_str_radix(mark, 16).ok()?);
-                listing.insert(name, Entry::Uncovered { reason, folder: *kind == "folder", mark });
+                listing
+                    .insert(name, Entry::Uncovered { reason, folder: *kind == "folder", mark, seen: None });
             }
             (["mode" | "folder" | "origin" | "uncovered", ..], _) => return None,
             // A fact that a later version added.
@@ -250,6 +289,10 @@ pub fn assemble(listed: &[TreeEntry<&[u8]>], notes: &[TreeEntry<&[u8]>], facts: 
     for (name, note) in prefixed(INSIDE) {
         let Entry::Folder { id, .. } = listing.get_mut(&name)? else { return None };
         id.notes = Some(note.oid);
+    }
+    for (name, note) in prefixed(SEEN) {
+        let Entry::Uncovered { seen, folder: true, .. } = listing.get_mut(&name)? else { return None };
+        *seen = Some(note.oid);
     }
     let safe = |(name, entry): (&Vec<u8>, &Entry)| {
         is_plain_name(name) || (name == b".git" && entry.uncovered().is_some())

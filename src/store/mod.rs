@@ -3,10 +3,12 @@
 //! Two rules keep it whole through any crash. An object is durable before anything names it. A pack is
 //! deleted only when all of it that is still needed is durable in another.
 
+mod browser;
 pub mod delta;
 pub mod folder;
 pub mod index;
 mod layout;
+pub mod mark;
 mod objects;
 mod oid;
 mod pack;
@@ -22,13 +24,14 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+pub use browser::Browser;
 pub use folder::{Entry, FolderId, Reason};
 pub use layout::{Layout, delete_store, list_stores};
 pub use objects::Objects;
 pub use oid::{ObjectKind, Oid};
 use pack::Pack;
 pub use pack::{STREAM_ABOVE, take_offset};
-pub use snapshot::{Difference, Snapshot};
+pub use snapshot::{Difference, GitState, Move, Snapshot};
 pub use writer::{PackWriter, Written, hash_stream};
 
 use crate::error::{Code, Result};

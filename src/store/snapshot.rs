@@ -1,29 +1,65 @@
 //! A snapshot: a commit of the root's tree, whose parent, if it has one, is a commit of the root's notes.
 //! Commits carry no time, so the same workspace always has the same id.
 
-use std::collections::{HashMap, hash_map};
-use std::sync::Arc;
+use std::collections::HashMap;
 
+use percent_encoding::{percent_decode, percent_encode};
 use rayon::prelude::*;
 
-use super::folder::{self, Entry, FolderId, Listing, alike};
+use super::folder::{self, ESCAPED, Entry, FolderId, differ};
 use super::{ObjectKind, Objects, Oid, PackWriter};
 use crate::error::{Result, corrupt};
 use crate::path::{self, RelPath};
 
 const SIGNATURE: &str = "dsh-turnback <> 0 +0000";
 const HEAD_FIELD: &str = "Workspace-Head: ";
+const BRANCH_FIELD: &str = "Workspace-Branch: ";
+const REFS_FIELD: &str = "Workspace-Refs: ";
+const MOVE_FIELD: &str = "Moved: ";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snapshot {
     pub root: FolderId,
-    /// Where `HEAD` of the workspace's own repository stood.
-    pub head: Option<String>,
+    pub git: GitState,
+    /// In the outcome of a restore, what that restore moves without storing it.
+    pub moves: Vec<Move>,
 }
 
-/// The value of the first line of a commit that starts with `name`.
-fn field<'a>(commit: &'a [u8], name: &str) -> Option<&'a [u8]> {
-    commit.split(|byte| *byte == b'\n').find_map(|line| line.strip_prefix(name.as_bytes()))
+/// How the workspace's own repository stood.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct GitState {
+    pub commit: Option<String>,
+    pub branch: Option<String>,
+    /// Changes with any branch, tag or stash entry. Snapshots of version 0.1 have neither this nor `branch`.
+    pub refs: Option<u64>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Move {
+    pub from: RelPath,
+    pub to: RelPath,
+}
+
+/// The values of the lines of a commit that start with `name`.
+fn fields<'a>(commit: &'a [u8], name: &'a str) -> impl Iterator<Item = &'a [u8]> {
+    commit.split(|byte| *byte == b'\n').filter_map(|line| line.strip_prefix(name.as_bytes()))
+}
+
+fn field<'a>(commit: &'a [u8], name: &'a str) -> Option<&'a [u8]> {
+    fields(commit, name).next()
+}
+
+impl Move {
+    /// `None` also if a path could lead out of the workspace.
+    fn parse(line: &[u8]) -> Option<Self> {
+        let mut paths =
+            line.split(|byte| *byte == b' ').map(|path| percent_decode(path).collect::<RelPath>());
+        let stays_inside = |path: &RelPath| {
+            let (folder, name) = path::split(path);
+            path::names(folder).all(path::is_plain_name) && (path::is_plain_name(name) || name == b".git")
+        };
+        Some(Self { from: paths.next().filter(stays_inside)?, to: paths.next().filter(stays_inside)? })
+    }
 }
 
 /// A commit's tree and parent.
@@ -32,6 +68,10 @@ pub(super) fn commit_links(commit: &[u8]) -> Option<(Oid, Option<Oid>)> {
 }
 
 impl Snapshot {
+    pub fn of(root: FolderId, git: GitState) -> Self {
+        Self { root, git, moves: Vec::new() }
+    }
+
     pub fn write(&self, pack: &PackWriter) -> Result<Oid> {
         let commit = |tree: Oid, parent: Option<Oid>, message: &str| {
             let parent = parent.map(|oid| format!("parent {oid}\n")).unwrap_or_default();
@@ -43,8 +83,16 @@ impl Snapshot {
             pack.add(ObjectKind::Tree, b"")?;
         }
         let notes = self.root.notes.map(|notes| commit(notes, None, "Notes")).transpose()?;
-        let head = self.head.as_ref().map(|head| format!("\n\n{HEAD_FIELD}{head}")).unwrap_or_default();
-        commit(self.root.tree, notes, &format!("Snapshot{head}"))
+        let escaped = |text: &[u8]| percent_encode(text, ESCAPED).to_string();
+        let GitState { commit: head, branch, refs } = &self.git;
+        let git = [
+            head.as_ref().map(|head| format!("\n{HEAD_FIELD}{head}")),
+            branch.as_ref().map(|branch| format!("\n{BRANCH_FIELD}{}", escaped(branch.as_bytes()))),
+            refs.map(|refs| format!("\n{REFS_FIELD}{refs:x}")),
+        ];
+        let moved = |Move { from, to }: &Move| format!("\n{MOVE_FIELD}{} {}", escaped(from), escaped(to));
+        let fields: String = git.into_iter().flatten().chain(self.moves.iter().map(moved)).collect();
+        commit(self.root.tree, notes, format!("Snapshot\n{fields}").trim_end())
     }
 
     pub fn read(objects: &Objects, id: Oid) -> Result<Self> {
@@ -53,9 +101,17 @@ impl Snapshot {
         let commit = objects.read(id, ObjectKind::Commit)?;
         let (tree, parent) = links(&commit)?;
         let notes = parent.map(|parent| links(&objects.read(parent, ObjectKind::Commit)?)).transpose()?;
+        let text =
+            |name| field(&commit, name).map(|text| percent_decode(text).decode_utf8_lossy().into_owned());
+        let moves = fields(&commit, MOVE_FIELD).map(Move::parse).collect::<Option<_>>();
         Ok(Self {
             root: FolderId { tree, notes: notes.map(|(tree, _)| tree) },
-            head: field(&commit, HEAD_FIELD).map(|head| String::from_utf8_lossy(head).into_owned()),
+            git: GitState {
+                commit: text(HEAD_FIELD),
+                branch: text(BRANCH_FIELD),
+                refs: text(REFS_FIELD).and_then(|refs| u64::from_str_radix(&refs, 16).ok()),
+            },
+            moves: moves.ok_or_else(|| corrupt(format_args!("{id} is malformed")))?,
         })
     }
 }
@@ -68,8 +124,19 @@ pub struct Difference {
     pub after: Option<Entry>,
 }
 
+impl Difference {
+    /// The two listings to compare below this path, if they differ.
+    fn insides(&self) -> Option<(FolderId, FolderId)> {
+        let sides = [self.before, self.after];
+        let all_covered = sides.iter().all(|side| side.and_then(Entry::uncovered).is_none());
+        let [before, after] =
+            sides.map(|side| side.and_then(Entry::inside).or(all_covered.then_some(FolderId::EMPTY)));
+        before.zip(after).filter(|(before, after)| before != after)
+    }
+}
+
 /// Every path that differs between two snapshots, parents first, reading only the folders that differ.
-/// Nothing is said about what lies inside a folder that one side does not cover.
+/// Inside a folder that one side does not cover, it says only what both sides have seen.
 pub fn compare(objects: &Objects, before: FolderId, after: FolderId) -> Result<Vec<Difference>> {
     let mut found = compare_folders(objects, &[], before, after)?;
     found.sort_unstable_by(|a, b| a.path.cmp(&b.path));
@@ -95,24 +162,17 @@ fn compare_folders(
             found.push(Difference { path: path::join(at, name), before, after });
         }
     }
-    let inside = |entry: Option<Entry>| match entry {
-        Some(Entry::Folder { id, .. }) => Some(id),
-        Some(Entry::Uncovered { .. }) => None,
-        _ => Some(FolderId::EMPTY),
-    };
-    let folders = found.iter().filter_map(|own| Some((&own.path, inside(own.before)?, inside(own.after)?)));
-    let folders: Vec<_> = folders.filter(|(_, before, after)| before != after).collect();
-    let deeper =
-        folders.into_par_iter().map(|(path, before, after)| compare_folders(objects, path, before, after));
-    let deeper: Vec<Vec<Difference>> = deeper.collect::<Result<_>>()?;
-    found.retain(|own| match (own.before, own.after) {
-        // Another reason for the same absence of knowledge is no change.
-        (
-            Some(Entry::Uncovered { folder: a, mark: m, .. }),
-            Some(Entry::Uncovered { folder: b, mark: n, .. }),
-        ) => (a, m) != (b, n),
-        (before, after) => !alike(before, after),
+    let deeper: Vec<_> = found.iter().filter_map(|own| Some((own, own.insides()?))).collect();
+    let deeper = deeper.into_par_iter().map(|(own, (before, after))| {
+        let mut inner = compare_folders(objects, &own.path, before, after)?;
+        // What has come into view in it is not thereby new, and must never be deleted.
+        if own.before.and_then(Entry::uncovered).is_some() && own.after.is_some_and(Entry::is_folder) {
+            inner.retain(|inner| inner.before.is_some() || inner.after.and_then(Entry::uncovered).is_some());
+        }
+        Ok(inner)
     });
+    let deeper: Vec<Vec<Difference>> = deeper.collect::<Result<_>>()?;
+    found.retain(|own| differ(own.before, own.after));
     found.extend(deeper.into_iter().flatten());
     Ok(found)
 }
@@ -149,45 +209,4 @@ pub fn rewrite(
         folder::write(pack, listing.iter().map(|(name, entry)| (&name[..], *entry)))
     }
     apply(objects, pack, root, edits.iter().map(|edit| (&edit.path[..], edit.after)).collect())
-}
-
-/// Looks up paths in one snapshot, reading each folder once.
-pub struct Browser<'a> {
-    objects: &'a Objects,
-    root: FolderId,
-    listings: HashMap<FolderId, Arc<Listing>>,
-}
-
-impl<'a> Browser<'a> {
-    pub fn new(objects: &'a Objects, root: FolderId) -> Self {
-        Self { objects, root, listings: HashMap::new() }
-    }
-
-    /// What is in the folder at `path`: nothing, if no covered folder is there.
-    pub fn list(&mut self, path: &[u8]) -> Result<Arc<Listing>> {
-        match self.get(path)? {
-            Some(Entry::Folder { id, .. }) => self.listing(id),
-            _ => Ok(Arc::default()),
-        }
-    }
-
-    fn listing(&mut self, id: FolderId) -> Result<Arc<Listing>> {
-        Ok(match self.listings.entry(id) {
-            hash_map::Entry::Occupied(known) => known.get().clone(),
-            hash_map::Entry::Vacant(new) => new.insert(self.objects.listing(id)?).clone(),
-        })
-    }
-
-    /// The entry at `path`. Inside an uncovered folder, that is the folder's own entry.
-    pub fn get(&mut self, path: &[u8]) -> Result<Option<Entry>> {
-        let mut entry = Some(Entry::Folder { id: self.root, mode: folder::USUAL_FOLDER_MODE });
-        for name in path::names(path) {
-            entry = match entry {
-                Some(Entry::Folder { id, .. }) => self.listing(id)?.get(name).copied(),
-                Some(Entry::Uncovered { folder: true, .. }) => break,
-                _ => return Ok(None),
-            };
-        }
-        Ok(entry)
-    }
 }

@@ -13,7 +13,7 @@ pub struct Interval<'a> {
     pub before: Oid,
     pub after: Oid,
     pub differences: &'a [Difference],
-    /// Paths that may have changed at any time since the last full scan.
+    /// Files and whole folders that may have changed at any time since the last full scan.
     pub unannounced: &'a [RelPath],
     /// The edits, sorted by path, of a restore that ran in this interval.
     pub restored: Option<&'a [Difference]>,
@@ -76,17 +76,35 @@ fn by_session<'a>(writers: &[&'a Writer]) -> Vec<&'a Writer> {
     writers.iter().rev().filter(|writer| seen.insert(&writer.session)).copied().collect()
 }
 
+/// The shell calls that may have made a change. Of each session they are those of its newest checkpoint, but for
+/// one that only runs others: DSH gives such a call's parts its id, a colon and more.
+fn working_shells<'a>(shells: &[&'a Writer]) -> Vec<&'a Writer> {
+    let newest = by_session(shells);
+    let runs = |outer: &Writer, inner: &Writer| {
+        inner.session == outer.session
+            && inner.call.id.strip_prefix(&outer.call.id).is_some_and(|rest| rest.starts_with(':'))
+    };
+    let is_working = |shell: &&Writer| {
+        newest.iter().any(|own| (&own.session, &own.checkpoint) == (&shell.session, &shell.checkpoint))
+            && !shells.iter().any(|inner| runs(shell, inner))
+    };
+    shells.iter().copied().filter(is_working).collect()
+}
+
 /// The records that give each difference to its author. What nobody claims is someone else's.
 pub fn attribute(state: &State, interval: &Interval) -> Vec<Record> {
     let of_kind = |kind| state.writers.iter().filter(|writer| writer.call.kind == kind).collect::<Vec<_>>();
     let (tools, shells, jobs) = (of_kind(CallKind::File), of_kind(CallKind::Shell), of_kind(CallKind::Job));
-    // A session's newest shell call speaks for it: the others are around it, or run beside it.
-    let mut suspects = by_session(&shells);
+    // Calls of one turn that overlap each get the change. The turn's claim to it is still certain.
+    let mut suspects = working_shells(&shells);
     let others = jobs.iter().filter(|job| shells.iter().all(|shell| shell.session != job.session));
     let jobs: Vec<&Writer> = others.copied().collect();
-    let shared = suspects.len() != 1 || !jobs.is_empty();
+    let shared = by_session(&shells).len() != 1 || !jobs.is_empty();
     suspects.extend(jobs);
-    let unannounced: HashSet<&RelPath> = interval.unannounced.iter().collect();
+    let unannounced: HashSet<&[u8]> = interval.unannounced.iter().map(Vec::as_slice).collect();
+    let was_missed = |path: &[u8]| {
+        !unannounced.is_empty() && path::ancestors(path).chain([path]).any(|own| unannounced.contains(own))
+    };
 
     let mut claims: Vec<Claim> = Vec::new();
     let is_nobodys = |difference: &Difference| {
@@ -106,7 +124,7 @@ pub fn attribute(state: &State, interval: &Interval) -> Vec<Record> {
                 .iter()
                 .map(|tool| (&*tool.checkpoint, Some(&tool.call), own_tools.len() > 1 || doubted(tool)))
                 .collect()
-        } else if unannounced.contains(&difference.path) {
+        } else if was_missed(&difference.path) {
             let turns = state.open_points().map(|point| &*point.checkpoint.id);
             let turns: BTreeSet<&str> =
                 turns.chain(suspects.iter().map(|writer| &*writer.checkpoint)).collect();

@@ -1,24 +1,33 @@
 //! Which changes a request takes back. Every feature is a choice of changes.
 
-use super::record::{Checkpoint, OwnedChange};
+use super::record::{Checkpoint, OwnedChange, Share};
 use super::state::{Point, State, missing_turn};
-use crate::api::{CheckpointKind, CheckpointPreviewRequest};
+use crate::api::{CallKind, CheckpointKind, CheckpointPreviewRequest};
 use crate::error::{Code, Error, Result};
 use crate::store::Oid;
 
-pub enum Selection {
-    /// Oldest first.
-    Undo(Vec<OwnedChange>),
-    Exactly(Oid),
+#[derive(Default)]
+pub struct Selection {
+    /// Oldest first. None for an exact restore, whose one change ends at a snapshot that is yet to be taken.
+    pub changes: Vec<OwnedChange>,
+    pub is_exact: bool,
+    /// The workspace before all of it, even if no file has changed since.
+    pub start: Option<Oid>,
+    /// The checkpoints that are taken back, in whole or in part.
+    pub points: Vec<String>,
 }
 
 impl Selection {
-    pub fn snapshots(&self) -> impl Iterator<Item = Oid> + use<> {
-        match self {
-            Self::Undo(changes) => changes.iter().flat_map(|change| [change.before, change.after]).collect(),
-            Self::Exactly(target) => vec![*target],
-        }
-        .into_iter()
+    pub fn of(changes: Vec<OwnedChange>) -> Self {
+        Self { start: changes.first().map(|first| first.before), changes, ..Self::default() }
+    }
+
+    pub fn exactly(target: Oid) -> Self {
+        Self { start: Some(target), is_exact: true, ..Self::default() }
+    }
+
+    pub fn snapshots(&self) -> impl Iterator<Item = Oid> {
+        self.changes.iter().flat_map(|change| [change.before, change.after]).chain(self.start)
     }
 }
 
@@ -29,16 +38,22 @@ fn require_protected(Checkpoint { details, .. }: &Checkpoint) -> Result<()> {
     Err(Error { turn: details.turn, ..Code::NoPoint.error(message) })
 }
 
-fn start_of(Point { checkpoint, .. }: &Point) -> Result<Selection> {
-    match checkpoint.details.before {
-        Some(before) => Ok(Selection::Exactly(before)),
-        None => {
-            require_protected(checkpoint).and(Err(Code::NoPoint.error("This checkpoint has no snapshot.")))
-        }
-    }
+fn ids<'a>(points: impl Iterator<Item = &'a Point>) -> Vec<String> {
+    let undoable = points.filter(|point| point.checkpoint.kind != CheckpointKind::Save);
+    undoable.map(|point| point.checkpoint.id.clone()).collect()
 }
 
 impl State {
+    /// Back to exactly how a checkpoint found the workspace.
+    fn start_of(&self, session: &str, Point { checkpoint, .. }: &Point) -> Result<Selection> {
+        let Some(before) = checkpoint.details.before else {
+            return require_protected(checkpoint)
+                .and(Err(Code::NoPoint.error("This checkpoint has no snapshot.")));
+        };
+        let later = self.of_session(session).filter(|point| point.checkpoint.order >= checkpoint.order);
+        Ok(Selection { points: ids(later), ..Selection::exactly(before) })
+    }
+
     /// A turn and all that its session did after it began, oldest first.
     pub fn since_turn(&self, session: &str, turn: u64) -> Result<Vec<&Point>> {
         let first = self.require_turn(session, turn)?.checkpoint.order;
@@ -53,7 +68,7 @@ impl State {
     pub fn select(&self, request: &CheckpointPreviewRequest) -> Result<Selection> {
         let (session, exact) = (&request.session, request.exact == Some(true));
         let mut points = match request.from_turn {
-            Some(turn) if exact => return start_of(self.require_turn(session, turn)?),
+            Some(turn) if exact => return self.start_of(session, self.require_turn(session, turn)?),
             Some(turn) => self.since_turn(session, turn)?,
             None => {
                 request.undo.iter().flatten().map(|id| self.require(session, id)).collect::<Result<_>>()?
@@ -64,7 +79,7 @@ impl State {
         if let Some(first) = points.first().filter(|first| {
             request.from_turn.is_none() && (exact || first.checkpoint.kind == CheckpointKind::Save)
         }) {
-            return start_of(first);
+            return self.start_of(session, first);
         }
         let recorded: std::collections::HashSet<u64> =
             self.of_session(session).filter_map(|p| p.checkpoint.details.turn).collect();
@@ -76,20 +91,43 @@ impl State {
         points.retain(|point| !request.except.iter().flatten().any(|id| *id == point.checkpoint.id));
         points.iter().try_for_each(|point| require_protected(&point.checkpoint))?;
         let mut changes = Vec::new();
-        for point in points {
+        for point in &points {
             changes.extend(point.changes_of(request.call.as_deref())?);
         }
         changes.sort_by_key(|change| change.order);
-        Ok(Selection::Undo(changes))
+        let began = points
+            .iter()
+            .filter(|_| request.call.is_none())
+            .find_map(|point| point.checkpoint.details.before);
+        let start = began.or(changes.first().map(|first| first.before));
+        Ok(Selection { changes, is_exact: false, start, points: ids(points.into_iter()) })
     }
 }
 
+/// Whether these are one change, given to two shell calls that overlapped.
+fn are_shared(a: &OwnedChange, b: &OwnedChange) -> bool {
+    let is_same_share = match (&a.share, &b.share) {
+        (Share::All, Share::All) => true,
+        (Share::Only(a), Share::Only(b)) | (Share::Except(a), Share::Except(b)) => a == b,
+        _ => false,
+    };
+    let are_shells =
+        [a, b].iter().all(|own| own.call.as_ref().is_some_and(|call| call.kind == CallKind::Shell));
+    (a.before, a.after, a.uncertain) == (b.before, b.after, b.uncertain) && is_same_share && are_shells
+}
+
 impl Point {
-    /// All its changes, or those of one tool call.
+    /// All its changes, or those of one tool call. What another call may have done instead is uncertain for that one.
     pub fn changes_of(&self, call: Option<&str>) -> Result<Vec<OwnedChange>> {
-        let by_call =
+        let by_restore = self.checkpoint.kind == CheckpointKind::Restore;
+        let is_wanted =
             |change: &&OwnedChange| call.is_none() || change.call.as_ref().map(|own| &*own.id) == call;
-        let changes: Vec<_> = self.changes.iter().filter(by_call).cloned().collect();
+        let chosen = |shared: &[OwnedChange]| {
+            let change = shared.iter().find(is_wanted)?;
+            let uncertain = change.uncertain || !shared.iter().all(|other| is_wanted(&other));
+            Some(OwnedChange { uncertain, by_restore, ..change.clone() })
+        };
+        let changes: Vec<_> = self.changes.chunk_by(are_shared).filter_map(chosen).collect();
         match call {
             Some(call) if changes.is_empty() => Err(Code::NoPoint
                 .error(format!("Checkpoint {} has no changes by the call {call:?}.", self.checkpoint.id))),

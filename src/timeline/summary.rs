@@ -1,8 +1,12 @@
 //! What is worked out about a checkpoint and kept with it. Like all on the timeline, it may only gain fields.
 
+use std::collections::HashMap;
+
 use serde::{Deserialize, Serialize};
 
-use crate::api::{FileDiff, Gap, Warning};
+use super::state::State;
+use crate::api::{CheckpointKind, FileDiff, Gap, Undone, Warning};
+use crate::store::Oid;
 
 /// What a checkpoint changed, worked out once so that listing it reads no objects.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -25,6 +29,8 @@ pub struct Gaps {
     pub count: u64,
     pub lost: u64,
     pub git: Option<Warning>,
+    /// The checkpoint's last snapshot, if it had one when `git` was worked out.
+    pub until: Option<Oid>,
 }
 
 /// The checkpoints that a restore took back.
@@ -32,4 +38,39 @@ pub struct Gaps {
 pub struct Undid {
     pub wholly: Vec<String>,
     pub partly: Vec<String>,
+}
+
+impl State {
+    /// For each checkpoint that stands undone, how far, and by which restore. A restore that has itself been taken
+    /// back counts for no more than is left of it.
+    pub fn undone(&self) -> HashMap<String, (Undone, String)> {
+        let mut undone: HashMap<String, (Undone, String)> = HashMap::new();
+        let checkpoints = self.points.values().rev().map(|point| &point.checkpoint);
+        for restore in checkpoints.filter(|checkpoint| checkpoint.kind == CheckpointKind::Restore) {
+            let most = match undone.get(&restore.id) {
+                Some((Undone::Wholly, _)) => continue,
+                Some((Undone::Partly, _)) => Undone::Partly,
+                None => Undone::Wholly,
+            };
+            // Version 0.1 kept only what the plugin put in `data`.
+            let named = || {
+                let undo =
+                    restore.details.data.as_ref()?.get("undo").filter(|undo| undo["kind"] != "save")?;
+                let id = vec![undo["id"].as_str()?.to_owned()];
+                Some(if undo["call"].is_string() {
+                    Undid { partly: id, ..Undid::default() }
+                } else {
+                    Undid { wholly: id, ..Undid::default() }
+                })
+            };
+            let Undid { wholly, partly } = restore.details.undid.clone().or_else(named).unwrap_or_default();
+            for (ids, how) in [(wholly, most), (partly, Undone::Partly)] {
+                for id in ids {
+                    let known = undone.entry(id).or_insert((how, restore.id.clone()));
+                    known.0 = if how == Undone::Wholly { how } else { known.0 };
+                }
+            }
+        }
+        undone
+    }
 }

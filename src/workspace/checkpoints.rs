@@ -3,17 +3,13 @@
 use super::Engine;
 use super::snapshots::Take;
 use crate::api::{
-    self, Annotation, Call, CheckpointDiffRequest, CheckpointKind, Diff, DiffRequest, FileDiff, Hold,
-    Inherit, Protection, Save,
+    self, Annotation, CheckpointDiffRequest, CheckpointKind, Diff, DiffRequest, FileDiff, Hold, Inherit, Save,
 };
 use crate::error::{Code, Result};
 use crate::plan::{self, History};
 use crate::timeline::record::Details;
-use crate::timeline::summary::Summary;
 use crate::timeline::{OwnedChange, Point, Record};
 
-/// How many of a checkpoint's files are kept with it for lists.
-const LISTED_FILES: usize = 100;
 const LONGEST_LABEL: usize = 500;
 
 /// An empty label takes the name away.
@@ -24,27 +20,11 @@ fn label_of(text: &str) -> Result<Option<String>> {
     Ok(Some(text.trim().to_owned()).filter(|label| !label.is_empty()))
 }
 
-fn calls_of(point: &Point) -> Vec<Call> {
-    let mut calls: Vec<Call> = Vec::new();
-    for info in point.changes.iter().filter_map(|change| change.call.as_ref()) {
-        match calls.iter_mut().rev().find(|call| call.id == info.id) {
-            Some(call) => call.ms = info.ms,
-            None => calls.push(Call {
-                id: info.id.clone(),
-                tool: info.tool.clone(),
-                summary: info.summary.clone(),
-                ms: info.ms,
-            }),
-        }
-    }
-    calls
-}
-
 impl Engine {
     fn describe(&self, changes: &[OwnedChange], paths: Option<&[String]>) -> Result<Vec<FileDiff>> {
         let history = History::of(&self.store.objects, changes)?;
-        let paths = paths.map(|paths| self.root.relative_set(paths)).transpose()?;
-        plan::describe(&self.store.objects, &history, paths.as_ref(), self.settings.max_diff_chars)
+        let paths = paths.map(|paths| self.root.relative_set(paths)).transpose()?.map(plan::Named::from);
+        Ok(plan::describe(&self.store.objects, &history, paths.as_ref(), self.settings.max_diff_chars)?.files)
     }
 
     pub fn diff(&mut self, request: DiffRequest) -> Result<Diff> {
@@ -59,78 +39,6 @@ impl Engine {
             .require(&request.session, &request.id)?
             .changes_of(request.call.as_deref())?;
         Ok(Diff { files: self.describe(&changes, request.paths.as_deref())? })
-    }
-
-    /// A checkpoint as callers see it. Its files are worked out if changes have come since the last time.
-    pub(super) fn present(&mut self, id: &str, all_files: bool) -> Result<api::Checkpoint> {
-        let point = self
-            .timeline
-            .state
-            .get(id)
-            .ok_or_else(|| Code::NoPoint.error(format!("Checkpoint {id} has expired.")))?;
-        let (mut checkpoint, calls) = (point.checkpoint.clone(), calls_of(point));
-        let mut summary = checkpoint.details.summary.clone().unwrap_or_default();
-        let outdated = summary.changes != point.changes.len();
-        if outdated || (all_files && summary.file_count > summary.files.len() as u64) {
-            match self.describe(&point.changes, None) {
-                // One lost checkpoint must not cost the whole list.
-                Err(error) if error.code == Code::StoreCorrupt => {
-                    checkpoint = checkpoint.unprotected_by(&error)
-                }
-                files => {
-                    let files = files?;
-                    let sum = |count: fn(&FileDiff) -> u64| files.iter().map(count).sum();
-                    let (additions, deletions) = (sum(|file| file.additions), sum(|file| file.deletions));
-                    let listed = files.iter().take(LISTED_FILES).cloned().collect();
-                    summary = Summary {
-                        changes: point.changes.len(),
-                        file_count: files.len() as u64,
-                        additions,
-                        deletions,
-                        files: listed,
-                        gaps: None,
-                    };
-                    checkpoint.details.summary = Some(summary.clone());
-                    if outdated {
-                        // It is only a cache.
-                        let _ = self.timeline.append_unsynced(vec![checkpoint.clone().into()]);
-                    }
-                    if all_files {
-                        summary.files = files;
-                    }
-                }
-            }
-        }
-        let Details { turn, prompt, label, outcome, unprotected, before, after, data, .. } =
-            checkpoint.details;
-        Ok(api::Checkpoint {
-            id: checkpoint.id,
-            kind: checkpoint.kind,
-            session: checkpoint.session,
-            seq: checkpoint.seq,
-            time: checkpoint.time,
-            state: checkpoint.state,
-            files: summary.files,
-            file_count: summary.file_count,
-            additions: summary.additions,
-            deletions: summary.deletions,
-            before: before.map(|id| id.to_string()),
-            after: after.map(|id| id.to_string()),
-            protection: if unprotected.is_some() { Protection::Unprotected } else { Protection::Protected },
-            gaps: Vec::new(),
-            gap_count: 0,
-            lost_count: 0,
-            git: None,
-            undone: None,
-            undone_by: None,
-            calls,
-            turn,
-            prompt,
-            label,
-            outcome,
-            unprotected,
-            data,
-        })
     }
 
     pub fn annotate(&mut self, request: Annotation) -> Result<api::Checkpoint> {

@@ -2,14 +2,17 @@
 //! `Engine` is only ever handed out with the store's lock held and the store freshly read.
 
 mod checkpoints;
+mod git_moves;
 mod maintenance;
 mod paths;
 mod previews;
+mod protection;
 mod quota;
 mod restores;
 mod search;
 mod snapshots;
 mod status;
+mod tickets;
 mod turns;
 
 use std::collections::{HashMap, HashSet};
@@ -23,7 +26,7 @@ use paths::Root;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::api::Location;
-use crate::error::{Code, Doing, Result};
+use crate::error::{Code, Doing, Error, Result};
 use crate::os::{self, Volume};
 use crate::path::RelPath;
 use crate::progress::Progress;
@@ -56,8 +59,10 @@ pub struct Engine {
     timeline: Timeline,
     scanner: Scanner,
     owner: Owner,
-    tickets: HashMap<String, previews::Ticket>,
+    tickets: HashMap<String, tickets::Ticket>,
     owed: Vec<turns::Owed>,
+    /// Why the last snapshot failed, if it did.
+    problem: Option<Error>,
     /// Snapshots that the operation under way needs, so no quota may take them.
     in_use: HashSet<Oid>,
     /// The pack count at which small packs are next rolled up.
@@ -66,7 +71,7 @@ pub struct Engine {
     consistent: bool,
 }
 
-fn spawn_failed(error: impl std::fmt::Display) -> crate::error::Error {
+fn spawn_failed(error: impl std::fmt::Display) -> Error {
     Code::Io.error(format!("Could not start a thread: {error}"))
 }
 
@@ -77,15 +82,21 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHan
 impl Workspace {
     /// Writes nothing, so it succeeds even where the store cannot be made yet.
     pub fn open(location: Location, settings: Settings, progress: Arc<Progress>) -> Result<Arc<Self>> {
-        let root = Root::open(&location.root)?;
+        let root = Root { path: paths::resolve("root", &location.root)? };
         let data_dir = paths::resolve("dataDir", &location.data_dir)?;
         let layout = Layout::new(&data_dir, &root.path);
+        // A workspace that has been deleted can be brought back from its store.
+        let is_deleted = root.path.symlink_metadata().is_err() && layout.timeline().exists();
+        let on_disk = if is_deleted { root.path.parent() } else { Some(&*root.path) };
+        let Some(on_disk) = on_disk.filter(|folder| folder.is_dir()) else {
+            return Err(Code::BadRequest.error(format!("root {:?} is not a folder.", location.root)));
+        };
         let mut reserved = Vec::new();
         let never = location.never.iter().flatten().map(|path| paths::resolve("never", path));
         for path in never.chain([Ok(data_dir)]).collect::<Result<Vec<PathBuf>>>()? {
             reserved.extend(root.reserve(&path)?);
         }
-        let volume = os::volume(&root.path).doing("read", &root.path)?;
+        let volume = os::volume(on_disk).doing("read", on_disk)?;
         let threads = thread::available_parallelism().map_or(2, usize::from).min(MOST_THREADS);
         let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(os::STACK_BYTES);
         let pool = pool.thread_name(|n| format!("turnback-{n}")).build().map_err(spawn_failed)?;
@@ -96,6 +107,7 @@ impl Workspace {
             owner: Owner::new(),
             tickets: HashMap::new(),
             owed: Vec::new(),
+            problem: None,
             in_use: HashSet::new(),
             roll_up_at: maintenance::ROLL_UP_AT,
             consistent: false,
@@ -136,7 +148,8 @@ impl Workspace {
     }
 
     pub fn configure(&self, settings: Settings) {
-        self.engine.lock().settings = settings;
+        let mut engine = self.engine.lock();
+        (engine.settings, engine.problem) = (settings, None);
     }
 
     pub fn release_memory(&self) {

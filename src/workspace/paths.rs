@@ -47,15 +47,6 @@ fn join_names<'a>(components: impl Iterator<Item = Component<'a>>) -> Option<Rel
 }
 
 impl Root {
-    pub fn open(text: &str) -> Result<Self> {
-        let path = resolve("root", text)?;
-        if path.is_dir() {
-            Ok(Self { path })
-        } else {
-            Err(Code::BadRequest.error(format!("root {text:?} is not a folder.")))
-        }
-    }
-
     fn inside(&self, canonical: &Path) -> Option<RelPath> {
         join_names(canonical.strip_prefix(&self.path).ok()?.components())
     }

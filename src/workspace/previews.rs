@@ -1,44 +1,35 @@
-//! Previews, and the tokens that stand for them.
+//! Previews: a snapshot of now, and a plan on top of it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
-use super::Engine;
-use super::snapshots::{Purpose, Take, require_word};
+use super::snapshots::{Purpose, Take};
+use super::tickets::Ticket;
+use super::{Engine, git_moves};
 use crate::api::{
     CallKind, CheckpointPreviewRequest, Choices, Diff, Preview, PreviewDiffRequest, PreviewRequest, Warning,
 };
 use crate::error::{Code, Result};
-use crate::os;
+use crate::os::{self, Holder};
 use crate::path::{self, RelPath};
 use crate::plan::{self, History, Plan};
 use crate::scan::Needs;
-use crate::store::snapshot::Browser;
-use crate::store::{Oid, Snapshot};
+use crate::sqlite;
+use crate::store::{Browser, FolderId, Oid, Snapshot};
+use crate::timeline::summary::Undid;
 use crate::timeline::{OwnedChange, Record, Selection};
 
-/// Beyond this many live tokens, or rows in them all, the oldest expire early.
-const MOST_TICKETS: usize = 256;
-const MOST_TICKET_ROWS: usize = 100_000;
 /// A command that ran this long gave a person time to edit beside it.
 const LONG_COMMAND_MS: u64 = 10_000;
-
-pub struct Ticket {
-    session: Option<String>,
-    expires: u64,
-    /// The snapshot that the plan was made on.
-    pub base: Oid,
-    pub plan: Plan,
-}
 
 impl Engine {
     pub fn preview(&mut self, request: PreviewRequest, choices: Choices) -> Result<Preview> {
         let select = |engine: &Self| match (&request.undo, &request.to) {
-            (None, Some(id)) => engine.known(id).map(Selection::Exactly),
+            (None, Some(id)) => engine.known(id).map(Selection::exactly),
             (Some(changes), None) => {
                 let known = changes.iter().map(|change| {
                     Ok(OwnedChange::whole(0, engine.known(&change.before)?, engine.known(&change.after)?))
                 });
-                known.collect::<Result<_>>().map(Selection::Undo)
+                known.collect::<Result<_>>().map(Selection::of)
             }
             _ => Err(Code::BadRequest.error("preview needs either undo or to.")),
         };
@@ -52,7 +43,7 @@ impl Engine {
     ) -> Result<Preview> {
         self.notice_crashes()?;
         let select = |engine: &Self| match (&request.undo, request.from_turn, &request.to) {
-            (None, None, Some(id)) => engine.known(id).map(Selection::Exactly),
+            (None, None, Some(id)) => engine.known(id).map(Selection::exactly),
             (Some(_), None, None) | (None, Some(_), None) => engine.timeline.state.select(&request),
             _ => {
                 Err(Code::BadRequest.error("previewCheckpoints needs exactly one of undo, fromTurn and to."))
@@ -76,27 +67,36 @@ impl Engine {
         choices: Choices,
         session: Option<String>,
     ) -> Result<Preview> {
-        let request = self.plan_request(choices)?;
+        let mut request = self.plan_request(choices)?;
         // The snapshot of now may need room, which must not come from what is about to be undone.
         self.in_use = select(self)?.snapshots().collect();
-        let take = Take { purpose: Purpose::Undo, ..Take::default() };
-        let mut base = self.take(take)?;
-        // That snapshot may have given a running call more changes.
-        let selection = select(self)?;
-        self.in_use.extend(selection.snapshots());
-        let changes = match selection {
-            Selection::Undo(changes) => changes,
-            Selection::Exactly(target) => vec![OwnedChange::whole(0, target, base)],
+        let whole = match self.take(Take { purpose: Purpose::Undo, ..Take::default() }) {
+            Err(error) if error.code == Code::LimitExceeded => None,
+            taken => Some(taken?),
         };
-        let history = History::of(&self.store.objects, &changes)?;
-        let mut needs = Needs::default();
+        // That snapshot may have given a running call more changes.
+        let mut selection = select(self)?;
+        self.in_use.extend(selection.snapshots());
+        let (mut history, mut needs, plain) = self.look_back(&mut selection, whole)?;
+        let mut base = plain;
+        needs.reveal.extend(history.hidden_files().cloned());
+        if !needs.reveal.is_empty() {
+            base = self.take_for_preview(&needs)?;
+            history.reveal(
+                &self.store.objects,
+                [self.root_of(plain)?, self.root_of(base)?],
+                !selection.is_exact,
+            )?;
+        }
         let (plan, now) = loop {
             let now = Snapshot::read(&self.store.objects, base)?;
+            request.mounts = self.scanner.mounts.iter().cloned().collect();
+            request.in_use = self.databases_in_use(history.chains.keys())?;
             let plan = plan::plan(&self.store.objects, &history, now.root, &request)?;
             if !needs.absorb(&plan.needs) {
                 break (plan, now);
             }
-            base = self.take(Take { needs: Some(&needs), ..take })?;
+            base = self.take_for_preview(&needs)?;
         };
         self.require_real_paths(&request, &history, &now)?;
 
@@ -104,18 +104,98 @@ impl Engine {
         let needed = self.in_use.drain().chain([base]).collect();
         self.lease(needed, expires)?;
         let files = plan.rows.iter().map(|row| row.file.clone()).collect();
-        let warnings = self.warnings(&changes, &history, &now)?;
-        let token = format!("p{:015x}", os::random() >> 4);
-        self.expire_tickets();
-        self.tickets.insert(token.clone(), Ticket { session, expires, base, plan });
+        let (warnings, undid) =
+            (self.warnings(&selection, &now)?, self.undid(&selection, &history, &plan, now.root)?);
+        let token = self.issue_token(Ticket {
+            session,
+            expires,
+            base,
+            plan,
+            undid,
+            makes_root: self.scanner.is_deleted,
+        });
         Ok(Preview { token, files, warnings })
+    }
+
+    fn root_of(&self, snapshot: Oid) -> Result<FolderId> {
+        Ok(Snapshot::read(&self.store.objects, snapshot)?.root)
+    }
+
+    fn take_for_preview(&mut self, needs: &Needs) -> Result<Oid> {
+        self.take(Take { purpose: Purpose::Rescue, needs: Some(needs), ..Take::default() })
+    }
+
+    /// The selection's history, and a snapshot to plan it on. Where the limits have refused a `whole` one, an undo
+    /// makes do with the paths that it concerns, and an exact restore passes over the limits.
+    fn look_back(&mut self, selection: &mut Selection, whole: Option<Oid>) -> Result<(History, Needs, Oid)> {
+        let mut needs = Needs::default();
+        if let Some(target) = selection.start.filter(|_| selection.is_exact) {
+            let now = whole.map_or_else(|| self.take_for_preview(&needs), Ok)?;
+            selection.changes = vec![OwnedChange::whole(0, target, now)];
+            return Ok((History::of(&self.store.objects, &selection.changes)?, needs, now));
+        }
+        let history = History::of(&self.store.objects, &selection.changes)?;
+        let with_logs = |path: &RelPath| {
+            let own = sqlite::owner_of(path).unwrap_or(path);
+            ["", sqlite::LOGS[0], sqlite::LOGS[1], sqlite::INDEX].map(|ending| sqlite::beside(own, ending))
+        };
+        needs.only = whole.is_none().then(|| history.chains.keys().flat_map(with_logs).collect());
+        let now = whole.map_or_else(|| self.take_for_preview(&needs), Ok)?;
+        Ok((history, needs, now))
+    }
+
+    /// The covered databases that these paths are, or are logs of, and that some process has open.
+    pub(super) fn databases_in_use<'a>(
+        &mut self,
+        paths: impl Iterator<Item = &'a RelPath>,
+    ) -> Result<HashMap<RelPath, Holder>> {
+        let mut found = HashMap::new();
+        for path in paths.map(|path| sqlite::owner_of(path).unwrap_or(path)) {
+            if let Some((_, oid)) =
+                self.scanner.file_at(path).filter(|(size, _)| sqlite::may_have_size(*size))
+                && plan::is_database(&self.store.objects, oid)?
+                && let Some(holder) = os::holder_of(&self.root.path.join(os::from_bytes(path)))
+            {
+                found.insert(path.to_vec(), holder);
+            }
+        }
+        Ok(found)
+    }
+
+    /// Which of the selection's checkpoints the plan takes back, and whether it leaves any of their work.
+    fn undid(&self, selection: &Selection, history: &History, plan: &Plan, now: FolderId) -> Result<Undid> {
+        let objects = &self.store.objects;
+        let points: Vec<_> = selection.points.iter().filter_map(|id| self.timeline.state.get(id)).collect();
+        let mut changes =
+            points.iter().map(|point| point.changes_of(None)).collect::<Result<Vec<_>>>()?.concat();
+        changes.sort_by_key(|change| change.order);
+        let is_one_call =
+            !selection.is_exact && !points.is_empty() && changes.len() != selection.changes.len();
+        let reach = match is_one_call {
+            true => plan.reach(objects, &History::of(objects, &changes)?, now, false)?,
+            false => plan.reach(objects, history, now, true)?,
+        };
+        let mut undid = Undid::default();
+        for point in points.into_iter().filter(|point| !point.changes.is_empty()) {
+            let own = point
+                .changes
+                .iter()
+                .filter_map(|own| changes.binary_search_by_key(&own.order, |change| change.order).ok());
+            let own: Vec<usize> = if selection.is_exact { vec![0] } else { own.collect() };
+            if !own.iter().any(|position| reach.left.contains(position)) {
+                undid.wholly.push(point.checkpoint.id.clone());
+            } else if own.iter().any(|position| reach.taken.contains(position)) {
+                undid.partly.push(point.checkpoint.id.clone());
+            }
+        }
+        Ok(undid)
     }
 
     fn plan_request(&self, choices: Choices) -> Result<plan::Request> {
         let resolve =
             choices.resolve.into_iter().flatten().map(|(text, how)| Ok((self.root.relative(&text)?, how)));
         Ok(plan::Request {
-            paths: choices.paths.map(|paths| self.root.relative_set(&paths)).transpose()?,
+            paths: choices.paths.map(|paths| self.root.relative_set(&paths)).transpose()?.map(Into::into),
             skip: self.root.relative_set(&choices.skip.unwrap_or_default())?,
             also: self.root.relative_set(&choices.also.unwrap_or_default())?,
             resolve: resolve.collect::<Result<_>>()?,
@@ -124,15 +204,21 @@ impl Engine {
             may_merge: self.settings.merge,
             max_file_bytes: self.settings.max_file_bytes,
             folds_case: self.volume.folds_case,
+            mounts: HashSet::new(),
+            in_use: HashMap::new(),
         })
     }
 
     /// A mistyped path must not pass for one with nothing to undo.
     fn require_real_paths(&self, request: &plan::Request, history: &History, now: &Snapshot) -> Result<()> {
-        let named =
-            request.paths.iter().flatten().chain(request.resolve.keys()).filter(|_| !request.keep_conflicts);
+        let named = request
+            .paths
+            .iter()
+            .flat_map(|named| &named.paths)
+            .chain(request.resolve.keys())
+            .filter(|_| !request.keep_conflicts);
         let mut browsers: Vec<_> =
-            history.ends.iter().chain([now]).map(|end| Browser::new(&self.store.objects, end.root)).collect();
+            history.ends().chain([now.root]).map(|end| Browser::new(&self.store.objects, end)).collect();
         for path in named.filter(|path: &&RelPath| !history.chains.contains_key(*path)) {
             let found: Vec<_> =
                 browsers.iter_mut().map(|browser| browser.get(path)).collect::<Result<_>>()?;
@@ -146,16 +232,12 @@ impl Engine {
         Ok(())
     }
 
-    fn warnings(&self, changes: &[OwnedChange], history: &History, now: &Snapshot) -> Result<Vec<Warning>> {
-        let moved = history.ends.first().is_some_and(|before| before.head != now.head);
-        let mut calls = changes.iter().filter_map(|change| change.call.as_ref());
+    fn warnings(&self, selection: &Selection, now: &Snapshot) -> Result<Vec<Warning>> {
+        let start = selection.start.map(|id| Snapshot::read(&self.store.objects, id)).transpose()?;
+        let moved = start.and_then(|start| git_moves::between(&start.git, &now.git));
+        let mut calls = selection.changes.iter().filter_map(|change| change.call.as_ref());
         let long = calls.any(|call| call.kind == CallKind::Shell && call.ms >= LONG_COMMAND_MS);
         let possible = [
-            (
-                moved,
-                "HEAD_MOVED",
-                "The repository's HEAD has moved since. Files go back, but commits and branches stay.",
-            ),
             (
                 self.scanner.is_merging()?,
                 "MERGE_IN_PROGRESS",
@@ -167,37 +249,8 @@ impl Engine {
                 "A command ran for a while. Anything edited by hand meanwhile counts as its work.",
             ),
         ];
-        Ok(possible
-            .into_iter()
-            .filter(|(holds, ..)| *holds)
-            .map(|(_, code, message)| Warning::new(code, message))
-            .collect())
-    }
-
-    fn expire_tickets(&mut self) {
-        let mut live: Vec<_> =
-            self.tickets.drain().filter(|(_, ticket)| ticket.expires > os::now_ms()).collect();
-        live.sort_by_key(|(_, ticket)| std::cmp::Reverse(ticket.expires));
-        let mut rows = 0;
-        let fits = |(_, ticket): &(String, Ticket)| {
-            let before = rows;
-            rows += ticket.plan.rows.len();
-            before < MOST_TICKET_ROWS
-        };
-        self.tickets = live.into_iter().take(MOST_TICKETS).take_while(fits).collect();
-    }
-
-    /// A token that was issued to a session is no good in another.
-    pub(super) fn ticket(&self, token: &str, session: Option<&String>) -> Result<&Ticket> {
-        require_word("token", token)?;
-        let usable = |ticket: &&Ticket| {
-            ticket.expires > os::now_ms() && (ticket.session.is_none() || ticket.session.as_ref() == session)
-        };
-        self.tickets.get(token).filter(usable).ok_or_else(|| {
-            Code::PreviewExpired.error(format!(
-                "The preview {token:?} has been used, has expired or is not this session's. Preview again."
-            ))
-        })
+        let others = possible.into_iter().filter(|(holds, ..)| *holds);
+        Ok(moved.into_iter().chain(others.map(|(_, code, message)| Warning::new(code, message))).collect())
     }
 
     pub fn preview_diff(&mut self, request: PreviewDiffRequest) -> Result<Diff> {

@@ -9,8 +9,8 @@ use crate::api::Warning;
 use crate::error::{Code, Doing, Error, Result};
 use crate::os;
 use crate::scan::{Survey, Totals};
+use crate::store::PackWriter;
 use crate::store::repack::Marks;
-use crate::store::{PackWriter, Snapshot};
 use crate::timeline::record::{Eviction, Upkeep};
 use crate::timeline::{Record, Retention};
 
@@ -64,7 +64,7 @@ impl Engine {
         }
         let needed = self.check_disk(survey, at_most, purpose)?;
         // An undo costs nobody's history, and nor does a workspace that cannot fit whatever goes.
-        if purpose == Purpose::Undo || bytes > self.settings.max_store_bytes || self.fits(files, needed) {
+        if purpose.is_undo() || bytes > self.settings.max_store_bytes || self.fits(files, needed) {
             return Ok(());
         }
         match self.free_space_for(survey)? {
@@ -78,8 +78,7 @@ impl Engine {
     fn check_disk(&mut self, survey: &Survey, at_most: u64, purpose: Purpose) -> Result<u64> {
         let dir = self.store.layout.dir.clone();
         let (free, total) = os::free_space(&dir).doing("measure the free space of", &dir)?;
-        let usable =
-            free.saturating_sub(if purpose == Purpose::Undo { 0 } else { DISK_RESERVE.min(total / 20) });
+        let usable = free.saturating_sub(if purpose.is_undo() { 0 } else { DISK_RESERVE.min(total / 20) });
         let is_worth_measuring = at_most > usable && survey.totals.unread_bytes <= WORTH_MEASURING;
         let needed = if is_worth_measuring { self.measure(survey)? } else { at_most };
         if needed <= usable {
@@ -123,8 +122,7 @@ impl Engine {
     /// What the snapshot would add to the store, found by making it without writing.
     fn measure(&mut self, survey: &Survey) -> Result<u64> {
         let pack = PackWriter::new(&self.store.objects, None);
-        Snapshot { root: self.scanner.capture(&pack, &self.progress)?, head: survey.head.clone() }
-            .write(&pack)?;
+        self.scanner.capture(survey, &pack, &self.progress)?.write(&pack)?;
         self.scanner.forget_missing(&self.store.objects);
         Ok(pack.bytes())
     }

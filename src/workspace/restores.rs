@@ -1,16 +1,24 @@
 //! Restoring and recovering: the order of steps that makes a restore all or nothing.
 
+use std::collections::HashSet;
+
 use super::Engine;
-use super::previews::Ticket;
 use super::snapshots::{Purpose, Take};
+use super::tickets::Ticket;
 use crate::api::{CheckpointKind, Phase, Recovered, RestoreRecord, RestoreRequest, Restored};
 use crate::error::{Code, Doing, Error, Result};
 use crate::os::{self, Dir};
-use crate::path;
 use crate::restore::{Journal, Restorer};
+use crate::store::folder::USUAL_FOLDER_MODE;
 use crate::store::{Difference, Entry, ObjectKind, Oid, Snapshot, snapshot};
 use crate::timeline::record::{Checkpoint, Details};
 use crate::timeline::{OwnedChange, Record};
+use crate::{path, plan};
+
+/// An uncovered folder that is moved counts as one.
+fn is_file(entry: Option<Entry>) -> bool {
+    entry.is_some_and(|entry| !entry.is_folder())
+}
 
 impl Engine {
     /// The journal of a restore that did not finish.
@@ -45,17 +53,22 @@ impl Engine {
         }
         self.ticket(&token, record.as_ref().map(|record| &record.session))?.plan.refuse_conflicts()?;
         let ticket = self.tickets.remove(&token).expect("it was there a line ago");
-        let edits = &ticket.plan.edits;
+        let (edits, moves) = (&ticket.plan.edits, &ticket.plan.moves);
+        let moved: HashSet<_> = moves.iter().map(|own| &own.from).collect();
+        let rewritten = edits.iter().map(|edit| &edit.path).filter(|path| !moved.contains(path));
+        if let Some((path, holder)) = self.databases_in_use(rewritten)?.iter().next() {
+            let refusal = plan::in_use(path, holder);
+            self.tickets.insert(token, ticket);
+            return Err(refusal);
+        }
         let files = |keep: fn(&Difference) -> bool| {
             edits.iter().filter(|edit| keep(edit)).map(|edit| path::to_text(&edit.path)).collect()
         };
         let mut restored = Restored {
             before: ticket.base.to_string(),
             after: ticket.base.to_string(),
-            written: files(|edit| edit.after.and_then(Entry::blob).is_some()),
-            deleted: files(|edit| {
-                edit.before.and_then(Entry::blob).is_some() && edit.after.and_then(Entry::blob).is_none()
-            }),
+            written: files(|edit| is_file(edit.after)),
+            deleted: files(|edit| is_file(edit.before) && !is_file(edit.after)),
             checkpoint: None,
         };
         // An id that goes to a caller of the engine stays. On a timeline, its checkpoint keeps it.
@@ -65,22 +78,29 @@ impl Engine {
             return self.timeline.append(records).map(|()| restored);
         }
 
+        if ticket.makes_root {
+            let mode = self.scanner.root_mode().unwrap_or(USUAL_FOLDER_MODE);
+            Dir::create(&self.root.path, mode).doing("make the workspace", &self.root.path)?;
+        }
         let calls_are_open = !self.timeline.state.writers.is_empty();
         let around = Take { quick: true, purpose: Purpose::Undo, ..Take::default() };
         // What they have changed so far is theirs, even where the restore is about to write.
-        let start = calls_are_open.then(|| self.take(around)).transpose()?;
+        let start = match calls_are_open.then(|| self.take(around)) {
+            Some(Err(error)) if error.code == Code::LimitExceeded => None,
+            taken => taken.transpose()?,
+        };
         self.in_use.extend(start);
         self.progress.start(Phase::Restore, restored.written.len() as u64);
         // If a file has changed behind an unchanged stamp, the next preview must not be fooled again.
         edits.iter().for_each(|edit| self.scanner.distrust(&edit.path));
-        let checked = self.with_restorer(|restorer| restorer.check(edits))?;
+        let checked = self.with_restorer(|restorer| restorer.check(edits, moves))?;
         let journal =
             Journal { restore: os::random(), before: ticket.base, after: self.store_outcome(&ticket)? };
         let records =
             [self.register(journal.before, pinned)?, self.register(journal.after, pinned)?].concat();
         self.timeline.append(records)?;
 
-        let checkpoint = record.map(|record| self.restore_checkpoint(record, &journal));
+        let checkpoint = record.map(|record| self.restore_checkpoint(record, &journal, &ticket));
         restored.after = journal.after.to_string();
         restored.checkpoint = checkpoint.as_ref().map(|checkpoint| checkpoint.id.clone());
         let mut records =
@@ -94,7 +114,7 @@ impl Engine {
         }
         let done = journal
             .write(&self.store.layout)
-            .and_then(|()| self.with_restorer(|restorer| restorer.apply(&journal, &checked)));
+            .and_then(|()| self.with_restorer(|restorer| restorer.apply(&journal, &checked, moves)));
         // The restore has happened once this line of the timeline is durable, and not before.
         if let Err(error) = done.and_then(|()| self.timeline.append(records)) {
             return Err(self.give_up(&journal, error));
@@ -115,18 +135,19 @@ impl Engine {
             pack.add(ObjectKind::Blob, text)?;
         }
         let before = Snapshot::read(objects, *base)?;
-        let id = Snapshot { root: snapshot::rewrite(objects, &pack, before.root, &plan.edits)?, ..before }
-            .write(&pack)?;
+        let root = snapshot::rewrite(objects, &pack, before.root, &plan.edits)?;
+        let id = Snapshot { root, git: before.git, moves: plan.moves.clone() }.write(&pack)?;
         let written = pack.finish()?;
         self.store.publish(written)?;
         Ok(id)
     }
 
-    fn restore_checkpoint(&self, record: RestoreRecord, journal: &Journal) -> Checkpoint {
+    fn restore_checkpoint(&self, record: RestoreRecord, journal: &Journal, ticket: &Ticket) -> Checkpoint {
         let details = Details {
             before: Some(journal.before),
             after: Some(journal.after),
             data: record.data,
+            undid: Some(ticket.undid.clone()),
             ..Details::default()
         };
         let draft = self.timeline.state.draft(CheckpointKind::Restore, &record.session, record.seq, details);

@@ -25,8 +25,11 @@ impl Engine {
         let total = points.len() as u64;
         let newest = points.iter().rev().take(request.limit.unwrap_or(total) as usize);
         let ids: Vec<String> = newest.map(|point| point.checkpoint.id.clone()).collect();
-        let checkpoints =
-            ids.iter().map(|id| self.present(id, request.all_files == Some(true))).collect::<Result<_>>()?;
+        let undone = state.undone();
+        let checkpoints = ids
+            .iter()
+            .map(|id| self.present_with(id, request.all_files == Some(true), &undone))
+            .collect::<Result<_>>()?;
         Ok(api::Timeline { checkpoints, total })
     }
 

@@ -12,6 +12,9 @@ use crate::store::{Difference, Oid, Snapshot, refs, snapshot};
 use crate::timeline::authorship::{self, Interval};
 use crate::timeline::{Record, owners};
 
+/// How far a turn under way may take the workspace past `maxFiles`, or as far again if that is more.
+const FILES_OVERDRAFT: u64 = 200_000;
+
 /// What a snapshot is for, which says how strictly the limits hold for it.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Purpose {
@@ -19,17 +22,23 @@ pub enum Purpose {
     Begin,
     /// Records a turn that began within the limits. It may overstep them, or that turn could not be undone.
     Finish,
-    /// No limit holds but the disk's size: an undo is how people get back under them.
+    /// Shows what an undo would do. It may overstep the limits as far, and never costs history.
     Undo,
+    /// Captures what one undo needs. No limit holds but the disk's size: that is how people get back under them.
+    Rescue,
 }
 
 impl Purpose {
     pub fn stretch(self, limit: u64, overdraft: u64) -> u64 {
         match self {
             Self::Begin => limit,
-            Self::Finish => limit.saturating_add(overdraft),
-            Self::Undo => u64::MAX,
+            Self::Finish | Self::Undo => limit.saturating_add(overdraft),
+            Self::Rescue => u64::MAX,
         }
+    }
+
+    pub fn is_undo(self) -> bool {
+        matches!(self, Self::Undo | Self::Rescue)
     }
 }
 
@@ -93,9 +102,13 @@ impl Engine {
             &self.reserved,
             included,
             take.needs.unwrap_or(&no_needs),
+            take.purpose.stretch(self.settings.max_files, self.settings.max_files.max(FILES_OVERDRAFT)),
         );
         let surveyed = self.scanner.survey(&rules, take.quick, &self.progress, &self.store.objects);
         let stored = surveyed.and_then(|survey| Ok((self.store_survey(&survey, take.purpose)?, survey)));
+        if take.needs.is_none() {
+            self.problem = stored.as_ref().err().cloned();
+        }
         let ((id, snapshot), survey) = stored.inspect_err(|error| {
             self.store.lost_objects = true;
             if error.code == Code::LimitExceeded {
@@ -122,8 +135,7 @@ impl Engine {
     fn store_survey(&mut self, survey: &Survey, purpose: Purpose) -> Result<(Oid, Snapshot)> {
         self.make_room(survey, purpose)?;
         let pack = self.store.writer();
-        let snapshot =
-            Snapshot { root: self.scanner.capture(&pack, &self.progress)?, head: survey.head.clone() };
+        let snapshot = self.scanner.capture(survey, &pack, &self.progress)?;
         let id = snapshot.write(&pack)?;
         let written = pack.finish()?;
         self.store.publish(written)?;

@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use super::snapshots::Take;
+use super::snapshots::{Purpose, Take};
 use super::{Engine, Workspace};
 use crate::api::{
     self, BeginCall, BeginTurn, CallKind, CheckpointKind, CheckpointState, EndCall, EndTurn, Turn,
@@ -14,7 +14,7 @@ use crate::api::{
 use crate::error::{Error, Result};
 use crate::os;
 use crate::timeline::record::{CallInfo, Checkpoint, Details, Writer, shortened};
-use crate::timeline::{Record, Retention};
+use crate::timeline::{Point, Record, Retention};
 
 #[derive(Clone)]
 pub enum Missed {
@@ -25,6 +25,12 @@ pub enum Missed {
 }
 
 pub type Owed = (Missed, Error);
+
+/// Overstepping the limits is only worth it for a turn that can then be undone.
+fn purpose_in(turn: Option<&Point>) -> Purpose {
+    let is_protected = turn.is_some_and(|point| point.checkpoint.details.unprotected.is_none());
+    if is_protected { Purpose::Finish } else { Purpose::Begin }
+}
 
 impl Workspace {
     fn or_owe<T: Send>(
@@ -49,15 +55,15 @@ impl Workspace {
         })
     }
 
-    pub fn end_turn(self: &Arc<Self>, request: EndTurn) -> Result<api::Checkpoint> {
+    /// The first half of ending a turn. Returns its checkpoint's id, for `summarize`.
+    pub fn close_turn(self: &Arc<Self>, request: EndTurn) -> Result<String> {
         self.or_owe(Missed::EndTurn(request.clone()), |engine| {
-            engine.timeline.state.require_turn(&request.session, request.turn)?;
-            let after = engine.take(Take::default())?;
+            let purpose =
+                purpose_in(Some(engine.timeline.state.require_turn(&request.session, request.turn)?));
+            let after = engine.take(Take { purpose, ..Take::default() })?;
             let checkpoint = engine.close_turn(&request, &Ok(after))?;
             engine.timeline.append_unsynced(vec![checkpoint.clone().into()])?;
-            let shown = engine.present(&checkpoint.id, false)?;
-            engine.apply_counts([request.session])?;
-            Ok(shown)
+            Ok(checkpoint.id)
         })
     }
 
@@ -69,8 +75,9 @@ impl Workspace {
     pub fn end_call(self: &Arc<Self>, request: EndCall) -> Result<()> {
         self.or_owe(Missed::EndCall(request.clone()), |engine| {
             let EndCall { session, call } = request;
-            if engine.timeline.state.writer(&session, &call).is_some() {
-                engine.take(Take { quick: true, ..Take::default() })?;
+            if let Some(writer) = engine.timeline.state.writer(&session, &call) {
+                let purpose = purpose_in(engine.timeline.state.get(&writer.checkpoint));
+                engine.take(Take { quick: true, purpose, ..Take::default() })?;
                 engine.timeline.append_unsynced(vec![Record::Close { session, call }])?;
                 engine.update_pulse();
             }
@@ -106,9 +113,10 @@ impl Engine {
 
     fn begin_call(&mut self, request: BeginCall) -> Result<()> {
         let BeginCall { session, turn, call, tool, kind, paths, summary } = request;
-        let checkpoint = self.timeline.state.require_turn(&session, turn)?.checkpoint.id.clone();
+        let point = self.timeline.state.require_turn(&session, turn)?;
+        let (checkpoint, purpose) = (point.checkpoint.id.clone(), purpose_in(Some(point)));
         let mut paths = self.include(&paths.unwrap_or_default())?;
-        self.take(Take { quick: true, ..Take::default() })?;
+        self.take(Take { quick: true, purpose, ..Take::default() })?;
         self.owner.announce(&self.store.layout)?;
         let earlier = self.timeline.state.writer(&session, &call);
         paths.extend(earlier.into_iter().flat_map(|writer| writer.paths.clone()));
@@ -131,7 +139,7 @@ impl Engine {
     pub(super) fn settle_owed(&mut self) -> Result<()> {
         while let Some((missed, error)) = self.owed.first().cloned() {
             let state = &self.timeline.state;
-            let mark = |point: &crate::timeline::Point| Record::from(point.checkpoint.unprotected_by(&error));
+            let mark = |point: &Point| Record::from(point.checkpoint.unprotected_by(&error));
             let records = match missed {
                 Missed::BeginTurn(request) => vec![self.open_turn(&request)?.unprotected_by(&error).into()],
                 Missed::EndTurn(request) => {
@@ -178,7 +186,7 @@ impl Engine {
             turns.chain(tools.filter_map(|writer| state.get(&writer.checkpoint))).collect();
         points.sort_by_key(|point| point.checkpoint.order);
         points.dedup_by_key(|point| point.checkpoint.order);
-        let turn = |point: &crate::timeline::Point| {
+        let turn = |point: &Point| {
             Some(Turn { session: point.checkpoint.session.clone(), turn: point.checkpoint.details.turn? })
         };
         Ok(points.into_iter().filter_map(turn).collect())
@@ -187,7 +195,7 @@ impl Engine {
     /// Closes the turns that a crash has left open.
     pub(super) fn notice_crashes(&mut self) -> Result<()> {
         let dead = self.dead_owners()?;
-        match (!dead.is_empty()).then(|| self.take(Take::default())) {
+        match (!dead.is_empty()).then(|| self.take(Take { purpose: Purpose::Finish, ..Take::default() })) {
             Some(Err(error)) => self.close_interrupted(&dead, Err(error)),
             _ => Ok(()),
         }
