@@ -125,6 +125,13 @@ class Tab {
     return this.page.locator(`[data-turnback="${name}"]`)
   }
 
+  /** A second tab of this browser, which shares its storage. */
+  async another() {
+    const tab = new Tab(await this.page.context().newPage(), this.dsh)
+    await tab.page.goto(this.dsh.url)
+    return tab
+  }
+
   async open(session) {
     await this.page.keyboard.press('Escape')
     const workspace = this.page.locator(`[data-row-key="workspace:${session.workspaceId}"]`)

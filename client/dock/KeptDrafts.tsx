@@ -7,6 +7,11 @@ import css from './dock.module.css'
 
 export function KeptDrafts({ composer, drafts }: { composer: Composer; drafts: Draft[] }) {
   const t = useText()
+  function discard(draft: Draft) {
+    composer.discard(draft)
+    composer.focus()
+  }
+
   return drafts.map((draft) => (
     <div key={draft.id} className={css.row} data-turnback="draft">
       <IconEditOutlineRegular size={14} />
@@ -16,7 +21,7 @@ export function KeptDrafts({ composer, drafts }: { composer: Composer; drafts: D
       </span>
       {draft.attachments.length > 0 && <span>{t('dock.draftFiles', { n: draft.attachments.length })}</span>}
       <TextButton onClick={() => composer.putBack(draft)}>{t('dock.draftPutBack')}</TextButton>
-      <IconButton label={t('dock.draftDiscard')} side="top" onClick={() => composer.discard(draft)}>
+      <IconButton label={t('dock.draftDiscard')} side="top" onClick={() => discard(draft)}>
         <IconCloseOutlineRegular size={14} />
       </IconButton>
     </div>

@@ -3,7 +3,7 @@ import type { Observable } from '../dsh/types.ts'
 import { call } from './api.ts'
 import { type Draft, draftOf, EMPTY, isEmpty, isTyped } from './draft.ts'
 import type { Editor } from './editor.ts'
-import { readShelf, writeShelf } from './shelf.ts'
+import { Shelf } from './shelf.ts'
 import { type Loaded, Store } from './store.ts'
 
 /** Stands for a rewind made in this tab until the host has named it. */
@@ -15,6 +15,7 @@ const UNNAMED = 'unnamed'
  */
 export class Composer {
   readonly kept: Store<Draft[]>
+  private readonly shelf: Shelf
   private followed?: string
 
   constructor(
@@ -22,9 +23,9 @@ export class Composer {
     private readonly editor: Editor,
     private readonly view: Observable<Loaded<ConversationView>>,
   ) {
-    const { drafts, followed } = readShelf(sessionId)
-    this.kept = new Store(drafts)
-    this.followed = followed
+    this.shelf = new Shelf(sessionId)
+    this.kept = new Store(this.shelf.drafts())
+    this.followed = this.shelf.get('followed')
   }
 
   /** From now on, gives what the composer holds if the user has changed it, even to nothing. */
@@ -41,18 +42,20 @@ export class Composer {
     return [...this.shelved(), this.editor.read()].filter(isTyped)
   }
 
-  /** Takes over the drafts of a session that this one replaces. */
-  adopt(drafts: Draft[]) {
-    const { taken = [] } = readShelf(this.sessionId)
-    for (const draft of drafts.filter(({ id }) => !taken.includes(id))) {
-      taken.push(draft.id)
-      writeShelf(this.sessionId, { taken })
-      if (!this.drafts().some((own) => covers(own, draft))) this.keep(draft)
-    }
+  /** Takes over the drafts of a session that this one replaces. Gives those that are new here. */
+  adopt(drafts: Draft[]): Draft[] {
+    const taken = this.shelf.get('taken') ?? []
+    const offered = drafts.filter(({ id }) => !taken.includes(id))
+    if (offered.length > 0) this.shelf.set('taken', [...taken, ...offered.map(({ id }) => id)])
+    const own = this.drafts()
+    const adopted = offered.filter((draft) => !own.some((other) => covers(other, draft)))
+    for (const draft of adopted) this.keep(draft)
+    return adopted
   }
 
-  discard({ id }: Draft) {
-    this.shelve(this.shelved().filter((other) => other.id !== id))
+  discard(draft: Draft) {
+    this.shelf.remove(draft)
+    this.kept.set(this.shelved())
   }
 
   /** Swaps a kept draft with what is in the composer. */
@@ -96,15 +99,18 @@ export class Composer {
   /** After a rewind made elsewhere, and once any has ended. Never displaces what was typed. */
   async follow(pending: PendingRewind | undefined) {
     const edited = this.watchEdits()
-    this.shelve(this.shelved())
+    this.kept.set(this.shelved())
     const inherited = this.inherit(pending)
-    if (this.followed === pending?.id && (pending || !inherited)) return
+    if (this.followed === pending?.id && (pending || inherited.length === 0)) return
     this.followed = pending?.id
     this.dropPrompts()
     if (!pending) {
       this.markFollowed(undefined)
       return this.release()
     }
+    // The page has moved here from under a draft that was being typed.
+    const typing = inherited.findLast(({ wasCurrent }) => wasCurrent)?.draft
+    if (typing && isEmpty(this.editor.read())) this.place(typing)
     const prompt = await draftOf(await call('prompt', { sessionId: this.sessionId, turn: pending.turn }))
     if (this.followed !== pending.id) return
     this.markFollowed(pending.id)
@@ -114,18 +120,18 @@ export class Composer {
   }
 
   /** A fork and its origin each end up archived when the other goes on, whoever asked for that. */
-  private inherit(pending: PendingRewind | undefined): boolean {
+  private inherit(pending: PendingRewind | undefined): { draft: Draft; wasCurrent: boolean }[] {
     const origin = pending?.origin ?? this.sessionId
     const shownIn = pending?.origin ? this.sessionId : this.view.getSnapshot().value?.rewoundIn
-    const { fork } = readShelf(origin)
-    const before = this.kept.getSnapshot().length
-    for (const other of [origin, fork]) {
-      if (!other || other === this.sessionId || other === shownIn) continue
-      const { drafts, current = EMPTY } = readShelf(other)
-      this.adopt([...drafts, current].filter(isTyped))
-    }
-    if (pending?.origin || fork !== shownIn) writeShelf(origin, { fork: pending?.origin && shownIn })
-    return this.kept.getSnapshot().length > before
+    const fork = new Shelf(origin).get('fork')
+    if (pending?.origin || fork !== shownIn) new Shelf(origin).set('fork', pending?.origin && shownIn)
+    return [origin, fork].flatMap((other) => {
+      if (!other || other === this.sessionId || other === shownIn) return []
+      const shelf = new Shelf(other)
+      const current = shelf.current() ?? EMPTY
+      const adopted = this.adopt([...shelf.drafts(), current].filter(isTyped))
+      return adopted.map((draft) => ({ draft, wasCurrent: draft === current }))
+    })
   }
 
   private place(draft: Draft) {
@@ -146,26 +152,22 @@ export class Composer {
 
   private markFollowed(followed: string | undefined) {
     this.followed = followed
-    writeShelf(this.sessionId, { followed })
+    this.shelf.set('followed', followed)
   }
 
   private dropPrompts() {
-    this.shelve(this.shelved().filter(isTyped))
+    for (const draft of this.shelved()) if (!isTyped(draft)) this.discard(draft)
   }
 
   private keep(draft: Draft) {
-    this.shelve([...this.shelved(), draft])
+    this.shelf.add(draft)
+    this.kept.set(this.shelved([draft]))
   }
 
   /** Other tabs add and remove drafts too. Only this tab has the files that were attached in it. */
-  private shelved(): Draft[] {
-    const own = this.kept.getSnapshot()
-    return readShelf(this.sessionId).drafts.map((draft) => own.find(({ id }) => id === draft.id) ?? draft)
-  }
-
-  private shelve(drafts: Draft[]) {
-    this.kept.set(drafts)
-    writeShelf(this.sessionId, { drafts })
+  private shelved(added: Draft[] = []): Draft[] {
+    const own = [...added, ...this.kept.getSnapshot()]
+    return this.shelf.drafts().map((draft) => own.find(({ id }) => id === draft.id) ?? draft)
   }
 }
 

@@ -39,11 +39,20 @@ export async function fetchFile(source: Source): Promise<File> {
   return new File([Uint8Array.from(atob(base64), (byte) => byte.charCodeAt(0))], name, { type: mediaType })
 }
 
+/** The mentions of a prompt, as DSH's own `@` menu would have made them. */
+export const referencesOf = ({ text, mentions = [] }: Pick<PromptContent, 'text' | 'mentions'>) =>
+  mentions.map(({ offset, length, label, kind }) => {
+    const ref = text.slice(offset, offset + length)
+    return { source: 'reference', ref, clipboardText: ref, offset, length, label, appearance: kind }
+  })
+
 /** Never rejects: the composer tries a missing attachment again, and says so if that fails too. */
-export async function draftOf({ sessionId, turn, text, attachments }: PromptContent): Promise<Draft> {
+export async function draftOf(prompt: PromptContent): Promise<Draft> {
+  const { sessionId, turn, text, attachments } = prompt
   const fetching = attachments.map(async (_, index) => {
     const source = { sessionId, turn, index }
     return { source, file: await fetchFile(source).catch(() => undefined) }
   })
-  return { id: newId(), text, attachments: await Promise.all(fetching), rewound: true }
+  const references = referencesOf(prompt)
+  return { id: newId(), text, references, attachments: await Promise.all(fetching), rewound: true }
 }

@@ -1,6 +1,6 @@
 import type { ComposerInput, Conversation, Sessions } from '../dsh/types.ts'
 import { type Attachment, type Draft, EMPTY, fetchFile, isEmpty, newId, type Source } from './draft.ts'
-import { readShelf, writeShelf } from './shelf.ts'
+import { Shelf } from './shelf.ts'
 
 const sources = new WeakMap<File, Source>()
 
@@ -14,6 +14,7 @@ const isSame = (left: Draft, right: Draft) =>
  * the screen, so this remembers what it held.
  */
 export class Editor {
+  private readonly shelf: Shelf
   private watched?: ComposerInput
   private held?: Draft
   /** Attachments of the draft whose files are on their way. */
@@ -24,7 +25,9 @@ export class Editor {
     private readonly sessionId: string,
     private readonly dsh: { sessions: Sessions; conversation: Conversation },
     private readonly report: (error: unknown) => void,
-  ) {}
+  ) {
+    this.shelf = new Shelf(sessionId)
+  }
 
   get onScreen(): boolean {
     return this.input() !== undefined
@@ -33,7 +36,7 @@ export class Editor {
   /** Off screen, what it last held. */
   read(): Draft {
     this.input()
-    return this.held ?? readShelf(this.sessionId).current ?? EMPTY
+    return this.held ?? this.shelf.current() ?? EMPTY
   }
 
   /** Destroys what was there. False if the box is off screen or is sending a command. */
@@ -66,7 +69,7 @@ export class Editor {
     this.watched = input
     this.awaited = []
     const found = this.contentOf(input)
-    const stored = readShelf(this.sessionId).current ?? EMPTY
+    const stored = this.shelf.current() ?? EMPTY
     const unedited = found.text === stored.text
     this.quietly(input, unedited ? stored : found, () => {
       if (found.attachments.length === 0 && (unedited || found.text)) this.attach(input, stored.attachments)
@@ -96,7 +99,7 @@ export class Editor {
 
   private hold(draft: Draft) {
     this.held = draft
-    writeShelf(this.sessionId, { current: isEmpty(draft) ? undefined : draft })
+    this.shelf.set('current', isEmpty(draft) ? undefined : draft)
   }
 
   private contentOf(input: ComposerInput): Draft {

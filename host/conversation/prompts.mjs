@@ -44,7 +44,7 @@ function kindOnDisk(file) {
  * The log has a mention only as text. Whether it names a file tells it from `@types/node` or a decorator.
  * @param {string} text
  * @param {string} cwd
- * @returns {{ offset: number, length: number, label: string, kind: 'file' | 'folder' | 'session' }[]}
+ * @returns {NonNullable<PromptContent['mentions']>}
  */
 function mentionsIn(text, cwd) {
   return [...text.matchAll(MENTION)].slice(0, MAX_MENTIONS).flatMap((match) => {

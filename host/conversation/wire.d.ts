@@ -210,6 +210,8 @@ export interface PromptContent {
   turn: number
   text: string
   attachments: PromptAttachment[]
+  /** The spans of `text` that DSH draws as chips. */
+  mentions?: { offset: number; length: number; label: string; kind: 'file' | 'folder' | 'session' }[]
 }
 
 export interface UnsentPrompt extends Omit<PromptContent, 'sessionId' | 'turn'> {
