@@ -4,7 +4,7 @@ import { createPortal } from 'react-dom'
 import type { SessionProps } from '../dsh/types.ts'
 import { useApp } from '../state/app.ts'
 import { useStore } from '../state/store.ts'
-import { hidesSeq, hidesTurn, useHiddenRanges } from './hidden.ts'
+import { hidesTurn, looseRowsIn, useHiddenRanges } from './hidden.ts'
 
 /** Not `display: none`: DSH finds the turn in view by bisecting the rows' positions, so they must keep one. */
 const HIDE = ['height:0', 'min-height:0', 'margin:0', 'padding:0', 'overflow:hidden', 'visibility:hidden']
@@ -27,14 +27,10 @@ export function HiddenRows(session: SessionProps) {
   const view = useStore(app.session(sessionId).view)
 
   // Rows between turns, such as commands, carry no turn number.
-  const looseRows = useChat(({ order, nodes }) =>
+  const looseRows = useChat((chat) =>
     ranges.length === 0
       ? ''
-      : order
-          .filter((key) => {
-            const node = nodes.get(key)
-            return node && !node.location.turn && hidesSeq(ranges, node.anchorSeq)
-          })
+      : looseRowsIn(ranges, chat)
           .map((key) => attribute('chat-node-key', key))
           .join(),
   )

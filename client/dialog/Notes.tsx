@@ -1,9 +1,10 @@
 import { Button } from '@deepseek-ai/dsh-client-ui-primitives'
-import type { Refusal } from '../../host/wire.js'
-import { FailureNote, Note, RecoveryNote } from '../parts/Note.tsx'
+import type { NamedWork, Refusal } from '../../host/wire.js'
+import { FailureNote, Note, RecoveryNote, warningText } from '../parts/Note.tsx'
 import { useApp, useText } from '../state/app.ts'
 import type { Intent } from '../state/intent.ts'
 import type { PlainKey } from '../text/index.ts'
+import css from './dialog.module.css'
 import type { Confirmation } from './useConfirm.ts'
 
 const FILES_OUT_OF_REACH = [
@@ -53,19 +54,40 @@ function Trouble({ sessionId, failure, flow }: { sessionId: string; failure: Ref
   return <FailureNote failure={failure} actions={buttons.length > 0 && buttons} />
 }
 
+function WorkNote({ lead, work }: { lead: PlainKey; work: NamedWork[] }) {
+  const t = useText()
+  if (work.length === 0) return null
+  return (
+    <Note tone="warning">
+      {t(lead)}
+      <ul className={css.work} data-turnback="stopped">
+        {work.map(({ kind, label }, index) => (
+          <li key={index} title={label}>
+            {t(`work.${kind}`, { label })}
+          </li>
+        ))}
+      </ul>
+    </Note>
+  )
+}
+
 /** Whatever the user should read before confirming. */
 export function Notes({ sessionId, flow }: { sessionId: string; flow: Confirmation }) {
   const t = useText()
-  const { failure, stops, agents, preview } = flow
+  const { failure, stops, running, agents, preview } = flow
+  const { stopped = [], olderSubagents = [] } = preview.shown ?? {}
+  const stopsTurn = stops && agents.length === 0 && (running || stopped.length + olderSubagents.length === 0)
   const forkNote = t.optional(`note.fork.${preview.shown?.forkReason}`)
   return (
     <>
       {failure && <Trouble sessionId={sessionId} failure={failure} flow={flow} />}
-      {stops && agents.length === 0 && <Note tone="warning">{t('note.stops')}</Note>}
+      {stopsTurn && <Note tone="warning">{t('note.stops')}</Note>}
+      <WorkNote lead="note.stopped" work={stopped} />
+      <WorkNote lead="note.olderSubagents" work={olderSubagents} />
       {forkNote && <Note tone="info">{forkNote}</Note>}
-      {preview.shown?.warnings.map(({ code, message }) => (
-        <Note key={code + message} tone="warning">
-          {t.optional(`warning.${code}`) ?? message}
+      {preview.shown?.warnings.map((warning) => (
+        <Note key={warning.code + warning.message} tone="warning">
+          {warningText(t, warning)}
         </Note>
       ))}
     </>

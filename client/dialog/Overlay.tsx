@@ -4,7 +4,7 @@ import { useApp } from '../state/app.ts'
 import { useStore } from '../state/store.ts'
 import { RewindDialog } from './RewindDialog.tsx'
 
-const NOTICE_MS = 7000
+const NOTICE_MS = { success: 7000, other: 15_000 }
 
 /** The dialog and the toast, above every session. */
 export function Overlay() {
@@ -30,7 +30,7 @@ export function Overlay() {
           key={notice.id}
           text={notice.text}
           tone={notice.success ? 'success' : undefined}
-          holdMs={NOTICE_MS}
+          holdMs={notice.success ? NOTICE_MS.success : NOTICE_MS.other}
           actions={notice.action && [{ prefix: ' ', label: notice.action.label, onClick: takeAction }]}
           onDone={clearNotice}
         />

@@ -11,24 +11,22 @@ import { Lines, TextButton } from '../parts/controls.tsx'
 import { Diff } from '../parts/Diff.tsx'
 import { FileList, type FileRow } from '../parts/FileList.tsx'
 import { useText } from '../state/app.ts'
+import { canOverwrite, withResolution, withTicks, withUncertain } from '../state/choices.ts'
 import type { PlainKey, Translate } from '../text/index.ts'
 import css from './dialog.module.css'
 import type { Preview, ShownFile } from './usePreview.ts'
 
-const canOverwrite = (file: ShownFile) => file.reason !== 'cannot-store'
-const hasTick = (file: ShownFile) =>
-  file.state !== 'uncovered' && (file.state !== 'conflict' || file.uncertain)
-const isWritten = (file: ShownFile) => file.ticked && file.resolution !== 'keep'
+const isToDecide = (file: ShownFile) => file.state === 'conflict' && !file.skipped
 
 /** Says what the restore does to the file, which is the reverse of what the change did. */
 function tagOf(file: ShownFile): [PlainKey, Tone] {
   if (file.state === 'uncovered')
     return file.lost ? ['state.lost', 'danger'] : ['undoes.uncovered', 'outline']
   if (file.state === 'uncertain' && !file.ticked) return ['state.uncertain', 'warning']
-  if (!isWritten(file)) return ['undoes.nothing', 'outline']
+  if (file.leftAlone) return ['undoes.nothing', 'outline']
   if (file.state === 'conflict')
     return file.resolution ? ['conflict.overwrite', 'danger'] : ['state.conflict', 'warning']
-  if (file.state === 'merged') return ['state.merged', 'info']
+  if (file.state === 'merged' || file.keepsUncertain) return ['state.merged', 'info']
   const tones: Partial<Record<ShownFile['status'], Tone>> = { added: 'danger', deleted: 'success' }
   return [`undoes.${file.status}`, tones[file.status] ?? 'neutral']
 }
@@ -38,32 +36,33 @@ function explanationOf(t: Translate, file: ShownFile): string | undefined {
     const reason = t.optional(`uncovered.${file.reason}`) ?? t('uncovered.other')
     return t(file.lost ? 'why.lost' : 'why.uncovered', { reason })
   }
-  if (file.state === 'conflict') return t.optional(`conflict.${file.reason}`) ?? t('conflict.edited')
+  if (file.state === 'conflict') {
+    if (file.holder) return t('conflict.heldBy', { holder: file.holder })
+    return t.optional(`conflict.${file.reason}`) ?? t('conflict.edited')
+  }
+  if (file.partlyUncertain) return t(file.also ? 'why.takesUncertain' : 'why.keepsUncertain')
   if (file.state === 'merged') return t('why.merged')
   if (file.state === 'uncertain' || file.uncertain) return t('why.uncertain')
-  return file.oldPath && t('files.renameBack', { path: file.oldPath })
+  return file.oldPath && t(file.carried ? 'why.carried' : 'files.renameBack', { path: file.oldPath })
 }
 
 export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: boolean }) {
   const t = useText()
   const { files, setChoices, loadDiff } = preview
-  const conflicts = files.filter((file) => file.state === 'conflict' && file.ticked)
-  const tickable = files.filter(hasTick)
+  const conflicts = files.filter(isToDecide)
+  const tickable = files.filter((file) => file.ticked !== undefined)
   // Uncertain files are ticked one by one, never by the box above them.
-  const certain = tickable.filter((file) => file.state !== 'uncertain' && !file.uncertain)
-  const written = files.filter(isWritten)
+  const certain = tickable.filter(
+    (file) => file.partlyUncertain || (file.state !== 'uncertain' && !file.uncertain),
+  )
+  const written = files.filter((file) => !file.leftAlone)
   const sum = (count: 'additions' | 'deletions') =>
     written.reduce((total, file) => total + (file[count] ?? 0), 0)
 
-  function tick(some: ShownFile[], ticked: boolean) {
-    const entries = some.map(({ path }) => [path, ticked] as const)
-    setChoices((choices) => ({ ...choices, ticks: new Map([...choices.ticks, ...entries]) }))
-  }
-
-  function resolve(some: ShownFile[], resolution: Resolution) {
-    const entries = some.map((file) => [file.path, canOverwrite(file) ? resolution : 'keep'] as const)
-    setChoices((choices) => ({ ...choices, resolutions: new Map([...choices.resolutions, ...entries]) }))
-  }
+  const tick = (some: ShownFile[], ticked: boolean) =>
+    setChoices((choices) => withTicks(choices, some, ticked))
+  const resolve = (some: ShownFile[], resolution: Resolution) =>
+    setChoices((choices) => withResolution(choices, some, resolution))
 
   function resolver(file: ShownFile, resolution: Resolution) {
     const chosen = file.resolution === resolution
@@ -80,7 +79,7 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
   }
 
   function leadOf(file: ShownFile) {
-    if (hasTick(file)) {
+    if (file.ticked !== undefined) {
       const label = t('files.tick', { path: file.path })
       return (
         <Checkbox
@@ -102,20 +101,28 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
   function describe(file: ShownFile): FileRow {
     const [tag, tone] = tagOf(file)
     const explanation = explanationOf(t, file)
-    const conflict = file.state === 'conflict' && file.ticked
+    const conflict = isToDecide(file)
     const caption = conflict ? t('diff.ifOverwritten') : undefined
     return {
       lead: leadOf(file),
-      muted: !isWritten(file),
+      muted: file.leftAlone,
       trail: (
         <>
-          <Lines additions={file.deletions} deletions={file.additions} />
+          {!file.leftAlone && <Lines additions={file.deletions} deletions={file.additions} />}
           <Tag tone={tone}>{t(tag)}</Tag>
         </>
       ),
       remark: explanation && (
         <>
           <span className={css.explanation}>{explanation}</span>
+          {file.partlyUncertain && !file.skipped && (
+            <Checkbox
+              className={css.uncertain}
+              label={t('files.alsoUncertain')}
+              checked={file.also}
+              onChange={(on) => setChoices((choices) => withUncertain(choices, [file], on))}
+            />
+          )}
           {conflict && (
             <span className={css.resolvers}>
               {resolver(file, 'keep')}
@@ -124,7 +131,7 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
           )}
         </>
       ),
-      diff: file.state !== 'uncovered' && canOverwrite(file) && (
+      diff: file.state !== 'uncovered' && !file.carried && canOverwrite(file) && (
         <Diff path={file.path} caption={caption} load={loadDiff} />
       ),
     }

@@ -1,4 +1,5 @@
 import { Button, Checkbox, Modal, SegmentedControl } from '@deepseek-ai/dsh-client-ui-primitives'
+import { useEffect } from 'react'
 import type { RewindMode } from '../../host/wire.js'
 import { ProgressBar, TextButton } from '../parts/controls.tsx'
 import { type DialogRequest, useApp, useText } from '../state/app.ts'
@@ -85,7 +86,13 @@ export function RewindDialog({ request }: { request: DialogRequest }) {
   const flow = useConfirm(request)
   const { intent, preview, conflicts, applying } = flow
   const progress = useStore(app.session(request.sessionId).progress)
-  const close = () => app.dialog.set(undefined)
+  const close = () => app.closeDialog(request.sessionId)
+  // A button that changes the plan may go away with it, or be disabled meanwhile.
+  useEffect(() => {
+    const holder = document.activeElement
+    if (holder === document.body || holder?.matches(':disabled'))
+      document.querySelector<HTMLElement>('[data-turnback=confirm]')?.focus()
+  })
 
   const planned = preview.listed && preview.shown
   const outcome = planned ? outcomeOf(t, intent, planned, preview.files) : !preview.failure && t('will.check')

@@ -2,24 +2,33 @@ import { useEffect, useState } from 'react'
 import type { Refusal } from '../../host/wire.js'
 import { call, refusalOf } from '../state/api.ts'
 import { type DialogRequest, useApp } from '../state/app.ts'
-import { type Intent, isExact, isOpenConflict, isWritten, needsDecision, type Plan } from '../state/intent.ts'
+import { withoutOverwrites } from '../state/choices.ts'
+import { asksNothing, type Intent, isExact, isOpenConflict, isWritten, type Plan } from '../state/intent.ts'
 import { useStore } from '../state/store.ts'
 import { usePreview } from './usePreview.ts'
 
 /** Nothing in it that the user would want to have read first. */
-function isPlain(intent: Intent, { files, warnings }: Plan): boolean {
-  return !isExact(intent) && warnings.length === 0 && !files.some((file) => needsDecision(file) || file.lost)
+function isPlain(intent: Intent, plan: Plan): boolean {
+  const { files, warnings, stops } = plan
+  const destroys = files.some((file) => file.lost || file.resolution === 'overwrite')
+  return asksNothing(plan) && !isExact(intent) && !stops && !destroys && warnings.length === 0
 }
+
+/** The rows that a plan writes, and the work that it stops. */
+const effectsOf = ({ files, stopped = [], olderSubagents = [] }: Omit<Plan, 'token' | 'warnings'>) => [
+  ...files.filter(isWritten).map(({ path }) => path),
+  ...[...stopped, ...olderSubagents].map(({ label }) => label),
+]
 
 /** The dialog's course from its first preview to the applied plan. */
 export function useConfirm({ id, sessionId, ...request }: DialogRequest) {
   const app = useApp()
   const [intent, setIntent] = useState(request.intent)
-  const preview = usePreview(sessionId, intent)
+  const preview = usePreview(sessionId, intent, request.choices)
   const [refusal, setRefusal] = useState(request.failure)
   const [applying, setApplying] = useState(false)
-  /** Confirmed while a plan was on its way: before the list was there, or only after a tick. */
-  const [early, setEarly] = useState<'unseen' | 'seen'>()
+  /** Confirmed while a plan was on its way: before the list was there, or after a tick, with these effects on screen. */
+  const [early, setEarly] = useState<'unseen' | Set<string>>()
   const running = useStore(app.dsh.sessions.list).byId[sessionId]?.running
 
   const failure = preview.failure ?? refusal
@@ -29,7 +38,7 @@ export function useConfirm({ id, sessionId, ...request }: DialogRequest) {
   const ownTurn = intent.kind === 'undo' && running ? [sessionId] : []
   const toStop = stoppable ? busyAgents.map((agent) => agent.sessionId) : ownTurn
 
-  const conflicts = preview.files.filter((file) => file.ticked && isOpenConflict(file)).length
+  const conflicts = preview.files.filter(isOpenConflict).length
   const filesOnly = intent.kind === 'undo' || (intent.kind === 'rewind' && intent.mode === 'files')
   const pointless = filesOnly && preview.ready !== undefined && !preview.ready.files.some(isWritten)
   const blocked = preview.failure ? !stoppable : preview.listed && (conflicts > 0 || pointless)
@@ -41,14 +50,11 @@ export function useConfirm({ id, sessionId, ...request }: DialogRequest) {
   }
 
   function onRefused(refused: Refusal) {
-    if (app.dialog.getSnapshot()?.id !== id) return app.ask(sessionId, intent, refused)
+    const choices = withoutOverwrites(preview.choices)
+    if (app.dialog.getSnapshot()?.id !== id) return app.ask(sessionId, intent, refused, choices)
     // This one leaves the token good.
     if (refused.code === 'SESSION_RUNNING') return setRefusal(refused)
-    // "Overwrite" was said of bytes that may no longer be the ones on disk.
-    preview.setChoices(({ ticks, resolutions }) => ({
-      ticks,
-      resolutions: new Map([...resolutions].filter(([, resolution]) => resolution === 'keep')),
-    }))
+    preview.setChoices(choices)
     change(intent, refused)
   }
 
@@ -56,7 +62,7 @@ export function useConfirm({ id, sessionId, ...request }: DialogRequest) {
     setApplying(true)
     try {
       for (const target of toStop) await call('stop', { sessionId, target })
-      if (plan) return await app.carryOut(sessionId, intent, plan.token)
+      if (plan) return await app.carryOut(sessionId, intent, plan)
       change(intent)
       setEarly('unseen')
     } catch (error) {
@@ -70,13 +76,16 @@ export function useConfirm({ id, sessionId, ...request }: DialogRequest) {
     const { ready } = preview
     if (!early || !(ready || preview.failure)) return
     setEarly(undefined)
-    if (ready && !blocked && (early === 'seen' || (!ready.stops && isPlain(intent, ready)))) void go(ready)
+    if (!ready || blocked) return
+    if (early === 'unseen' ? isPlain(intent, ready) : effectsOf(ready).every((one) => early.has(one)))
+      void go(ready)
+    else if (early !== 'unseen') setRefusal({ code: 'PREVIEW_STALE', message: 'The plan has grown.' })
   })
 
   function confirm() {
     if (applying || blocked) return
     if (preview.ready || preview.failure) void go(preview.ready)
-    else setEarly(preview.listed ? 'seen' : 'unseen')
+    else setEarly(preview.listed ? new Set(effectsOf({ ...preview.shown, files: preview.files })) : 'unseen')
   }
 
   return {
@@ -88,7 +97,9 @@ export function useConfirm({ id, sessionId, ...request }: DialogRequest) {
     applying,
     /** The busy agents, where the main button can stop them. */
     agents: stoppable ? busyAgents : [],
-    stops: toStop.length > 0 || Boolean(preview.shown?.stops),
+    stops: toStop.length > 0 || Boolean(preview.shown?.stops || preview.shown?.olderSubagents?.length),
+    /** Whether this session's own turn is among what gets stopped. */
+    running: Boolean(running),
     enabled: !applying && !blocked && preview.listed,
     confirm,
   }

@@ -1,107 +1,123 @@
-import { useCallback, useMemo, useState } from 'react'
-import type { PreviewFile, Resolution, Selection } from '../../host/wire.js'
+import { useCallback, useEffect, useMemo, useRef, useState } from 'react'
+import type { PreviewFile } from '../../host/wire.js'
 import { call, refusalOf } from '../state/api.ts'
-import { type Intent, isWritten, plan } from '../state/intent.ts'
+import {
+  amended,
+  type Choices,
+  selectionOf,
+  startingChoices,
+  withResolution,
+  withTicks,
+} from '../state/choices.ts'
+import { type Intent, isOpenConflict, isWritten, plan } from '../state/intent.ts'
 import { settle, useLoaded } from '../state/store.ts'
 
-/** What the user said of single files. Maps, because a file may be called `constructor`. */
-export interface Choices {
-  ticks: ReadonlyMap<string, boolean>
-  resolutions: ReadonlyMap<string, Resolution>
-}
-
 export interface ShownFile extends PreviewFile {
-  ticked: boolean
+  /** Absent in a row that has no tick. */
+  ticked?: boolean
+  /** Its uncertain changes go back too. */
+  also: boolean
+  /** Some of its changes are the agent's for certain, and the user may add the others. */
+  partlyUncertain: boolean
 }
-
-const tickedAtFirst = (file: PreviewFile) => file.state !== 'uncertain' && file.state !== 'uncovered'
 
 const ATTENTION: PreviewFile['state'][] = ['conflict', 'uncertain', 'merged', 'clean', 'uncovered']
-const rank = (file: PreviewFile) => (file.lost ? 1 : ATTENTION.indexOf(file.state))
+const rank = (file: PreviewFile) => (file.lost || file.keepsUncertain ? 1 : ATTENTION.indexOf(file.state))
 
-/** Undefined while the choices leave the first plan as it is. */
-function selectionOf(
-  files: PreviewFile[],
-  { ticks, resolutions }: Choices,
-  limit?: string[],
-): Selection | undefined {
-  const chosen = files.filter((file) => ticks.get(file.path) ?? tickedAtFirst(file))
-  const reticked = files.some((file) => ticks.get(file.path) === !tickedAtFirst(file))
-  const resolved = chosen
-    .filter(({ path, state }) => resolutions.has(path) && (state === 'conflict' || state === 'uncertain'))
-    .map(({ path }) => [path, resolutions.get(path)])
-  if (!reticked && resolved.length === 0) return undefined
-  return { paths: reticked ? chosen.map(({ path }) => path) : limit, resolve: Object.fromEntries(resolved) }
+/** A conflict is decided with its buttons. It has a tick only if a tick is what left it out or brought it in. */
+function tickOf(file: PreviewFile, { ticks }: Choices): boolean | undefined {
+  if (file.state === 'uncovered') return undefined
+  const chosen = ticks.get(file.path)
+  if (file.state !== 'conflict') return chosen ?? !file.leftAlone
+  return chosen ?? (file.skipped || file.uncertain ? !file.skipped : undefined)
 }
 
-/** The rows keep the first plan's order. The narrowed plan knows the real state of a ticked uncertain file. */
-function rowsOf(first: PreviewFile[], narrowed: PreviewFile[], { ticks, resolutions }: Choices): ShownFile[] {
-  const rows = new Map(
-    first.toSorted((left, right) => rank(left) - rank(right)).map((file) => [file.path, file]),
-  )
-  for (const file of narrowed) if (ticks.get(file.path) ?? !file.uncertain) rows.set(file.path, file)
-  return [...rows.values()].map((file) => ({
+/** `first`: the row as it was first listed. `answered`: the plan was made with these choices. Until then a row shows what was clicked. */
+function rowOf(file: PreviewFile, first: PreviewFile, choices: Choices, answered: boolean): ShownFile {
+  const ticked = tickOf(file, choices)
+  const also = choices.also.has(file.path)
+  const row = {
     ...file,
-    ticked: ticks.get(file.path) ?? tickedAtFirst(file),
-    resolution: file.state === 'conflict' ? resolutions.get(file.path) : undefined,
-  }))
+    ticked,
+    also,
+    partlyUncertain: Boolean(file.keepsUncertain || (first.keepsUncertain && (also || !answered))),
+  }
+  if (answered || file.state === 'uncovered') return row
+  const resolution = choices.resolutions.get(file.path)
+  const skipped = ticked === false
+  return { ...row, resolution, skipped, leftAlone: skipped || resolution === 'keep' }
 }
 
 /**
- * Plans `intent` whole, for the list, and again whenever the choices narrow it. So the token that gets applied is
- * always that of what is on screen. A new `intent` object plans afresh.
+ * Plans `intent` again whenever the choices change, so the token that gets applied is always that of what is on screen.
+ * A new `intent` object plans afresh, with the same choices.
  */
-export function usePreview(sessionId: string, intent: Intent) {
-  const [choices, setChoices] = useState<Choices>({ ticks: new Map(), resolutions: new Map() })
-  const limit = intent.kind === 'undo' ? intent.paths : undefined
+export function usePreview(sessionId: string, intent: Intent, earlier?: Choices) {
+  const [choices, setChoices] = useState(earlier ?? startingChoices(intent))
 
-  const first = useLoaded(
-    useCallback(() => plan(sessionId, intent, { paths: limit }), [sessionId, intent, limit]),
-  )
-  const selection = useMemo(
-    () => (first.current && first.value ? selectionOf(first.value.files, choices, limit) : undefined),
-    [first.current, first.value, choices, limit],
-  )
-  const narrowed = useLoaded(
+  const asked = useRef<Intent>()
+  const { value, failure, current } = useLoaded(
     useCallback(
-      async (signal) => selection && settle(signal).then(() => plan(sessionId, intent, selection)),
-      [sessionId, intent, selection],
+      async (signal) => {
+        if (asked.current === intent) await settle(signal)
+        asked.current = intent
+        return { intent, choices, plan: await plan(sessionId, intent, selectionOf(choices)) }
+      },
+      [sessionId, intent, choices],
     ),
   )
-  const final = selection ? narrowed : first
-  const narrowedFiles = selection && narrowed.value?.files
-  const files = useMemo(
-    () => rowsOf(first.value?.files ?? [], narrowedFiles ?? [], choices),
-    [first.value, narrowedFiles, choices],
+  const better = useMemo(
+    () => (current && value ? amended(value.choices, value.plan.files) : undefined),
+    [current, value],
   )
+  useEffect(() => better && setChoices(better), [better])
 
-  const firstPlan = first.value
+  // A row keeps its place when a tick changes its state.
+  const firstListed = useMemo(() => new Map<string, PreviewFile>(), [value?.intent])
+  const files = useMemo(() => {
+    const planned = value?.plan.files ?? []
+    for (const file of planned) if (!firstListed.has(file.path)) firstListed.set(file.path, file)
+    const first = (file: PreviewFile) => firstListed.get(file.path) ?? file
+    return planned
+      .toSorted((left, right) => rank(first(left)) - rank(first(right)))
+      .map((file) => rowOf(file, first(file), choices, value?.choices === choices))
+  }, [value, choices, firstListed])
+
   const loadDiff = useCallback(
     async (path: string) => {
-      const paths = [path]
-      if (firstPlan?.files.some((file) => file.path === path && isWritten(file))) {
+      const diffOf = ({ token }: { token: string }) =>
+        call('preview-diff', { sessionId, token, paths: [path] })
+      const rowIn = ({ files }: { files: PreviewFile[] }) => files.filter((file) => file.path === path)
+      if (!value) return { files: [] }
+      if (rowIn(value.plan).some(isWritten)) {
         try {
-          return await call('preview-diff', { sessionId, token: firstPlan.token, paths })
+          return await diffOf(value.plan)
         } catch (error) {
           if (refusalOf(error).code !== 'PREVIEW_EXPIRED') throw error
         }
       }
-      // A conflicting or uncertain file is in no plan yet, so ask what a plan of it alone would write.
-      const { token } = await plan(sessionId, intent, { paths, resolve: { [path]: 'overwrite' } })
-      return call('preview-diff', { sessionId, token, paths })
+      // This plan does not write the row, so ask what one that did would write.
+      const taking = withTicks(value.choices, rowIn(value.plan), true)
+      const taken = await plan(sessionId, value.intent, selectionOf(taking))
+      const conflicts = rowIn(taken).filter((file) => isOpenConflict(file) || file.resolution === 'keep')
+      if (conflicts.length === 0) return diffOf(taken)
+      return diffOf(
+        await plan(sessionId, value.intent, selectionOf(withResolution(taking, conflicts, 'overwrite'))),
+      )
     },
-    [sessionId, intent, firstPlan],
+    [sessionId, value],
   )
 
   return {
     /** For the words on screen; it may be about to be replaced. */
-    shown: first.value,
+    shown: value?.plan,
     /** Whether the list belongs to this intent. */
-    listed: first.current,
+    listed: value ? value.intent === intent && !value.choices.given : current,
     /** The plan to apply, once it is there. */
-    ready: final.current ? final.value : undefined,
-    failure: final.current ? final.failure : undefined,
+    ready: current && !better ? value?.plan : undefined,
+    failure: current ? failure : undefined,
     files,
+    choices,
     setChoices,
     loadDiff,
   }

@@ -41,19 +41,24 @@ function chatSentence(t: Translate, intent: Intent, plan: Plan): string {
 
 function filesSentence(t: Translate, intent: Intent, plan: Plan, files: ShownFile[]): string {
   // Until it is decided, a conflict counts as one of the files.
-  const written = files.filter((file) => file.ticked && file.resolution !== 'keep')
+  const written = files.filter((file) => !file.leftAlone)
   const n = written.length
   if (n === 0) return t('will.keepFiles')
   if (isExact(intent)) return t('will.restoreExactly', { n })
   if (plan.onSend) return t('will.restoreOnSend', { n })
-  return t(written.some((file) => file.resolution === 'overwrite') ? 'will.overwrite' : 'will.restore', { n })
+  if (written.some((file) => file.resolution === 'overwrite')) return t('will.overwrite', { n })
+  return t(written.some((file) => file.also) ? 'will.restoreUncertain' : 'will.restore', { n })
 }
 
 /** What the main button will do to the chat and to the files. */
 export function outcomeOf(t: Translate, intent: Intent, plan: Plan, files: ShownFile[]): string {
   if (intent.kind === 'rewind' && intent.latest) return t('will.latest')
   const toChat = chatSentence(t, intent, plan)
-  const toFiles = filesSentence(t, intent, plan, files)
+  const lost = files.filter((file) => file.lost).length
+  const toFiles = t.sentences([
+    filesSentence(t, intent, plan, files),
+    lost > 0 && t('outcome.lost', { n: lost }),
+  ])
   const filesLead = intent.kind === 'undo' || plan.conversation === 'untouched'
-  return t('will.two', filesLead ? { first: toFiles, second: toChat } : { first: toChat, second: toFiles })
+  return t.sentences(filesLead ? [toFiles, toChat] : [toChat, toFiles])
 }

@@ -39,7 +39,10 @@ const SIGNS = { added: '+', deleted: '−', context: '', gap: '' }
 function whyNoLines(file: FileDiff | undefined) {
   if (file?.binary) return 'diff.binary'
   if (file?.oversized || file?.truncated) return 'diff.oversized'
-  return file?.kind === 'folder' ? 'diff.folder' : 'diff.none'
+  if (!file || file.status === 'uncovered' || file.additions + file.deletions > 0) return 'diff.none'
+  if (file.kind === 'folder') return 'diff.folder'
+  if (file.status === 'modified') return 'diff.permissions'
+  return file.status === 'renamed' ? 'diff.name' : 'diff.empty'
 }
 
 interface DiffProps {

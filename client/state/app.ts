@@ -1,14 +1,17 @@
 import { createContext, useContext } from 'react'
 import { flushSync } from 'react-dom'
-import type { Push, Refusal, Restored, RewindReply } from '../../host/wire.js'
+import type { PreviewFile, Push, Refusal, Restored, RewindReply } from '../../host/wire.js'
+import { catchFocus, sessionBeingTypedIn } from '../dsh/focus.ts'
 import { nextFrame, scrollToLatest } from '../dsh/scroll.ts'
 import type { Services } from '../dsh/types.ts'
+import { detailText, namesOf } from '../parts/Note.tsx'
 import { type Translate, translator } from '../text/index.ts'
 import { call, refusalOf } from './api.ts'
+import type { Choices } from './choices.ts'
 import { Composer } from './composer.ts'
 import { type Draft, draftOf } from './draft.ts'
 import { Editor } from './editor.ts'
-import { apply, type Intent, isWritten, needsDecision, plan, replacesSession } from './intent.ts'
+import { apply, asksNothing, type Intent, isWritten, type Plan, plan, replacesSession } from './intent.ts'
 import { SessionState } from './session.ts'
 import { Remote, Store, useStore } from './store.ts'
 
@@ -22,6 +25,8 @@ export interface DialogRequest {
   intent: Intent
   /** Why the same thing, tried at one click, did not go through. */
   failure?: Refusal
+  /** What the user had chosen in the dialog that led to that failure. */
+  choices?: Choices
 }
 
 export interface Notice {
@@ -64,7 +69,7 @@ export class App {
     }
     if (push.type === 'progress')
       for (const id of push.sessionIds) this.session(id).progress.set(push.progress)
-    if (push.type === 'error' || push.type === 'hello') this.errors.invalidate()
+    if (push.type === 'error' || push.type === 'errors' || push.type === 'hello') this.errors.invalidate()
     if (push.type === 'hello') for (const { progress } of this.sessions.values()) progress.set(undefined)
     if (push.type === 'stores' || push.type === 'hello') {
       this.stores.invalidate()
@@ -77,8 +82,14 @@ export class App {
   }
 
   /** Opens the dialog. */
-  ask(sessionId: string, intent: Intent, failure?: Refusal) {
-    this.dialog.set({ id: ++this.lastId, sessionId, intent, failure })
+  ask(sessionId: string, intent: Intent, failure?: Refusal, choices?: Choices) {
+    this.dialog.set({ id: ++this.lastId, sessionId, intent, failure, choices })
+  }
+
+  /** At once, since the dialog hands the focus back as it closes. */
+  closeDialog(sessionId: string) {
+    if (this.dialog.getSnapshot()?.sessionId === sessionId) flushSync(() => this.dialog.set(undefined))
+    if (!this.dialog.getSnapshot()) catchFocus(() => this.session(sessionId).composer.focus())
   }
 
   /** Applies at once, unless the user has something to decide. */
@@ -88,9 +99,9 @@ export class App {
     const edited = composer.watchEdits()
     busy.set(true)
     try {
-      const { files, token } = await plan(sessionId, intent)
-      if (files.some(needsDecision)) this.ask(sessionId, intent)
-      else await this.carryOut(sessionId, intent, token, edited)
+      const planned = await plan(sessionId, intent)
+      if (asksNothing(planned)) await this.carryOut(sessionId, intent, planned, edited)
+      else this.ask(sessionId, intent)
     } catch (error) {
       this.ask(sessionId, intent, refusalOf(error))
     } finally {
@@ -102,17 +113,17 @@ export class App {
   async carryOut(
     sessionId: string,
     intent: Intent,
-    token: string,
+    planned: Plan,
     edited = this.session(sessionId).composer.watchEdits(),
   ) {
     const { busy } = this.session(sessionId)
     busy.set(true)
     try {
-      const reply = await apply(sessionId, intent, token)
+      const reply = await apply(sessionId, intent, planned)
       this.notice.set(undefined)
       if (!('conversation' in reply) || reply.conversation === 'untouched') {
         this.closeDialog(sessionId)
-        this.announceFiles(sessionId, reply)
+        this.announceFiles(sessionId, planned, reply)
       } else {
         await this.showConversation(sessionId, intent, reply, edited).catch((error) => {
           this.closeDialog(sessionId)
@@ -131,18 +142,27 @@ export class App {
 
   /** For a failure that has no place of its own on the page. */
   report(error: unknown) {
-    this.notify({ text: this.t('failure.aftermath', { detail: refusalOf(error).message }) })
+    this.notify({
+      text: this.t('failure.aftermath', { detail: detailText(this.t, refusalOf(error).message) }),
+    })
   }
 
-  private announceFiles(sessionId: string, reply: Restored | RewindReply) {
-    const n =
-      'files' in reply ? reply.files.filter(isWritten).length : reply.written.length + reply.deleted.length
-    const id = reply.checkpoint
-    if (!id) return this.notify({ text: this.t('toast.nothing') })
+  private announceFiles(sessionId: string, { files }: Plan, { checkpoint: id }: Restored | RewindReply) {
+    const { t } = this
+    const count = (test: (file: PreviewFile) => unknown) => files.filter(test).length
+    const lost = files.filter((file) => file.lost).map(({ path }) => path)
+    const left = count((file) => file.leftAlone && !file.lost)
+    const sentences = [
+      id && t('toast.restored', { n: count(isWritten) }),
+      left > 0 && t('outcome.leftAlone', { n: left }),
+      lost.length > 0 && t('gaps.lost', { names: namesOf(t, lost) }),
+    ]
+    const text = t.sentences(sentences) || t('toast.nothing')
+    if (!id) return this.notify({ text })
     const redo: Intent = { kind: 'undo', checkpoint: { id, kind: 'restore', time: Date.now() } }
     this.notify({
-      text: this.t('toast.restored', { n }),
-      success: true,
+      text,
+      success: lost.length === 0,
       action: { label: this.t('action.takeBack'), run: () => void this.askOnlyIfNeeded(sessionId, redo) },
     })
   }
@@ -152,17 +172,13 @@ export class App {
     if (!this.dsh.sessions.list.getSnapshot().byId[sessionId]) await this.dsh.sessions.refresh()
   }
 
-  /** At once, since the dialog hands the focus back as it closes. */
-  private closeDialog(sessionId: string) {
-    if (this.dialog.getSnapshot()?.sessionId === sessionId) flushSync(() => this.dialog.set(undefined))
-  }
-
   private async showConversation(
     askedIn: string,
     intent: Intent,
-    { sessionId, prompt }: RewindReply,
+    reply: RewindReply,
     edited: () => Draft | undefined,
   ) {
+    const { sessionId, prompt } = reply
     const { view, composer, busy } = this.session(sessionId)
     busy.set(true)
     try {
@@ -171,6 +187,14 @@ export class App {
       // Nothing is awaited from here until the composer has the focus, so no key can fall in between.
       const typing = edited()
       if (sessionId !== askedIn) {
+        if (![undefined, askedIn, sessionId].includes(sessionBeingTypedIn())) {
+          const run = () =>
+            void this.showConversation(askedIn, intent, reply, edited).catch((error) => this.report(error))
+          return this.notify({
+            text: this.t('toast.elsewhere'),
+            action: { label: this.t('toast.open'), run },
+          })
+        }
         const drafts = this.session(askedIn).composer.drafts()
         flushSync(() => this.dsh.uiWorkspace.openSession(sessionId))
         if (replacesSession(intent)) composer.adopt(drafts)

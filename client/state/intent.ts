@@ -1,11 +1,12 @@
 // Everything the page can take back, and the routes that plan and apply each.
 import type {
   Checkpoint,
+  FileChoice,
   PreviewFile,
+  Resolution,
   Restored,
   RewindMode,
   RewindReply,
-  Selection,
   Warning,
 } from '../../host/wire.js'
 import { call } from './api.ts'
@@ -28,6 +29,10 @@ export interface UndoIntent {
   /** Limits it to these files. */
   paths?: string[]
   exact?: boolean
+  /** Rows that start unticked. */
+  skip?: string[]
+  /** How its conflicts start out decided. */
+  resolveAll?: Resolution
 }
 
 export type Intent =
@@ -37,13 +42,18 @@ export type Intent =
   | { kind: 'reopen'; cut: string; mode: 'all' | 'chat' }
 
 export interface Plan
-  extends Partial<Pick<RewindReply, 'conversation' | 'forkReason' | 'prompts' | 'onSend' | 'stops'>> {
+  extends Partial<
+    Pick<
+      RewindReply,
+      'conversation' | 'forkReason' | 'prompts' | 'onSend' | 'stops' | 'stopped' | 'olderSubagents'
+    >
+  > {
   token: string
   files: PreviewFile[]
   warnings: Warning[]
 }
 
-type Step = (Selection & { dryRun: true }) | { token: string }
+type Step = (FileChoice & { dryRun: true }) | { token: string; stopOlder?: boolean }
 
 function send(sessionId: string, intent: Exclude<Intent, UndoIntent>, step: Step): Promise<RewindReply> {
   if (intent.kind === 'redo')
@@ -58,16 +68,32 @@ function send(sessionId: string, intent: Exclude<Intent, UndoIntent>, step: Step
 }
 
 /** Changes nothing. */
-export async function plan(sessionId: string, intent: Intent, selection: Selection = {}): Promise<Plan> {
+export async function plan(sessionId: string, intent: Intent, choice: FileChoice = {}): Promise<Plan> {
   if (intent.kind === 'undo') {
-    const { checkpoint, exact } = intent
-    return call('preview', { sessionId, id: checkpoint.id, call: intent.call?.id, exact, ...selection })
+    const { checkpoint, exact, paths } = intent
+    const { skip, also, resolve } = choice
+    return call('preview', {
+      sessionId,
+      id: checkpoint.id,
+      call: intent.call?.id,
+      exact,
+      paths,
+      skip,
+      also,
+      resolve,
+    })
   }
-  return (await send(sessionId, intent, { ...selection, dryRun: true })) as Plan
+  return (await send(sessionId, intent, { ...choice, dryRun: true })) as Plan
 }
 
-export function apply(sessionId: string, intent: Intent, token: string): Promise<Restored | RewindReply> {
-  return intent.kind === 'undo' ? call('undo', { sessionId, token }) : send(sessionId, intent, { token })
+/** Stops the older subagents only if the plan named some. */
+export function apply(
+  sessionId: string,
+  intent: Intent,
+  { token, olderSubagents }: Plan,
+): Promise<Restored | RewindReply> {
+  if (intent.kind === 'undo') return call('undo', { sessionId, token })
+  return send(sessionId, intent, { token, stopOlder: Boolean(olderSubagents?.length) })
 }
 
 /** Whether it also takes back what others did. A saved point is always restored so. */
@@ -82,9 +108,14 @@ export function replacesSession(intent: Intent): boolean {
   return intent.kind === 'redo' || (intent.kind === 'rewind' && !intent.branch)
 }
 
-export const isOpenConflict = (file: PreviewFile) => file.state === 'conflict' && !file.resolution
+export const isOpenConflict = (file: PreviewFile) =>
+  file.state === 'conflict' && !file.leftAlone && !file.resolution
 
-export const isWritten = (file: PreviewFile) =>
-  file.state === 'clean' || file.state === 'merged' || file.resolution === 'overwrite'
+export const isWritten = (file: PreviewFile) => !file.leftAlone && !isOpenConflict(file)
 
-export const needsDecision = (file: PreviewFile) => isOpenConflict(file) || file.state === 'uncertain'
+const needsDecision = (file: PreviewFile) =>
+  isOpenConflict(file) || (!file.skipped && (file.state === 'uncertain' || file.keepsUncertain))
+
+/** Whether it can be applied without the dialog having shown it. */
+export const asksNothing = ({ files, stopped, olderSubagents }: Plan) =>
+  !files.some(needsDecision) && !stopped?.length && !olderSubagents?.length

@@ -47,6 +47,11 @@ export const dialog = {
     one: '1 file will be restored, replacing your edits to it.',
     zh: '将还原 {n} 个文件，你选择覆盖的修改会被替换。',
   },
+  'will.restoreUncertain': {
+    en: '{n} files will be restored, including the uncertain changes that you ticked.',
+    one: '1 file will be restored, including the uncertain changes that you ticked.',
+    zh: '将还原 {n} 个文件，包括你勾选的来源不明的改动。',
+  },
   'will.restoreExactly': {
     en: '{n} files will go back exactly as they were, whoever changed them since.',
     one: '1 file will go back exactly as it was, whoever changed it since.',
@@ -56,6 +61,17 @@ export const dialog = {
     en: '{n} files will be restored when you send your next message.',
     one: '1 file will be restored when you send your next message.',
     zh: '{n} 个文件将在你发送下一条消息时还原。',
+  },
+
+  'outcome.lost': {
+    en: '{n} files can’t be brought back.',
+    one: '1 file can’t be brought back.',
+    zh: '有 {n} 个文件无法找回。',
+  },
+  'outcome.leftAlone': {
+    en: '{n} files were left alone.',
+    one: '1 file was left alone.',
+    zh: '有 {n} 个文件未改动。',
   },
 
   'mode.label': { en: 'What to take back', zh: '回退范围' },
@@ -97,6 +113,16 @@ export const dialog = {
     en: 'The agent is still working. It will be stopped first.',
     zh: '智能体仍在工作，将先停止它。',
   },
+  'note.stopped': {
+    en: 'This background work will be stopped. Taking the rewind back does not start it again.',
+    zh: '以下后台工作将被停止。即使之后恢复，它们也不会重新启动。',
+  },
+  'note.olderSubagents': {
+    en: 'Work from an earlier turn is still going on in this folder. It has to be stopped before files can go back.',
+    zh: '更早轮次启动的工作仍在此文件夹中进行，必须先停止它才能还原文件。',
+  },
+  'work.job': { en: 'Job: {label}', zh: '后台任务：{label}' },
+  'work.subagent': { en: 'Subagent: {label}', zh: '子智能体：{label}' },
   'note.stale': {
     en: 'Files changed after the preview, so nothing was applied. The list is now up to date: check it and confirm again.',
     zh: '预览之后文件又有变化，因此尚未执行。列表已更新，请核对后再次确认。',

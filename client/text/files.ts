@@ -8,6 +8,7 @@ export const files = {
     zh: '已选 {chosen} / {n} 个文件',
   },
   'files.tick': { en: 'Restore {path}', zh: '还原 {path}' },
+  'files.alsoUncertain': { en: 'Undo the uncertain part too', zh: '连来源不明的部分一起撤销' },
   'files.renamedFrom': { en: 'Was {path}', zh: '原名 {path}' },
   'files.renameBack': { en: 'Goes back to {path}', zh: '将改回 {path}' },
 
@@ -37,10 +38,22 @@ export const files = {
     en: 'You or another agent may have made this change. Tick it to undo it too.',
     zh: '这处改动也可能出自你或其他智能体。勾选后才会一并撤销。',
   },
+  'why.keepsUncertain': {
+    en: 'Only the agent’s own edits go back. The rest may be yours or a background job’s, and stays.',
+    zh: '只撤销确定出自智能体的修改。其余部分可能出自你或后台任务，会保留。',
+  },
+  'why.takesUncertain': {
+    en: 'The uncertain part goes back too, even if it was yours.',
+    zh: '来源不明的部分也会撤销，即使那是你改的。',
+  },
+  'why.carried': {
+    en: 'Moves back to {path} with its folder. Its contents stay as they are.',
+    zh: '将随所在文件夹移回 {path}，内容保持不变。',
+  },
   'why.uncovered': { en: 'Left alone: {reason}.', zh: '不会改动：{reason}。' },
   'why.lost': {
-    en: 'It was deleted, and there is no copy: {reason}.',
-    zh: '它已被删除，且没有备份：{reason}。',
+    en: 'It was deleted or overwritten, and there is no copy: {reason}.',
+    zh: '它已被删除或覆盖，且没有备份：{reason}。',
   },
 
   'conflict.edited': {
@@ -63,6 +76,18 @@ export const files = {
     en: 'What is there now can’t be backed up, so it can only be kept.',
     zh: '现有内容无法备份，因此只能保留。',
   },
+  'conflict.in-use': {
+    en: 'A program has this database open. Close it and open this dialog again, or keep the database as it is.',
+    zh: '有程序正打开着这个数据库。请先关闭它再重新打开此对话框，或保留数据库现状。',
+  },
+  'conflict.heldBy': {
+    en: '{holder} has this database open. Close it and open this dialog again, or keep the database as it is.',
+    zh: '{holder} 正打开着这个数据库。请先关闭它再重新打开此对话框，或保留数据库现状。',
+  },
+  'conflict.mounted': {
+    en: 'It is a mount point, which can’t be replaced, so it can only be kept.',
+    zh: '它是挂载点，无法替换，因此只能保留。',
+  },
   'conflict.keep': { en: 'Keep mine', zh: '保留我的' },
   'conflict.overwrite': { en: 'Overwrite', zh: '覆盖' },
   'conflict.keepAll': { en: 'Keep all mine', zh: '全部保留我的' },
@@ -76,8 +101,13 @@ export const files = {
   'uncovered.too-deep': { en: 'it is nested too deeply', zh: '它的目录层级太深' },
   'uncovered.unreadable': { en: 'it could not be read', zh: '无法读取它' },
   'uncovered.special': { en: 'it is not a regular file', zh: '它不是普通文件' },
-  'uncovered.repository': { en: 'it is git’s own data', zh: '它是 git 自己的数据' },
+  'uncovered.repository': { en: 'it is a repository’s own data', zh: '它是版本库自己的数据' },
+  'uncovered.database': {
+    en: 'it is a database, and restoring it without its log would damage it',
+    zh: '它是数据库，脱离日志单独还原会损坏它',
+  },
   'uncovered.reserved': { en: 'it belongs to DSH or to the checkpoints', zh: '它属于 DSH 或检查点存储' },
+  'uncovered.unsupported': { en: 'this system can’t restore it', zh: '当前系统无法还原它' },
   'uncovered.placeholder': {
     en: 'it is a cloud file that is not on this disk',
     zh: '它是尚未下载的云端文件',
@@ -91,6 +121,9 @@ export const files = {
   },
   'diff.oversized': { en: 'Too large to show.', zh: '文件太大，无法显示。' },
   'diff.folder': { en: 'A folder, so there are no lines to show.', zh: '这是文件夹，没有可显示的内容。' },
+  'diff.permissions': { en: 'Only its permissions change.', zh: '只有权限发生变化。' },
+  'diff.name': { en: 'It has another name, and the same lines.', zh: '名称变了，内容相同。' },
+  'diff.empty': { en: 'An empty file.', zh: '这是空文件。' },
   'diff.none': { en: 'No lines change.', zh: '内容没有变化。' },
   'diff.truncated': { en: 'The rest is too long to show.', zh: '其余内容太长，未显示。' },
 } as const

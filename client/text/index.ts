@@ -44,6 +44,8 @@ export interface Translate {
   ): string
   /** For a key that is made from a code of the host, which may be newer than this page. */
   optional(key: string, values?: object): string | undefined
+  /** Joins those that are there. Chinese puts no space between sentences. */
+  sentences(parts: (string | false | undefined)[]): string
   number(value: number): string
   time(milliseconds: number): string
 }
@@ -75,6 +77,8 @@ export function translator(locale: Locale): Translate {
 
   return Object.assign(translate, {
     number,
+    sentences: (parts: (string | false | undefined)[]) =>
+      parts.filter(Boolean).join(language().startsWith('zh') ? '' : ' '),
     optional: (key: string, values?: object) => (key in dictionary ? translate(key, values) : undefined),
     time(milliseconds: number) {
       const date = new Date(milliseconds)

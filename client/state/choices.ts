@@ -1,0 +1,83 @@
+// What the user said of single rows in the dialog. It names rows and never lists the plan, so it holds for any later plan.
+import type { FileChoice, PreviewFile, Resolution } from '../../host/wire.js'
+import { type Intent, isOpenConflict } from './intent.ts'
+
+/** Maps and sets, because a file may be called `constructor`. */
+export interface Choices {
+  ticks: ReadonlyMap<string, boolean>
+  /** Rows whose uncertain changes go back too. */
+  also: ReadonlySet<string>
+  resolutions: ReadonlyMap<string, Resolution>
+  /** As a command gave them, until the first plan shows which rows they mean. */
+  given?: { skip?: string[]; resolveAll?: Resolution }
+}
+
+export function startingChoices(intent: Intent): Choices {
+  const none: Choices = { ticks: new Map(), also: new Set(), resolutions: new Map() }
+  if (intent.kind !== 'undo' || !(intent.skip?.length || intent.resolveAll)) return none
+  return { ...none, given: { skip: intent.skip, resolveAll: intent.resolveAll } }
+}
+
+export function selectionOf({ ticks, also, resolutions, given }: Choices): FileChoice {
+  const ticked = (wanted: boolean) => [...ticks].flatMap(([path, on]) => (on === wanted ? [path] : []))
+  return {
+    skip: [...(given?.skip ?? []), ...ticked(false)],
+    unskip: ticked(true),
+    also: [...also],
+    resolve: Object.fromEntries(resolutions),
+  }
+}
+
+export const canOverwrite = ({ reason = '' }: PreviewFile) =>
+  !['cannot-store', 'in-use', 'mounted'].includes(reason)
+
+/** Both names of a renamed file, since a later plan may show it as two rows. */
+const namesOf = (files: PreviewFile[]) =>
+  files.flatMap(({ path, oldPath }) => (oldPath === undefined ? [path] : [path, oldPath]))
+
+/** What was decided of a conflict does not carry over to another part of the change. */
+function withoutResolutions(choices: Choices, files: PreviewFile[]): Choices {
+  const resolutions = new Map(choices.resolutions)
+  for (const { path } of files) resolutions.delete(path)
+  return { ...choices, resolutions }
+}
+
+export function withUncertain(choices: Choices, files: PreviewFile[], taken: boolean): Choices {
+  const also = new Set(choices.also)
+  for (const { path } of files) also[taken ? 'add' : 'delete'](path)
+  return { ...withoutResolutions(choices, files), also }
+}
+
+/** Ticking a row that is uncertain as a whole takes all of it. */
+export function withTicks(choices: Choices, files: PreviewFile[], ticked: boolean): Choices {
+  const ticks = new Map([...choices.ticks, ...namesOf(files).map((path) => [path, ticked] as const)])
+  const affected = ticked ? files.filter(({ state }) => state === 'uncertain') : files
+  return withUncertain({ ...choices, ticks }, affected, ticked)
+}
+
+export function withResolution(choices: Choices, files: PreviewFile[], resolution: Resolution): Choices {
+  const entries = files.map((file) => [file.path, canOverwrite(file) ? resolution : 'keep'] as const)
+  return { ...choices, resolutions: new Map([...choices.resolutions, ...entries]) }
+}
+
+/** "Overwrite" was said of bytes that may no longer be the ones on disk. */
+export const withoutOverwrites = (choices: Choices): Choices => ({
+  ...choices,
+  resolutions: new Map([...choices.resolutions].filter(([, resolution]) => resolution === 'keep')),
+})
+
+/** The choices to plan again with, if these rows show that the present ones do not say what the user meant. */
+export function amended({ given, ...choices }: Choices, files: PreviewFile[]): Choices | undefined {
+  if (given) {
+    const skipped = files.filter((file) => file.skipped)
+    const named = withTicks(choices, skipped, false)
+    return given.resolveAll ? withResolution(named, files.filter(isOpenConflict), given.resolveAll) : named
+  }
+  // Its conflict is gone. An overwrite would now wipe edits that can stay, and a kept row is an unticked one.
+  const outlived = files.filter(
+    ({ path, state }) => (state === 'clean' || state === 'merged') && choices.resolutions.has(path),
+  )
+  if (outlived.length === 0) return undefined
+  const kept = outlived.filter(({ path }) => choices.resolutions.get(path) === 'keep')
+  return withTicks(withoutResolutions(choices, outlived), kept, false)
+}
