@@ -20,7 +20,7 @@ export function createUndoing({ settings, sessions, workspaces, files, guards, r
     const preview = await files.preview(scope, request)
     for (const [token, { expires }] of previews) if (expires < Date.now()) previews.delete(token)
     const { warnings } = preview
-    const leftAlone = preview.files.filter((file) => file.leftAlone)
+    const leftAlone = preview.files.filter((file) => file.leftAlone || file.lost)
     const stays = { ...(leftAlone.length > 0 && { leftAlone }), ...(warnings.length > 0 && { warnings }) }
     previews.set(preview.token, { expires: Date.now() + settings().previewTtlMs, data, stays })
     return preview

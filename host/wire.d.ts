@@ -88,7 +88,7 @@ export interface PreviewFile {
   reason?: string
   /** The process that has an `in-use` database open. */
   holder?: string
-  /** Uncovered, and removed or overwritten by the change. */
+  /** What it held before the change was not covered, and is gone. A row of any state may have it. */
   lost?: boolean
   /** Named in `skip`. It keeps its real state, and blocks nothing. */
   skipped?: boolean
@@ -276,7 +276,7 @@ export interface Restored {
   deleted: string[]
 }
 
-/** With what its preview said would stay as it is, if anything. */
+/** With the rows that its preview showed as left alone or lost, if any. */
 export interface Undone extends Restored {
   leftAlone?: PreviewFile[]
   warnings?: Warning[]

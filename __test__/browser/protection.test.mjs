@@ -199,7 +199,7 @@ test("a preview's card applies the plan that it shows", async ({ stage, tab }) =
 
 test('the search finds a late word, and words in another order', async ({ stage, tab }) => {
   const session = await stage.threeTurns()
-  await session.prompt(`Fix the cart ${'and so on '.repeat(80)}zebra`)
+  await session.prompt(`Fix the cart ${'and so on '.repeat(200)}zebra`)
   await openTimeline(tab, session)
   await tab.timeline.getByRole('searchbox').fill('zebra cart')
   await eventually(

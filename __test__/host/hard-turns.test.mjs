@@ -58,7 +58,18 @@ test('a turn that takes the workspace past maxFiles can be undone, and so can an
   await session.prompt('Flood', [bash('for n in $(seq 30); do touch f$n; done')])
   await undoByCommand(session, 1)
   assert.equal(text(session, 'a'), '0\n')
-  await say(session, 'rewind 2')
+  await undoByCommand(session, 2)
+  assert.deepEqual(readFiles(session.cwd), { a: '0\n' })
+})
+
+test('an exact restore goes back across a turn that a limit left unprotected', async (t) => {
+  await withSettings(t, shared.dsh, { maxFiles: 10 }, { maxFiles: 500_000 })
+  const session = await shared.session()
+  await session.prompt('Flood', [bash('for n in $(seq 30); do touch f$n; done')])
+  await countTo(session, 2, 2)
+  const { unprotected } = await checkpointOf(session, 2)
+  assert.equal(unprotected.code, 'LIMIT_EXCEEDED')
+  await say(session, 'rewind 1 files --exact')
   assert.deepEqual(readFiles(session.cwd), { a: '0\n' })
 })
 

@@ -179,13 +179,13 @@ test('the reply of a rewind names the job that it stopped', async () => {
 
 test('the search finds late words, words in any order, and paths however they are written', async () => {
   const session = await shared.session()
-  await session.prompt(`Fix the cart ${'and so on '.repeat(80)}zebra`, [bash('mkdir src; touch src/a.js')])
+  await session.prompt(`Fix the cart ${'and so on '.repeat(200)}zebra`, [bash('mkdir src; touch src/a.js')])
   await countTo(session, 2, 2)
   await until(async () => (await checkpointOf(session, 2)).state === 'closed')
   for (const query of ['zebra', 'cart fix', './src/a.js', path.join(session.cwd, 'src/a.js')]) {
     const { checkpoints, total } = await ok(session, 'timeline', { query })
     assert.deepEqual([checkpoints.map(({ turn }) => turn), total], [[1], 1], query)
-    assert.ok(checkpoints[0].prompt.length < 600)
+    assert.doesNotMatch(checkpoints[0].prompt, /zebra/, 'replies carry the prompt shortened')
   }
 })
 

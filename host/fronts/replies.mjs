@@ -101,7 +101,7 @@ function fileLine(say, file) {
     uncovered: say.uncovered(why, Boolean(lost)),
     uncertain: say.uncertain,
   }[state]
-  return `  ${name}: ${skipped && !lost ? say.skippedRow : fate}`
+  return `  ${name}: ${skipped ? say.skippedRow : fate}${lost ? say.lostRow : ''}`
 }
 
 /**

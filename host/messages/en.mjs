@@ -63,13 +63,13 @@ export const en = {
     uncovered: 'leave alone',
   },
   merged: 'restore, merged with later edits',
-  keepsUncertain: "take out the agent's own edits; the uncertain ones stay unless you name it",
+  keepsUncertain: "take out the agent's own edits; those that may be yours stay",
   skippedRow: 'skipped, left alone',
   /** @type {(why: string, resolution?: Resolution) => string} */
   conflict: (why, resolution) => `conflict (${why})${resolution ? `, ${resolution}` : ''}`,
   /** @type {(why: string, lost: boolean) => string} */
-  uncovered: (why, lost) =>
-    `uncovered (${why}), ${lost ? 'lost: what it held cannot be brought back' : 'left alone'}`,
+  uncovered: (why, lost) => `uncovered (${why})${lost ? '' : ', left alone'}`,
+  lostRow: '. What it held before is lost, and cannot be brought back',
   uncertain: 'uncertain who changed it, left alone unless you name it',
   /** @type {Record<string, string>} */
   reasons: {

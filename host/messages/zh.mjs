@@ -44,10 +44,11 @@ export const zh = {
   nothingToUndo: (id) => `${id} 的预览：没有需要改动的文件。`,
   actions: { added: '删除', deleted: '找回', modified: '恢复', renamed: '改回原名', uncovered: '保持不变' },
   merged: '恢复，并保留之后的修改',
-  keepsUncertain: '只撤销智能体自己的修改；来源不明的修改会保留，除非指定该路径',
+  keepsUncertain: '只撤销智能体自己的修改；来源不明的修改会保留',
   skippedRow: '已跳过，保持不变',
   conflict: (why, resolution) => `冲突（${why}）${resolution ? `，${RESOLUTIONS[resolution]}` : ''}`,
-  uncovered: (why, lost) => `不在保护范围内（${why}），${lost ? '原有内容无法找回' : '保持不变'}`,
+  uncovered: (why, lost) => `不在保护范围内（${why}）${lost ? '' : '，保持不变'}`,
+  lostRow: '；它原有的内容已丢失，无法找回',
   uncertain: '无法确定是谁改的，除非指定该路径，否则保持不变',
   reasons: {
     edited: '之后又被修改',
