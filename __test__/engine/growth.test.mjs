@@ -3,8 +3,8 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import test from 'node:test'
 import { until } from '../rig/until.mjs'
-import { assertSound } from './support/git.mjs'
-import { has } from './support/needs.mjs'
+import { assertSound, storeGit } from './support/git.mjs'
+import { has, needs } from './support/needs.mjs'
 import { seeded } from './support/random.mjs'
 import { scene } from './support/scene.mjs'
 import { session } from './support/turns.mjs'
@@ -62,6 +62,20 @@ test('so it does after many turns, and when its oldest versions have expired', a
   await assertRestores(s, main, versions, [11, 16, 17, 40])
 })
 
+test(
+  'so it does in a pack that has its versions whole, as version 0.1 left them',
+  needs('git'),
+  async (t) => {
+    const s = await scene(t, { data: random.bytes(MIB) })
+    const main = session(s)
+    const versions = await editOften(s, main, 3)
+    await storeGit(s.ws, 'repack', '-adf', '--window=0')
+    const { bytesBefore, bytesAfter } = await s.ws.maintain()
+    assert.ok(bytesBefore > 4 * MIB && bytesAfter < 1.2 * MIB, `from ${bytesBefore} to ${bytesAfter} bytes`)
+    await assertRestores(s, main, versions, [1])
+  },
+)
+
 test('copies of a large file are merged without anyone asking', async (t) => {
   const s = await scene(t, { data: random.bytes(5 * MIB) })
   await editOften(s, session(s), 3)
@@ -117,4 +131,30 @@ test('a preview costs no history, however full the store is', async (t) => {
   s.write({ mine: random.bytes(0.6 * MIB) })
   assert.deepEqual(await main.states({ fromTurn: 3 }), { a: 'clean' })
   assert.deepEqual(await main.turns(), [1, 2, 3])
+})
+
+test('after the undo of a turn that overdrew the quota, later turns are protected and so is the redo', async (t) => {
+  const s = await scene(t, { a: '1' }, { maxStoreBytes: MIB })
+  const main = session(s)
+  const data = random.bytes(3 * MIB)
+  await main.turn({ data })
+  const { checkpoint } = await main.restore({ fromTurn: 1 })
+  await s.restart()
+  await s.ws.maintain()
+  s.write({ mine: '1' })
+  await main.turn({ a: '2' })
+  await main.restore({ fromTurn: 2 })
+  await main.restore({ undo: [checkpoint] })
+  assert.ok(fs.readFileSync(s.path('data')).equals(data) && s.read('a') === '1')
+})
+
+test('so they are after what overdrew it is deleted by hand', async (t) => {
+  const s = await scene(t, { a: '1' }, { maxStoreBytes: MIB })
+  const main = session(s)
+  await main.turn({ data: random.bytes(3 * MIB) })
+  s.write({ data: null, mine: '1' })
+  await main.turn({ a: '2' })
+  assert.ok((await s.ws.maintain()).bytesAfter < MIB)
+  await main.restore({ fromTurn: 2 })
+  assert.equal(s.read('a'), '1')
 })

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use super::index::Slot;
 use super::pack::{Contents, Pack, damaged};
-use super::versions::Versions;
+use super::versions::{Retry, Versions};
 use super::{ObjectKind, Objects, Oid, snapshot, tree};
 use crate::error::{Code, Result};
 
@@ -123,13 +123,14 @@ impl Objects {
         Self::of(self.packs.iter().filter(wanted).cloned().collect())
     }
 
-    /// The packs that would shrink by more than `tolerance` parts in a hundred if they were one, because they
+    /// The packs that would shrink by more than `tolerance` parts in a hundred if rewritten as one, because they
     /// hold like versions of a path. Those within `merging` are about to be, and are not compared.
     pub fn alike_packs(
         &self,
         marks: &Marks,
         tolerance: u64,
         merging: &Self,
+        retry: Retry,
         cancelled: &AtomicBool,
     ) -> Result<Self> {
         const WORTH_COMPARING: u64 = 512;
@@ -138,9 +139,9 @@ impl Objects {
         for pair in marks.by_path(&mut oids).flat_map(|versions| versions.windows(2)) {
             let ((newer_pack, _), (older_pack, older)) = (self.require(pair[0])?, self.require(pair[1])?);
             let packs = [newer_pack, older_pack];
-            let are_apart =
-                !Arc::ptr_eq(newer_pack, older_pack) && !packs.iter().all(|pack| merging.holds(pack));
-            if are_apart && older.length >= WORTH_COMPARING {
+            let is_untried = retry == Retry::Yes || !Arc::ptr_eq(newer_pack, older_pack);
+            if is_untried && older.length >= WORTH_COMPARING && !packs.iter().all(|pack| merging.holds(pack))
+            {
                 stop_if(cancelled)?;
                 let Some(delta) = Versions::new(self).delta(pair[0], pair[1])? else { continue };
                 for pack in packs {

@@ -72,6 +72,7 @@ pub enum Record {
 #[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", default)]
 pub struct Upkeep {
+    pub is_maintained: bool,
     /// How many turns have ended since the last maintenance. Each that ends after this record adds one.
     pub turns: u64,
     pub bytes_after_repack: u64,

@@ -45,6 +45,7 @@ impl Thoroughness {
 
 pub struct Sweep {
     thoroughness: Thoroughness,
+    retry: Retry,
     objects: Objects,
     /// Newest first.
     snapshots: Vec<Oid>,
@@ -78,7 +79,12 @@ impl Engine {
     fn note_maintenance(&mut self, was_full: bool) -> Result<()> {
         let (known, bytes) = (self.timeline.state.upkeep, disk::tree_bytes(&self.store.layout.dir));
         let bytes_after_repack = if was_full { bytes } else { bytes.min(known.bytes_after_repack) };
-        self.timeline.append(vec![Record::Upkeep(record::Upkeep { turns: 0, bytes_after_repack, ..known })])
+        self.timeline.append(vec![Record::Upkeep(record::Upkeep {
+            is_maintained: true,
+            turns: 0,
+            bytes_after_repack,
+            ..known
+        })])
     }
 
     /// The snapshots of the operation under way, and of an interrupted restore.
@@ -131,17 +137,23 @@ impl Sweep {
             live.extend(engine.needed_now()?);
             engine.timeline.compact(&live)?;
         }
-        let objects = engine.store.objects.clone();
+        let objects = &engine.store.objects;
         // A ref to a lost commit would only make git refuse the whole store.
         let known = engine.timeline.state.snapshots.iter().filter(|(id, _)| objects.contains(**id));
         refs::replace_all(&engine.store.layout, known.map(|(id, known)| (*id, known.first_seen)))?;
-        Ok(Self { thoroughness, objects, snapshots: engine.newest_first() })
+        Ok(Self::of(engine, thoroughness))
+    }
+
+    fn of(engine: &Engine, thoroughness: Thoroughness) -> Self {
+        // Version 0.1 left large objects whole in the packs that it merged.
+        let may_be_old = !engine.timeline.state.upkeep.is_maintained && thoroughness != Thoroughness::RollUp;
+        let retry = if may_be_old || thoroughness == Thoroughness::Full { Retry::Yes } else { Retry::No };
+        Self { thoroughness, retry, objects: engine.store.objects.clone(), snapshots: engine.newest_first() }
     }
 
     /// Frees what it can with no loss, for a caller that holds the store's lock. It writes nothing in vain.
     pub fn squeeze(engine: &mut Engine) -> Result<()> {
-        let (objects, snapshots) = (engine.store.objects.clone(), engine.newest_first());
-        Self { thoroughness: Thoroughness::Squeeze, objects, snapshots }.run_at_once(engine)
+        Self::of(engine, Thoroughness::Squeeze).run_at_once(engine)
     }
 
     /// Needs no lock.
@@ -156,15 +168,15 @@ impl Sweep {
                 cancelled,
             )?;
         }
+        let alike =
+            |merging: &Objects| objects.alike_packs(&marks, TOLERATED_WASTE, merging, self.retry, cancelled);
         let worth_rewriting = |tolerance| -> Result<Objects> {
             let anyway = objects.either(&small, &objects.wasteful_packs(&marks, tolerance));
-            Ok(objects.either(&anyway, &objects.alike_packs(&marks, TOLERATED_WASTE, &anyway, cancelled)?))
+            Ok(objects.either(&anyway, &alike(&anyway)?))
         };
         let mut old = match self.thoroughness {
             Thoroughness::RollUp => small.clone(),
-            Thoroughness::Squeeze => {
-                objects.alike_packs(&marks, TOLERATED_WASTE, &Objects::default(), cancelled)?
-            }
+            Thoroughness::Squeeze => alike(&Objects::default())?,
             Thoroughness::Usual => worth_rewriting(TOLERATED_WASTE)?,
             Thoroughness::Exact => worth_rewriting(0)?,
             Thoroughness::Full => objects.clone(),
@@ -184,8 +196,7 @@ impl Sweep {
                 Objects::default()
             };
         }
-        let retry = if self.thoroughness == Thoroughness::Full { Retry::Yes } else { Retry::No };
-        let written = versions::write(&old, to_copy(&old), &marks, retry, temporary, cancelled)?;
+        let written = versions::write(&old, to_copy(&old), &marks, self.retry, temporary, cancelled)?;
         Ok(Copied { sweep: self, old, marks, written })
     }
 
