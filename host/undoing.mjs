@@ -45,7 +45,8 @@ export function createUndoing({ settings, sessions, workspaces, files, guards, r
     async preview({ sessionId, id: name, call, exact, ...selection }) {
       const scope = await sessions.resolve(sessionId)
       const { id, kind, turn } = await files.named(scope, name)
-      const data = { undo: { id, kind, turn, call, exact } }
+      const some = Boolean(selection.paths || selection.skip?.length) || undefined
+      const data = { undo: { id, kind, turn, call, exact, some } }
       return { ...(await plan(scope, { undo: [id], call, exact, ...selection }, data)), id }
     },
 

@@ -194,8 +194,15 @@ export interface Checkpoint {
 
 /** The host's own notes, stored with a checkpoint. */
 export interface CheckpointData {
-  /** A restore of files alone: the checkpoint that it undid, or with `exact` went back to. */
-  undo?: { id: string; kind: Checkpoint['kind']; turn?: number; call?: string; exact?: boolean }
+  /** A restore of files alone: the checkpoint that it undid, or with `exact` went back to. `some`: of chosen files. */
+  undo?: {
+    id: string
+    kind: Checkpoint['kind']
+    turn?: number
+    call?: string
+    exact?: boolean
+    some?: boolean
+  }
   /** A restore made by a rewind. `op` is rewind, redo, branch, reopen, or tool for the model's `rewind_restore`. */
   rewind?: { op: string; turn?: number; [more: string]: unknown }
   [more: string]: unknown

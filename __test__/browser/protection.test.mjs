@@ -107,8 +107,9 @@ test('the line under a turn follows a partial undo, a rewind of files and a bran
   const [{ id }] = (await session.post('timeline')).body.checkpoints
   const undo = async (paths) =>
     session.post('undo', { token: (await session.post('preview', { id, paths })).body.token })
-  await tab.open(session)
+  await openTimeline(tab, session)
   await undo(['a'])
+  await says(tab.timeline, 'Undid chosen files of turn 1')
   await says(tab.tail(1), 'Partly undone')
   await button(tab.tail(1), 'Undo the rest').click()
   await tab.accept()

@@ -32,6 +32,7 @@ export const timeline = {
   'point.undoCall': { en: 'Undo this call', zh: '撤销此调用' },
 
   'restored.undoTurn': { en: 'Undid turn {turn}', zh: '撤销了第 {turn} 轮' },
+  'restored.undoSome': { en: 'Undid chosen files of turn {turn}', zh: '撤销了第 {turn} 轮中选定的文件' },
   'restored.undoCall': { en: 'Undid one call of turn {turn}', zh: '撤销了第 {turn} 轮的一次调用' },
   'restored.undoRestore': { en: 'Took back a restore', zh: '撤销了一次还原' },
   'restored.exact': { en: 'Went back exactly to a checkpoint', zh: '精确还原到某个检查点' },

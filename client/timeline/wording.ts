@@ -10,8 +10,10 @@ export function summaryOf(t: Translate, { prompt, data }: Checkpoint): string | 
   const { undo, rewind } = data ?? {}
   if (undo?.exact || undo?.kind === 'save') return t('restored.exact')
   if (undo?.kind === 'restore') return t('restored.undoRestore')
-  if (undo?.turn !== undefined)
-    return t(undo.call ? 'restored.undoCall' : 'restored.undoTurn', { turn: undo.turn })
+  if (undo?.turn !== undefined) {
+    const extent = undo.call ? 'Call' : undo.some ? 'Some' : 'Turn'
+    return t(`restored.undo${extent}`, { turn: undo.turn })
+  }
   if (rewind?.op === 'redo' || rewind?.op === 'reopen') return t('restored.redo')
   return rewind?.turn === undefined ? prompt : t('restored.rewind', { turn: rewind.turn })
 }
