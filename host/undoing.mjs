@@ -87,6 +87,7 @@ export function createUndoing({ settings, sessions, workspaces, files, guards, r
       const sharing = sessions.sharing(scope.root).map((other) => other.sessionId)
       errors.withdraw((error) => error.code === 'RECOVERY_NEEDED' && sharing.includes(error.sessionId ?? ''))
       await rewinds.filesRestored(scope, { written: recovered.files, deleted: [] })
+      await rewinds.recovered(scope)
       return recovered
     },
   }

@@ -24,6 +24,10 @@ export async function follow(session, route, body) {
 
 export const view = (session) => ok(session, 'conversation')
 
+/** Undoes one checkpoint, as the button on its card does. */
+export const takeBack = async (session, id, choices) =>
+  ok(session, 'undo', { token: (await ok(session, 'preview', { id, ...choices })).token })
+
 export async function hears(session, prompt, earlier, steps) {
   const request = await session.prompt(prompt, steps ?? [])
   assert.deepEqual(heard(request), [...earlier, prompt])

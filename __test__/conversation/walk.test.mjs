@@ -1,12 +1,13 @@
-// A seeded random walk, checked against a model that knows nothing of cuts, forks or checkpoints.
+// A seeded random walk, checked against a model that knows nothing of cuts, forks or checkpoints. After each step the
+// disk is as the model says, and so is the dock's claim about it; each request holds the turns that the dock left.
 // TURNBACK_SEED and TURNBACK_STEPS choose another walk.
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { bash, startDsh, writeFiles } from '../rig/index.mjs'
-import { disk, follow, heard, hears, ok, requestsOf, view } from './scenes.mjs'
+import { disk, heard, hears, ok, requestsOf, takeBack, view } from './scenes.mjs'
 
 const SEED = Number(process.env.TURNBACK_SEED ?? 1)
-const STEPS = Number(process.env.TURNBACK_STEPS ?? 70)
+const STEPS = Number(process.env.TURNBACK_STEPS ?? 120)
 
 function randomSource(seed) {
   let state = seed
@@ -16,84 +17,176 @@ function randomSource(seed) {
   }
 }
 
+const differing = (one, other) =>
+  Object.keys({ ...one, ...other })
+    .filter((name) => one[name] !== other[name])
+    .sort()
+
 class Walk {
   /** The conversation, pending turns included. Each turn writes its prompt to `a` and to a file of that name. */
   turns = []
-  /** How many of them are left by the pending rewind, if there is one. */
-  kept
   /** How many turns each summary holds. */
   summaries = []
+  /** The agent's files: now, before each turn by its number, and when no restore stands. */
+  files = { a: '' }
+  before = {}
+  untouched = this.files
   mine = {}
+  /** `kept` turns are left, `start` is what Restore all returns to, and `leftOut` has been unticked. */
+  pending
+  /** The last restore since the chat went on, with the files as it found them. */
+  newest
   count = 0
 
   constructor(session, random) {
     Object.assign(this, { session, random })
   }
 
-  get shown() {
-    return this.turns.slice(0, this.kept)
+  pick(list) {
+    return list[this.random(list.length)]
   }
 
-  get files() {
-    const prompts = this.shown.map(({ prompt }) => prompt)
-    return {
-      ...this.mine,
-      a: prompts.at(-1) ?? '',
-      ...Object.fromEntries(prompts.map((name) => [name, name])),
+  async check() {
+    assert.deepEqual(disk(this.session), { ...this.mine, ...this.files })
+    const { pending, unsent } = await view(this.session)
+    assert.equal(unsent, undefined)
+    assert.deepEqual(
+      pending?.turns.map(({ prompt }) => prompt),
+      this.pending && this.turns.slice(this.pending.kept).map(({ prompt }) => prompt),
+    )
+    if (!pending) return
+    const { files, turn, filesTurn, left } = pending
+    const claimed = {
+      restored: this.before[turn],
+      partly: this.before[turn],
+      elsewhere: this.before[filesTurn],
+      untouched: this.untouched,
+    }[files]
+    assert.ok(claimed, `the dock says ${files}`)
+    assert.deepEqual(differing(this.files, claimed), left?.paths.toSorted() ?? [], `the dock says ${files}`)
+  }
+
+  async post(route, body) {
+    const reply = await ok(this.session, route, body)
+    this.session = this.session.dsh.session(reply.sessionId, this.session.cwd)
+    return reply
+  }
+
+  restored(checkpoint, files, more) {
+    if (checkpoint)
+      this.newest = { id: checkpoint, found: this.files, ofPending: Boolean(this.pending), ...more }
+    this.files = files
+  }
+
+  /** Takes the chat, the files or both to before `turns[index]`. */
+  async go(route, body, index, mode) {
+    const { turn } = this.turns[index]
+    const reply = await this.post(route, body)
+    const { leftOut = [], start = this.files, withFiles, kept } = this.pending ?? {}
+    const isMove = mode === 'chat' || route === 'redo' || kept !== index
+    const stays = [...(isMove ? leftOut : []), ...(body.skip ?? [])]
+    if (mode !== 'files') this.pending = { kept: index, start, leftOut: stays, withFiles: mode === 'all' }
+    else if (this.pending) this.pending = { kept, start, leftOut: stays, withFiles }
+    if (mode === 'chat') return
+    const files = { ...this.before[turn] }
+    for (const name of [...stays, ...reply.files.filter(({ skipped }) => skipped).map(({ path }) => path)]) {
+      if (name in this.files) files[name] = name
+      else delete files[name]
     }
+    this.restored(reply.checkpoint, files)
+  }
+
+  async rewind() {
+    if (this.turns.length === 0) return
+    const index = this.random(this.turns.length)
+    const mode = this.pick(['all', 'all', 'files', 'chat'])
+    const skip = mode !== 'chat' && this.random(3) === 0 ? [this.pick(this.turns).prompt] : undefined
+    await this.go('rewind', { turn: this.turns[index].turn, mode, skip }, index, mode)
+  }
+
+  async redo() {
+    if (!this.pending) {
+      if (!this.newest?.isTakeBack) return
+      const { checkpoint } = await this.post('redo')
+      return this.restored(checkpoint, this.newest.found)
+    }
+    const { kept, withFiles, start } = this.pending
+    const upTo = kept + this.random(this.turns.length - kept + 1)
+    const body = { turn: this.turns[upTo]?.turn }
+    if (upTo + 1 < this.turns.length) return this.go('redo', body, upTo + 1, withFiles ? 'all' : 'chat')
+    await this.post('redo', body)
+    Object.assign(this, { files: start, pending: undefined, newest: undefined })
+  }
+
+  async takeBack() {
+    const { id, found, ofPending } = this.newest ?? {}
+    const { checkpoints } = await ok(this.session, 'timeline')
+    if (!checkpoints.some((checkpoint) => checkpoint.id === id)) return
+    const { checkpoint } = await takeBack(this.session, id)
+    this.restored(checkpoint, found, { ofPending, isTakeBack: true })
+    if (this.pending && !ofPending) this.pending.start = found
+  }
+
+  get everyFile() {
+    return Array.from({ length: this.count }, (_, index) => `P${index + 1}`)
   }
 
   /** Commits the pending rewind, and gives the prompts that the model then still has word for word. */
-  commit() {
-    this.turns = this.shown
-    this.kept = undefined
+  async commit() {
+    const { pending } = await view(this.session)
+    // To a fork, what is left of turns that it never had is the user's own work, which this model has no place for.
+    if (pending?.origin && pending.files !== 'restored') {
+      await this.post('rewind', { turn: pending.turn, unskip: this.everyFile })
+      this.files = this.before[pending.turn]
+    }
+    if (pending) Object.assign(this, { untouched: this.files, newest: undefined })
+    return this.keepTurns(this.pending?.kept)
+  }
+
+  keepTurns(count) {
+    Object.assign(this, { turns: this.turns.slice(0, count), pending: undefined })
     this.summaries = this.summaries.filter((held) => held <= this.turns.length)
     return this.turns.slice(this.summaries.at(-1) ?? 0).map(({ prompt }) => prompt)
   }
 
   async prompt() {
     const prompt = `P${++this.count}`
-    await hears(this.session, prompt, this.commit(), [bash(`printf ${prompt} | tee a >${prompt}; seq 300`)])
+    const earlier = await this.commit()
+    await hears(this.session, prompt, earlier, [bash(`printf ${prompt} | tee a >${prompt}; seq 300`)])
     const { turn } = (await this.session.events()).findLast(({ type }) => type === 'turn/start').data
     this.turns.push({ prompt, turn })
-  }
-
-  async rewind() {
-    if (this.turns.length === 0) return
-    this.kept = this.random(this.turns.length)
-    this.session = await follow(this.session, 'rewind', { turn: this.turns[this.kept].turn })
-  }
-
-  async redo() {
-    if (this.kept === undefined) return
-    const upTo = this.kept + this.random(this.turns.length - this.kept + 1)
-    this.session = await follow(this.session, 'redo', { turn: this.turns[upTo]?.turn })
-    this.kept = upTo + 1 < this.turns.length ? upTo + 1 : undefined
+    this.before[turn] = this.files
+    this.files = { ...this.files, a: prompt, [prompt]: prompt }
+    Object.assign(this, { untouched: this.files, newest: undefined })
   }
 
   async compact() {
-    const prompts = this.commit()
+    const prompts = await this.commit()
     const before = requestsOf(this.session).length
     const { text } = await this.session.command('/compact')
     for (const request of requestsOf(this.session).slice(before)) assert.deepEqual(heard(request), prompts)
     if (text.startsWith('Compacted')) this.summaries.push(this.turns.length)
   }
 
+  /** A fork that has had no prompt branches from its origin, which then keeps its own pending rewind. */
+  async canBranch() {
+    return (this.pending?.kept ?? this.turns.length) > 0 && !(await view(this.session)).pending?.origin
+  }
+
   async branch() {
-    if (this.shown.length === 0) return
-    const kept = this.random(this.shown.length)
-    const { pending } = await view(this.session)
-    // A fork that has had no prompt branches from its origin, which then keeps its own pending rewind.
-    if (pending?.origin) return
-    this.session = await follow(this.session, 'branch', { turn: this.turns[kept].turn })
-    this.kept = kept
-    this.commit()
+    if (!(await this.canBranch())) return
+    const kept = this.random(this.pending?.kept ?? this.turns.length)
+    const { turn } = this.turns[kept]
+    const { checkpoint } = await this.post('branch', { turn, unskip: this.everyFile })
+    this.keepTurns(kept)
+    Object.assign(this, { untouched: this.files, newest: undefined })
+    this.restored(checkpoint, this.before[turn])
   }
 
   async dshBranch() {
-    const { pending } = await view(this.session)
-    if (this.turns.length === 0 || pending?.origin) return
+    if (!(await this.canBranch())) return
     this.session = await this.session.fork({ atSeq: (await this.session.events()).at(-1).seq })
+    if (!this.pending) Object.assign(this, { untouched: this.files, newest: undefined })
   }
 
   edit() {
@@ -110,18 +203,29 @@ class Walk {
   }
 }
 
-const WEIGHTS = { prompt: 16, rewind: 9, redo: 6, compact: 3, branch: 1, dshBranch: 2, edit: 2, restart: 1 }
+const WEIGHTS = {
+  prompt: 20,
+  rewind: 24,
+  redo: 12,
+  takeBack: 10,
+  compact: 3,
+  branch: 2,
+  dshBranch: 3,
+  edit: 3,
+  restart: 1,
+}
 
-test(`random walk ${SEED}: the disk and each request are as the model says`, async (t) => {
+test(`random walk ${SEED}: the disk, the dock and each request are as the model says`, async (t) => {
   const dsh = await startDsh(t)
   const random = randomSource(SEED)
   const walk = new Walk(await dsh.createSession({ files: { a: '' } }), random)
   const choices = Object.entries(WEIGHTS).flatMap(([step, weight]) => Array(weight).fill(step))
-  const steps = [...Array.from({ length: STEPS }, () => choices[random(choices.length)]), 'restart', 'prompt']
+  const middle = Array.from({ length: STEPS }, () => choices[random(choices.length)])
+  const steps = ['prompt', 'prompt', 'prompt', ...middle, 'restart', 'prompt']
   for (const [index, step] of steps.entries()) {
     try {
       await walk[step]()
-      assert.deepEqual(disk(walk.session), walk.files)
+      await walk.check()
     } catch (error) {
       t.diagnostic(steps.slice(0, index + 1).join(' '))
       throw error

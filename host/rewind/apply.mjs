@@ -33,15 +33,17 @@ export async function applyPlan(host, records, intents, job) {
   const record = await records.read(keeper.sessionId)
   const kept = await keptFiles(host, job, record)
   const child = plan.fork && (await forkSession(host, records, keeper, plan.fork))
-  if (child && plan.chat === 'move') {
-    await records.apply(child.sessionId, machine.show(keeper.sessionId))
-    await records.apply(child.sessionId, machine.passOver(record.pending?.restores ?? []))
-  } else if (child) await records.apply(child.sessionId, machine.tell({ kept }))
+  if (child)
+    await records.apply(
+      child.sessionId,
+      plan.chat === 'move' ? machine.show(keeper.sessionId) : machine.tell({ kept }),
+    )
+  const fork = child || (plan.chat === 'untouched' && job.fork) || undefined
   const effect = effectOf(job, token && plan.chat === 'copy' ? child?.sessionId : undefined)
-  const change = { fork: child?.sessionId, effect, ...changeFor(job, record, kept, child) }
+  const change = { fork: fork?.sessionId, effect, ...changeFor(job, record, kept, child) }
   const data = { rewind: { op: action, turn: plan.turn, undid: effect.undid } }
   const checkpoint = await intents.carryOut(keeper, change, token, { data })
-  const shown = child ?? (plan.chat === 'untouched' && job.fork ? job.fork : keeper)
+  const shown = fork ?? keeper
   if (plan.chat === 'back' && job.fork)
     await host.ctx.get('workspaceRegistry')?.unarchiveSession(keeper.sessionId)
   if (plan.stopFrom !== undefined) await sortInbox(host, records, job, record, shown)

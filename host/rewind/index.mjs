@@ -163,6 +163,11 @@ export function createRewinds(ctx, host) {
     turnMayBegin: steps.turnMayBegin,
     filesRestored: (scope, restored) =>
       contained(scope.sessionId, () => followRestore(host, records, scope, restored)),
+    recovered: ({ root, sessionId }) =>
+      contained(sessionId, async () => {
+        for (const other of host.sessions.sharing(root))
+          await records.apply(other.sessionId, machine.recovered)
+      }),
     filesBefore: async (scope, turn) => filesBefore(logOf(scope), await records.read(scope.sessionId), turn),
 
     async close() {

@@ -62,10 +62,12 @@ const turnRewoundTo = (rewind) => ('turn' in rewind ? rewind.turn : rewind.fromT
  * @param {Records} records
  * @param {Scope} parent
  * @param {Scope} child
- * @param {number} belowSeq
+ * @param {number} length
  * @param {{ restores: string[], logLength: number }[]} rewinds Whose restores the fork gets too.
  */
-async function inheritCheckpoints(host, records, parent, child, belowSeq, rewinds) {
+async function inheritCheckpoints(host, records, parent, child, length, rewinds) {
+  // A fork with every turn also gets the restores made since the last one.
+  const belowSeq = lastTurnOf(child.session) === lastTurnOf(parent.session) ? parent.session.seq + 1 : length
   const also = rewinds.flatMap(({ restores }) => restores)
   host.workspaces
     .use(parent.root, (workspace) =>

@@ -34,7 +34,11 @@ export function createIntents(host, records) {
   async function finish(scope, { pending, fork, effect = {} }, checkpoint, paths = []) {
     const { agent, session, sessionId } = scope
     const previous = (await records.read(sessionId)).pending
-    if (fork && checkpoint) await records.apply(fork, machine.passOver([checkpoint]))
+    const shared = [
+      ...(fork === pending?.fork ? (pending?.restores ?? []) : []),
+      ...(checkpoint ? [checkpoint] : []),
+    ]
+    if (fork) await records.apply(fork, machine.passOver(shared))
     if (pending?.id !== previous?.id) {
       // The agent gets the to-dos, goal, plan mode and folder of the conversation that this session now shows.
       const returned = previous && !previous.fork ? previous.logLength : undefined

@@ -168,6 +168,9 @@ export const dropUnsent = (id) =>
 /** @type {(alert: ConversationAlert | undefined) => Transition} */
 export const setAlert = (alert) => from(ANY, () => ({ alert }))
 
+/** @type {Transition} The interrupted restore has been rolled back. */
+export const recovered = from(ANY, ({ alert }) => (alert?.code === 'INTERRUPTED' ? { alert: undefined } : {}))
+
 /**
  * Drops what the log has made obsolete. It comes before every read, and every other transition.
  * @type {(log: { has(messageId: string): boolean, lastTurn: number }) => Transition}

@@ -24,6 +24,8 @@ export interface Rewinds extends Operations {
   turnMayBegin(session: Dsh): Promise<{ skip: boolean }>
   /** Call after every restore made outside these operations (undo, tools, recover), for the model and the dock. Never rejects. */
   filesRestored(scope: Scope, outcome: Restored): Promise<void>
+  /** Call after `recover`, so that no dock in the folder still asks for it. Never rejects. */
+  recovered(scope: Scope): Promise<void>
   /** The preview request that takes the files back to before `turn`. */
   filesBefore(scope: Scope, turn: number): Promise<PreviewRequest>
 

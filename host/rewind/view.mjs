@@ -6,7 +6,7 @@ import { unknownFormat } from '../conversation/compat.mjs'
 import { findTurn, historyOf, promptsClaimedBy, promptsFrom, rangeFrom } from '../conversation/history.mjs'
 import { composerContent, typedIn } from '../conversation/prompts.mjs'
 import { refusal } from '../errors.mjs'
-import { inboxOf } from './inbox.mjs'
+import { inboxOf, isSend } from './inbox.mjs'
 import { whyUnavailable } from './plan.mjs'
 import { filesAgainst } from './standing.mjs'
 
@@ -52,13 +52,14 @@ export function viewOf(host, scope, own, keeper, kept) {
     id: prompt.id,
     ...composerContent([prompt], session.header.cwd),
   }))
+  const waitIsOver = own.alert?.code === 'FILES_WAITING' && !inboxOf(scope.agent).some(isSend)
   return {
     sessionId,
     ...methodFor(host, session),
     cuts: historyOf(session).cuts,
     ...(pending && { pending }),
     ...(own.pending?.fork && { rewoundIn: own.pending.fork }),
-    ...(own.alert && { alert: own.alert }),
+    ...(own.alert && !waitIsOver && { alert: own.alert }),
     ...(!kept.pending && own.fileRewinds && own.trail?.at.branch && { branchFiles: true }),
     ...(unsent.length > 0 && { unsent }),
   }
