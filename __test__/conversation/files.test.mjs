@@ -141,16 +141,34 @@ test("the dock follows a restore by a branch that shares the session's files", a
   assert.equal(disk(session).a, '2')
 })
 
-test('Restore to here after an Overwrite meets no conflict, and Restore all has my edit', async () => {
+for (const [how, choice] of Object.entries({
+  Overwrite: { resolve: { a: 'overwrite' } },
+  exact: { exact: true },
+})) {
+  test(`a move after ${how} meets no conflict until I edit again, and Restore all has my edit`, async () => {
+    const session = await threeTurns(shared.dsh)
+    writeFiles(session.cwd, { a: 'mine' })
+    await ok(session, 'rewind', { turn: 1, ...choice })
+    for (const turn of [2, 1, 2]) {
+      const [{ state }] = (await ok(session, 'redo', { turn })).files
+      assert.deepEqual([state, disk(session).a], ['clean', String(turn)])
+    }
+    writeFiles(session.cwd, { a: 'mine again' })
+    await refused(session, 'redo', { turn: 1 }, 'CONFLICT')
+    writeFiles(session.cwd, { a: '2' })
+    await ok(session, 'redo')
+    assert.equal(disk(session).a, 'mine')
+  })
+}
+
+test('a move back after an Overwrite meets no conflict', async () => {
   const session = await threeTurns(shared.dsh)
   writeFiles(session.cwd, { a: 'mine' })
-  await ok(session, 'rewind', { turn: 1, resolve: { a: 'overwrite' } })
-  for (const turn of [1, 2]) {
-    await ok(session, 'redo', { turn })
-    assert.equal(disk(session).a, String(turn))
-  }
-  await ok(session, 'redo')
-  assert.equal(disk(session).a, 'mine')
+  await ok(session, 'rewind', { turn: 3, resolve: { a: 'overwrite' } })
+  await ok(session, 'rewind', { turn: 1 })
+  assert.equal(disk(session).a, '0')
+  await ok(session, 'redo', { turn: 1 })
+  assert.equal(disk(session).a, '1')
 })
 
 test("DSH's Branch knows the undo made just before it", async () => {

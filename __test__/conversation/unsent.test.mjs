@@ -63,7 +63,7 @@ test('a prompt is kept, with its image, when DSH is killed just after its cut', 
   reopens(t, session, ['ONE', 'FOUR'])
 })
 
-test("a prompt is kept when DSH is killed in a fork's restore at the send, and Recover ends the alert", async (t) => {
+test("a prompt is kept when DSH is killed in a fork's restore at the send, and Recover is asked for once", async (t) => {
   await onSend(t)
   await withSettings(
     t,
@@ -79,9 +79,9 @@ test("a prompt is kept when DSH is killed in a fork's restore at the send, and R
     await fork.prompt('LOST', [])
   })
   assert.deepEqual([await unsent(fork), (await view(fork)).pending.turn], [['LOST'], 2])
-  assert.equal((await view(origin)).alert.code, 'INTERRUPTED')
+  assert.match((await view(origin)).alert.message, /recover/)
   await ok(fork, 'recover')
-  assert.equal((await view(origin)).alert, undefined)
+  assert.doesNotMatch((await view(origin)).alert.message, /recover/)
   await hears(fork, 'FOUR', ['ONE'])
   assert.deepEqual([disk(fork), await unsent(fork)], [{ a: '1' }, ['LOST']])
   reopens(t, fork, ['ONE', 'FOUR'])
@@ -127,10 +127,8 @@ for (const stalled of ['previewCheckpoints', 'restore']) {
     await injectFault(shared.dsh, { kind: 'stalls', only: [stalled] })
     t.after(() => injectFault(shared.dsh, undefined))
     await session.prompt('FOUR', [bash('cp a seen')])
-    await t.test('meanwhile', async () => {
-      const { pending, alert } = await view(session)
-      assert.deepEqual([pending?.files, alert.code, disk(session).a], ['on-send', 'FILES_WAITING', '3'])
-    })
+    const { pending, alert: waiting } = await view(session)
+    assert.deepEqual([pending?.files, waiting?.code, disk(session).a], ['on-send', 'FILES_WAITING', '3'])
     await onSend(t)
     await resumeEngine(shared.dsh)
     const request = await until(() => requestsOf(session).find((one) => heard(one).includes('FOUR')))

@@ -76,11 +76,12 @@ async function keptFiles(host, job, { pending }) {
 }
 
 /** @type {(job: Job, record: SessionRecord, kept: FileList, child?: Scope) => Omit<Intent, 'id' | 'restores'>} */
-function changeFor(job, { pending, fileRewinds }, kept, child) {
+function changeFor(job, record, kept, child) {
+  const { pending, fileRewinds } = record
   const { keeper, plan, request, queuedBefore } = job
   const { agent, session } = keeper
   const { files, withFiles, undoes } = plan
-  const choices = choicesIn(job, request) ?? (pending ?? fileRewinds)?.choices
+  const choices = choicesIn(job, request, record)
   if (plan.chat === 'back') return { fileRewinds, kept }
   if (plan.chat === 'move') {
     const queued = inboxOf(agent).filter((message) => isPrompt(message) && queuedBefore.has(message.id))

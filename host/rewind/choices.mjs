@@ -1,7 +1,7 @@
 // What a rewind leaves out: the rows that the user chose to, and all else that will differ from what the chat shows.
 /** @import { Host, Scope } from '../types.js' */
 /** @import { LeftFiles } from '../conversation/wire.js' */
-/** @import { Selection } from '../wire.js' */
+/** @import { PreviewFile, Selection } from '../wire.js' */
 /** @import { Choices, Planned, Request, SessionRecord } from './types.js' */
 import { joinFiles } from '../conversation/messages.mjs'
 import { waitFor } from '../wait.mjs'
@@ -36,19 +36,49 @@ export function selectionFor(request, { pending, fileRewinds }, turn) {
   }
 }
 
-/** @type {(planned: Planned, request: Request) => Choices | undefined} */
-export function choicesIn({ plan: { turn, files, leftOut = [] }, preview, outside = [] }, { skip = [] }) {
-  if (turn === undefined || !files) return undefined
-  const kept = preview?.files.filter(({ skipped, resolution }) => skipped || resolution === 'keep') ?? []
+/**
+ * An edit that the rewind overwrote is in none of the turns that a move forward brings back. The engine would put it
+ * back first and find it in their way, and the user would be asked again about a file that they have not touched.
+ * @type {(host: Host, scope: Scope, record: SessionRecord, turn: number) => Promise<Choices['overwritten'] & {}>}
+ */
+export async function stillOverwritten(host, scope, { pending, fileRewinds }, turn) {
+  const { choices, restores = [] } = pending ?? fileRewinds ?? {}
+  const rows = choices?.overwritten?.filter((row) => row.turn <= turn && row.since < restores.length) ?? []
+  const edited = new Set()
+  for (const since of new Set(rows.map((row) => row.since))) {
+    const { files } = await host.files.preview(scope, { undo: restores.slice(since) })
+    const clean = new Set(files.filter(({ state }) => state === 'clean').flatMap(namesOf))
+    for (const row of rows) if (row.since === since && !clean.has(row.path)) edited.add(row)
+  }
+  return rows.filter((row) => !edited.has(row))
+}
+
+/** @type {(planned: Planned, request: Request, record: SessionRecord) => Choices | undefined} */
+export function choicesIn({ plan, preview, outside = [] }, { skip = [], exact }, { pending, fileRewinds }) {
+  const { turn, files, leftOut = [] } = plan
+  const { choices, restores = [] } = pending ?? fileRewinds ?? {}
+  if (turn === undefined || !files) return choices
+  const rows = preview?.files ?? []
   /** @type {Choices['leftOut']} */
-  const rows = [...skip.map((path) => ({ path })), ...leftOut, ...kept, ...outside]
-  const byPath = new Map(rows.map((row) => [row.path, row.oldPath]))
+  const out = [...skip.map((path) => ({ path })), ...leftOut, ...outside]
+  const kept = rows.filter(({ skipped, resolution }) => skipped || resolution === 'keep')
+  const { overwritten = [] } = choices ?? {}
+  const earliest = new Map(overwritten.map((row) => [row.path, row.turn]))
+  /** @param {PreviewFile} row */
+  const goesFurther = ({ path, state }) => state === 'clean' && turn < (earliest.get(path) ?? 0)
+  const anew = rows
+    .filter((row) => !row.leftAlone && (exact || row.resolution === 'overwrite' || goesFurther(row)))
+    .map(({ path }) => ({ path, turn, since: restores.length }))
   return {
     turn,
-    leftOut: [...byPath].map(([path, oldPath]) => ({ path, oldPath })),
+    leftOut: lastOfEach([...out, ...kept]).map(({ path, oldPath }) => ({ path, oldPath })),
     also: [...new Set(files.also)],
+    overwritten: lastOfEach([...overwritten, ...anew]),
   }
 }
+
+/** @type {<Row extends { path: string }>(rows: Row[]) => Row[]} */
+const lastOfEach = (rows) => [...new Map(rows.map((row) => [row.path, row])).values()]
 
 /** @type {(planned: Pick<Planned, 'preview'>) => boolean} */
 export const writesFiles = ({ preview }) => preview?.files.some((file) => !file.leftAlone) ?? false

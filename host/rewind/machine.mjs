@@ -169,7 +169,10 @@ export const dropUnsent = (id) =>
 export const setAlert = (alert) => from(ANY, () => ({ alert }))
 
 /** @type {Transition} The interrupted restore has been rolled back. */
-export const recovered = from(ANY, ({ alert }) => (alert?.code === 'INTERRUPTED' ? { alert: undefined } : {}))
+export const recovered = from(ANY, ({ alert }) => {
+  const message = 'A rewind was interrupted. Its files are back as they were, so rewind again.'
+  return alert?.code === 'INTERRUPTED' ? { alert: { code: alert.code, message } } : {}
+})
 
 /**
  * Drops what the log has made obsolete. It comes before every read, and every other transition.

@@ -40,6 +40,6 @@ export async function followRestore(host, records, scope, { checkpoint, written,
 async function effectOf(host, scope, checkpoint) {
   const undo = (await host.files.find(scope, ({ id }) => id === checkpoint))?.data?.undo
   if (undo?.kind !== 'restore' || undo.exact) return {}
-  const { files } = await host.files.preview(scope, { undo: [undo.id] })
-  return { undid: [undo.id], whole: files.length === 0 }
+  const target = await host.files.find(scope, ({ id }) => id === undo.id)
+  return { undid: [undo.id], whole: target?.undone === 'wholly' }
 }

@@ -13,7 +13,7 @@ import { waitFor } from '../wait.mjs'
 import { applyPlan, holdNotices } from './apply.mjs'
 import { writesFiles } from './choices.mjs'
 import { inboxOf, releaseWakeUps, requeuePromptsSince, resumeQueue } from './inbox.mjs'
-import { planners, previewOf } from './plan.mjs'
+import { planAnew } from './plan.mjs'
 import { named, stopWork, whileStopped, workOf } from './stop.mjs'
 import { createTokens } from './tokens.mjs'
 import { promptOf, replyFor } from './view.mjs'
@@ -36,15 +36,6 @@ export function createPerformer(host, records, intents, { withKeeper }) {
   const tokens = createTokens(host)
   /** @type {Set<{ sessionId: string, action: Action }>} */
   const accepted = new Set()
-
-  /** @type {(action: Action, request: Request, keeper: Scope, record: SessionRecord) => Promise<Planned>} */
-  async function planAnew(action, request, keeper, record) {
-    const logLength = keeper.session.seq
-    const plan = await planners[action](host, keeper, record, request)
-    if (!plan.files) return { plan, logLength, outside: plan.withFiles ? [] : undefined }
-    await host.capture.settled(keeper.sessionId)
-    return { plan, logLength, ...(await previewOf(host, keeper, plan.files)) }
-  }
 
   /**
    * What a plan stops, and the older subagents in the way of its restore, which it stops only if asked to.
@@ -98,7 +89,7 @@ export function createPerformer(host, records, intents, { withKeeper }) {
     request.stopOlder ||= asked.stopOlder
     const hasNewPrompt = dryRun && promptsFrom(keeper.session, dryRun.lastTurn + 1).length > 0
     if (dryRun && (hasNewPrompt || !isDeepStrictEqual(dryRun.rewind, rewindIn(record)))) throw stale()
-    let planned = dryRun ?? (await planAnew(action, request, keeper, record))
+    let planned = dryRun ?? (await planAnew(host, keeper, record, action, request))
     await requireFilesFree(keeper, planned, request)
     const { stopFrom } = planned.plan
     const forkId = record.pending?.fork
@@ -115,7 +106,7 @@ export function createPerformer(host, records, intents, { withKeeper }) {
         await waitFor(host.capture.settled(keeper.sessionId), CAPTURE_PATIENCE_MS)
         // What was stopped may have changed more files since the plan was made.
         if (busy || dryRun?.busy || planned.logLength !== keeper.session.seq) {
-          planned = await planAnew(action, request, keeper, record)
+          planned = await planAnew(host, keeper, record, action, request)
           if (dryRun && !isDeepStrictEqual(rowsOf(planned), rowsOf(dryRun))) throw stale()
           // Equal rows may stand for other bytes, which only the dry run's own token notices.
           if (dryRun) planned.preview = dryRun.preview
@@ -143,7 +134,7 @@ export function createPerformer(host, records, intents, { withKeeper }) {
   /** @type {(action: Action, request: Request, keeper: Scope, record: SessionRecord) => Promise<RewindReply>} */
   async function preview(action, request, keeper, record) {
     const lastTurn = lastTurnOf(keeper.session)
-    const planned = await planAnew(action, request, keeper, record)
+    const planned = await planAnew(host, keeper, record, action, request)
     const { busy, stopped, older } = workAround(keeper, planned, request)
     return {
       ...replyFor(keeper, planned, stopped),

@@ -7,7 +7,7 @@ import { obstacleToCut } from '../conversation/cut.mjs'
 import { beforeRewoundTurns } from '../conversation/fork.mjs'
 import { findTurn, historyOf, lastTurnOf, liveTurns, nextPromptAfter } from '../conversation/history.mjs'
 import { refusal } from '../errors.mjs'
-import { selectionFor, selectionOf } from './choices.mjs'
+import { selectionFor, selectionOf, stillOverwritten } from './choices.mjs'
 
 const RECENT_CHECKPOINTS = 100
 
@@ -195,7 +195,7 @@ async function reopen(host, scope, record, request) {
 }
 
 /** @type {Record<Action, Planner>} */
-export const planners = { rewind, redo, branch, reopen }
+const planners = { rewind, redo, branch, reopen }
 
 /**
  * The engine's preview, and the rows that `paths` keeps out of it.
@@ -209,4 +209,30 @@ export async function previewOf(host, scope, files) {
   const preview = await host.files.preview(scope, files)
   const listed = new Set(preview.files.map(({ path }) => path))
   return { preview, outside: all?.files.filter(({ path }) => !listed.has(path)) ?? [] }
+}
+
+/** @type {(host: Host, scope: Scope, record: SessionRecord, action: Action, request: Request) => Promise<Planned>} */
+export async function planAnew(host, scope, record, action, request) {
+  const logLength = scope.session.seq
+  const plan = await planners[action](host, scope, record, request)
+  const { files, turn = 0 } = plan
+  if (!files) return { plan, logLength, outside: plan.withFiles ? [] : undefined }
+  await host.capture.settled(scope.sessionId)
+  const overwritten = await stillOverwritten(host, scope, record, turn)
+  const again = overwritten
+    .map(({ path }) => path)
+    .filter((path) => !Object.hasOwn(files.resolve ?? {}, path))
+  const resolve = {
+    ...Object.fromEntries(again.map((path) => /** @type {const} */ ([path, 'overwrite']))),
+    ...files.resolve,
+  }
+  const planned = await previewOf(host, scope, again.length > 0 ? { ...files, resolve } : files)
+  const unasked = new Set(again)
+  for (const row of planned.preview?.files ?? []) {
+    if (row.resolution !== 'overwrite' || !unasked.has(row.path)) continue
+    // A file in the way is the user's, so that is still theirs to decide.
+    if (row.reason === 'in-the-way') return { plan, logLength, ...(await previewOf(host, scope, files)) }
+    Object.assign(row, { state: 'clean', reason: undefined, resolution: undefined })
+  }
+  return { plan, logLength, ...planned }
 }

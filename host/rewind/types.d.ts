@@ -87,6 +87,8 @@ export interface Choices {
   turn: number
   leftOut: Pick<PreviewFile, 'path' | 'oldPath'>[]
   also: string[]
+  /** Rows whose edits it overwrote, going to before `turn`, in its restore number `since`. */
+  overwritten?: { path: string; turn: number; since: number }[]
 }
 
 /** Where the files stand: before `turn` but for `left`, or `mixed`, or with neither as the last turn left them. */

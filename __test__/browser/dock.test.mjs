@@ -1,0 +1,86 @@
+// What the dock says of the files and of unsent prompts, and its ways back.
+import assert from 'node:assert/strict'
+import { bash, pause } from '../rig/index.mjs'
+import { browserTests, button, hasFiles, recorded, says } from './driver.mjs'
+
+const test = browserTests()
+
+test('the dock says where the files really are, and offers to bring them to the chat', async ({
+  stage,
+  tab,
+}) => {
+  const session = await stage.threeTurns()
+  await session.prompt('FOUR', [bash('echo 4 >a; echo f >f')])
+  await recorded(session)
+  await tab.open(session)
+  await session.post('rewind', { turn: 2 })
+  await says(tab.dock, 'Files went back too')
+  await session.post('rewind', { turn: 1, mode: 'chat' })
+  await says(tab.dock, '4 messages rewound')
+  await button(tab.dock.getByRole('listitem').nth(1), 'Restore to here').click()
+  await says(tab.dock, '2 messages rewound')
+  await says(tab.dock, 'Files are as before turn 2')
+  if (process.env.SHOT) await tab.page.screenshot({ path: '/tmp/rw-1.png' })
+  await button(tab.dock, 'Review files').click()
+  await tab.accept()
+  await says(tab.dock, 'Files went back too')
+  await hasFiles(session, { a: '2\n' })
+
+  await button(tab.page, 'Take back').click()
+  await says(tab.dock, 'Files are as before turn 2')
+  await hasFiles(session, { a: '1\n' })
+})
+
+test('a file that I unticked stays at Restore to here, and is named', async ({ stage, tab }) => {
+  const session = await stage.threeTurns()
+  await session.prompt('FOUR', [bash('echo f >f')])
+  await recorded(session)
+  await tab.open(session)
+  await tab.askToRewind(2)
+  await tab.fileRow('f').getByRole('checkbox').uncheck()
+  await tab.accept()
+  await says(tab.dock, 'Files went back, except 1')
+  await button(tab.dock.getByRole('listitem').first(), 'Restore to here').click()
+  await says(tab.dock, '2 messages rewound')
+  await says(tab.hook('mismatch'), 'Left alone: f')
+  await hasFiles(session, { a: '2\n', f: 'f\n' })
+})
+
+test('a branch with files shows its way back', async ({ stage, tab }) => {
+  const session = await stage.threeTurns()
+  await tab.open(session)
+  await tab.askToRewind(2)
+  await tab.dialog.getByText('Branch into a new session instead').click()
+  await tab.accept()
+  await tab.movedFrom(session)
+  await hasFiles(session, { a: '1\n' })
+  await says(tab.hook('branch-files'), 'restored for a branch')
+  if (process.env.SHOT) await tab.page.screenshot({ path: '/tmp/rw-2.png' })
+  await button(tab.hook('branch-files'), 'Take back').click()
+  await hasFiles(session, { a: '3\n' })
+  await tab.hook('branch-files').waitFor({ state: 'detached' })
+})
+
+test('a prompt that was never sent goes back to the composer, and what I typed is kept', async ({
+  stage,
+  tab,
+}) => {
+  const session = await stage.oneTurn({}, 'echo 1 >a')
+  const working = pause()
+  await session.send('TWO', [working])
+  await working.reached
+  await session.send('QUEUED', [])
+  await session.post('rewind', { turn: 2 })
+  await session.prompt('THREE', [])
+  await tab.open(session)
+  await tab.composer.fill('half a thought')
+  await says(tab.hook('unsent'), 'QUEUED')
+  if (process.env.SHOT) await tab.page.screenshot({ path: '/tmp/rw-3.png' })
+  await button(tab.hook('unsent'), 'Put back').click()
+  await tab.composerHolds('QUEUED')
+  await tab.hook('unsent').waitFor({ state: 'detached' })
+  await says(tab.hook('draft'), 'half a thought')
+  assert.equal(await tab.hook('draft').count(), 1)
+})
+
+test.reopenAll()
