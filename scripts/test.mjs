@@ -29,9 +29,11 @@ const unknown = chosen.find((suite) => !SUITES.includes(suite))
 if (unknown) throw new Error(`There is no suite "${unknown}". Choose from: ${SUITES.join(', ')}`)
 const nodeSuites = chosen.filter((suite) => suite !== 'rust')
 const needsDsh = nodeSuites.some((suite) => suite !== 'engine')
+const needsMercurial = chosen.includes('engine') && process.platform !== 'win32'
 
 const advice = installSystemPackages([
   ...(succeeds('git', ['--version']) ? [] : ['git']),
+  ...(needsMercurial && !succeeds('hg', ['--version']) ? ['mercurial'] : []),
   ...(needsDsh ? missingSandbox() : []),
   ...(chosen.includes('browser') && !findChromium() ? ['chromium'] : []),
 ])

@@ -18,7 +18,7 @@ jobs:
           - os: ubuntu-latest
             run: bash .ci/run
           - os: macos-latest
-            run: npm test
+            run: brew install mercurial && npm test
           # The suites that drive DSH script bash commands, and DSH on Windows has PowerShell instead.
           - os: windows-latest
             run: npm test -- rust engine

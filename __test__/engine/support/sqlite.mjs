@@ -1,0 +1,47 @@
+// The real SQLite, by way of Python, which DSH needs anyway.
+import { execFileSync, spawn } from 'node:child_process'
+import { once } from 'node:events'
+import readline from 'node:readline'
+
+const PYTHON = process.platform === 'win32' ? 'python' : 'python3'
+const PROGRAM = `
+import json, sqlite3, sys
+connection = sqlite3.connect(sys.argv[1], isolation_level=None)
+for line in sys.stdin:
+    print(json.dumps(connection.execute(line).fetchall()), flush=True)
+connection.close()
+`
+
+/** Opens the database, runs the statements and closes it. Returns the last one's rows. */
+export function sql(file, ...statements) {
+  const output = execFileSync(PYTHON, ['-c', PROGRAM, file], {
+    input: statements.join('\n'),
+    encoding: 'utf8',
+  })
+  return JSON.parse(output.trim().split('\n').at(-1))
+}
+
+/** A process that keeps the database open. `kill` leaves its log behind, and `stop` does not. */
+export async function connect(scene, name, ...statements) {
+  const child = spawn(PYTHON, ['-c', PROGRAM, scene.path(name)], { stdio: ['pipe', 'pipe', 'inherit'] })
+  const exited = once(child, 'exit')
+  const replies = readline.createInterface(child.stdout)[Symbol.asyncIterator]()
+  const end = (how) => () => {
+    how()
+    return exited
+  }
+  const server = {
+    pid: child.pid,
+    async run(...more) {
+      for (const statement of more) {
+        child.stdin.write(`${statement}\n`)
+        JSON.parse((await replies.next()).value)
+      }
+    },
+    stop: end(() => child.stdin.end()),
+    kill: end(() => child.kill('SIGKILL')),
+  }
+  scene.closers.push(server.kill)
+  await server.run(...statements)
+  return server
+}
