@@ -78,6 +78,28 @@ test('files that only the old name hid go back too', async (t) => {
   )
 })
 
+test('ignored files that a file tool wrote go back too, without its edits', async (t) => {
+  const s = await service(t, { 'svc/data/a.csv': 'a', 'svc/data/b.csv': 'b' })
+  const [main, before] = [session(s), s.tree()]
+  await main.begin()
+  await main.writeTool({ 'svc/.env': 'agent', 'svc/data/a.csv': 'agent' })
+  await main.shell(RENAME)
+  const [turn, after] = [await main.end(), s.tree()]
+  assert.equal(turn.lostCount, 0)
+  const undone = await main.restore({ fromTurn: 1 })
+  assert.deepEqual(s.tree(), before)
+  await main.restore({ undo: [undone.checkpoint] })
+  assert.deepEqual(s.tree(), after)
+})
+
+test('what is in a folder that was renamed to an ignored name is not called lost', async (t) => {
+  const s = await service(t, { '.gitignore': '.env\n*.bak\n' })
+  const main = session(s)
+  assert.equal((await main.turn({ 'svc.bak': movedFrom('svc') })).lostCount, 0)
+  await main.restore({ fromTurn: 1 })
+  assert.deepEqual([s.read('svc/main.js'), s.read('svc.bak/.env')], ['main', 'key'])
+})
+
 test('a nested repository moves back whole', needs('git'), async (t) => {
   const s = await service(t, { 'svc/.gitignore': '.env\n' })
   commit(s.path('svc'))

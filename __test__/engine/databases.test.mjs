@@ -189,6 +189,6 @@ test('a database that was renamed away from its ignored log is not deleted', wit
 
 test('files that are only named like a database and its log are ordinary', async (t) => {
   const s = await scene(t, { trip: 'plan', 'trip-journal': 'day 1', 'a-wal': '1' })
-  const change = await s.roundTrip({ trip: 'new plan', 'trip-journal': 'day 2', 'a-wal': null, 'b-shm': '1' })
+  const change = await s.roundTrip({ trip: 'new plan', 'trip-journal': 'day 2', 'a-wal': null, 'b-shm': '2' })
   assert.equal((await s.preview(change)).files.length, 4)
 })

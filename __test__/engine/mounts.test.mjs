@@ -20,11 +20,19 @@ async function mounted(s, line) {
 async function onOverlay(t, lower) {
   const s = await scene(t, {})
   writeTree(path.join(s.base, 'lower'), lower)
-  writeTree(s.base, { upper: folder() })
+  writeTree(s.base, { lower: folder(), upper: folder() })
   // A test that itself runs in a container is on an overlay already, which cannot be an upper layer.
   const options = 'lowerdir=lower,upperdir=upper/files,workdir=upper/work,userxattr'
   const layers = 'mount -t tmpfs tmpfs upper && mkdir upper/files upper/work'
   return mounted(s, `${layers} && mount -t overlay -o ${options} overlay work`)
+}
+
+/** A change within the clock's present tick may still have its event to come. */
+function pastClockTick(changed) {
+  const probe = `${changed}/../../probe`
+  const ctime = (name) => fs.statSync(name, { bigint: true }).ctimeNs
+  do fs.writeFileSync(probe, '1')
+  while (ctime(probe) < ctime(changed) + 20_000_000n)
 }
 
 const HIDDEN = { '.env': 'key', 'all.dump': 'x'.repeat(50_000), 'notes/plan': 'plan' }
@@ -40,6 +48,18 @@ for (const source of Object.keys(HIDDEN)) {
 test('edits, renames and copies in the lower layer make a round trip', needs('linux'), async (t) => {
   const s = await onOverlay(t, { '.gitignore': '.env\n', '.env': 'key', a: '1', b: '2', c: '3' })
   await s.roundTrip({ a: 'edited', renamed: movedFrom('b'), c: null, copy: 'key' })
+})
+
+test('files that come and go with no word from the watcher are uncertain', needs('linux'), async (t) => {
+  const s = await onOverlay(t, {})
+  s.write({ 'd/gone': 'old', 'd/stays': '1' })
+  const main = session(s)
+  await main.begin()
+  // What is written straight to a layer gives no event on the overlay.
+  await main.shell(() => writeTree(path.join(s.root, '../upper/files/d'), { gone: null, 'new/a': 'new' }))
+  pastClockTick(path.join(s.root, '../upper/files/d'))
+  await main.end()
+  assert.deepEqual(await main.states({ fromTurn: 1 }), { 'd/gone': 'uncertain', 'd/new/a': 'uncertain' })
 })
 
 test('a file that is a mount point is a conflict of its own', needs('linux'), async (t) => {

@@ -84,3 +84,30 @@ fn trial(old: &[u32], new: &[u32]) -> Option<usize> {
     }
     None
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn numbers(count: usize, below: usize, seed: u64) -> String {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        (0..count).map(|_| format!("{}\n", rng.usize(..below))).collect()
+    }
+
+    #[test]
+    fn only_long_texts_that_differ_throughout_in_common_lines_are_refused() {
+        let allows = |old: &str, new: &str| Budget::for_counts().allows_diff(old.as_bytes(), new.as_bytes());
+        let long = numbers(60_000, 1000, 1);
+        assert!(!allows(&long, &numbers(60_000, 1000, 2)));
+        assert!(allows(&long, &format!("1\n{long}2\n")));
+        assert!(allows(&numbers(60_000, usize::MAX, 1), &numbers(60_000, usize::MAX, 2)));
+        assert!(allows(&numbers(10_000, 1000, 1), &numbers(10_000, 1000, 2)));
+    }
+
+    #[test]
+    fn nothing_is_compared_once_the_budget_is_spent() {
+        let budget = Budget::for_counts();
+        assert!(budget.spend(1 << 30));
+        assert!(!budget.allows_diff(b"a\n", b"b\n"));
+    }
+}

@@ -84,6 +84,9 @@ pub fn find(
         let changes = cause.map(|chain| chain.changes.clone()).unwrap_or_default();
         let lost =
             is_loss(objects, before, after)? || (before.is_some() && is_busy(&new) && differ(before, after));
+        // What happened inside it has no rows of its own, since that moves too.
+        let has_loss_inside = |top: &RelPath| path::below(&history.chains, top).any(|(_, chain)| chain.lost);
+        let lost = lost || has_loss_inside(&new) || has_loss_inside(&old);
         carries.push(Carry {
             new: (new, Chain { changes, ..Chain::single(step(None, entry)) }),
             old: (old, Chain { lost, ..Chain::single(step(entry, None)) }),

@@ -206,3 +206,88 @@ impl Chain {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::store::{ObjectKind, Oid};
+
+    /// `-` is absent, a digit an ignored file with that mark, and a letter a stored file.
+    fn entry(state: u8) -> Option<Entry> {
+        match state {
+            b'-' => None,
+            b'0'..=b'9' => Some(Entry::Uncovered {
+                reason: Reason::Ignored,
+                folder: false,
+                mark: (state - b'0').into(),
+                seen: None,
+            }),
+            _ => Some(Entry::File { oid: Oid::of(ObjectKind::Blob, &[state]), mode: 0o644, origin: 0 }),
+        }
+    }
+
+    /// Steps such as `ab`, followed by `?` if uncertain, or by `!` for a restore's.
+    fn chain(steps: &str) -> Option<Chain> {
+        let step = |text: &[u8]| Step {
+            before: entry(text[0]),
+            after: entry(text[1]),
+            uncertain: text.ends_with(b"?"),
+            by_restore: text.ends_with(b"!"),
+        };
+        let steps = steps.split(' ').map(|text| step(text.as_bytes())).collect();
+        Chain::of(steps, Vec::new(), |step| Ok::<_, ()>(step.after.is_none())).unwrap()
+    }
+
+    fn spelled(chain: Option<&Chain>) -> String {
+        let letter = |own| *b"-0123abcde".iter().find(|state| entry(**state) == own).unwrap() as char;
+        let step = |step: &Step| {
+            format!("{}{}{}", letter(step.before), letter(step.after), if step.uncertain { "?" } else { "" })
+        };
+        chain.iter().flat_map(|chain| &chain.steps).map(step).collect::<Vec<_>>().join(" ")
+    }
+
+    #[test]
+    fn steps_collapse_where_nobody_else_came_between() {
+        for (steps, expected) in [
+            ("ab bc", "ac"),
+            ("ab cd", "ab cd"),
+            ("ab ba", ""),
+            ("ab bc?", "ac?"),
+            ("a1 12", "a2"),
+            ("a1 2-", "a-"),
+            ("a1 23", "a3?"),
+            ("ab c1", "ab c1"),
+            ("1a ab", "ab"),
+            ("-1 1a", "1a"),
+            ("-0 0-", ""),
+            ("1- -1", ""),
+        ] {
+            assert_eq!(spelled(chain(steps).as_ref()), expected, "{steps}");
+        }
+    }
+
+    #[test]
+    fn a_restore_settles_what_it_overwrote_unless_it_was_taken_back() {
+        for (steps, expected) in [
+            ("ab bc db!", "ab"),
+            ("ab bc db! bd!", "ac"),
+            ("ab bc db! be eb! bd!", "ac"),
+            ("ab cd!", "ab cd"),
+            ("ab bc db! ae!", "ac db ae"),
+        ] {
+            assert_eq!(spelled(chain(steps).as_ref()), expected, "{steps}");
+        }
+    }
+
+    #[test]
+    fn the_known_steps_are_kept_apart_from_the_uncertain() {
+        for (steps, expected) in [("ab bc?", "ab"), ("ab? bc cd de?", "bd"), ("ab?", ""), ("ab bc", "")] {
+            assert_eq!(spelled(chain(steps).unwrap().known.as_deref()), expected, "{steps}");
+        }
+    }
+
+    #[test]
+    fn a_loss_outlasts_the_step_that_caused_it() {
+        assert_eq!(["1- -2", "1- -a", "1a ab"].map(|steps| chain(steps).unwrap().lost), [true, true, false]);
+    }
+}

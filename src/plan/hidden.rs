@@ -62,7 +62,11 @@ pub fn unless_unchanged(objects: &Objects, mut chain: Option<Chain>) -> Result<O
 
 impl History {
     pub fn hidden_files(&self) -> impl Iterator<Item = &RelPath> {
-        self.chains.iter().filter(|(_, chain)| chain.hides()).map(|(path, _)| path)
+        self.chains
+            .iter()
+            .filter(|(_, chain)| chain.hides())
+            .map(|(path, _)| path)
+            .chain(self.renames.hidden.keys())
     }
 
     /// Takes what is in the hidden files now for what the changes left. That is uncertain unless their marks agree
@@ -74,13 +78,27 @@ impl History {
         trusted: bool,
     ) -> Result<()> {
         let (mut plain, mut revealed) = (Browser::new(objects, plain), Browser::new(objects, revealed));
-        for (path, chain) in self.chains.iter_mut().filter(|(_, chain)| chain.hides()) {
-            let now = revealed.get(path)?.filter(|entry| entry.blob().is_some());
-            let Some(last) = chain.steps.last_mut().filter(|_| now.is_some()) else { continue };
+        let renamed = std::mem::take(&mut self.renames.hidden);
+        for (path, chain) in
+            self.chains.iter_mut().filter(|(path, chain)| chain.hides() || renamed.contains_key(*path))
+        {
+            let (now, old) =
+                (revealed.get(path)?.filter(|entry| entry.uncovered().is_none()), renamed.get(path));
+            let Some(last) = chain.steps.last_mut() else { continue };
+            let was_folder = matches!(last.after, Some(Entry::Uncovered { folder: true, .. }));
+            if now.is_none_or(|now| now.is_folder() != was_folder) {
+                continue;
+            }
+            if was_folder {
+                last.after = now.map(Entry::bare);
+                continue;
+            }
+            self.renames.files.extend(old.map(|old| (path.clone(), old.clone())));
             let has_mark = !matches!(last.after, Some(Entry::Uncovered { mark: 0, .. }));
             let is_as_left =
                 held(objects, last.after, now)?.unwrap_or(has_mark && plain.get_seen(path)? == last.after);
-            (last.after, last.uncertain) = (now.map(Entry::bare), last.uncertain || !is_as_left || !trusted);
+            (last.after, last.uncertain) =
+                (now.map(Entry::bare), last.uncertain || !is_as_left || (!trusted && old.is_none()));
             chain.steps.pop_if(|last| !differ(last.before, last.after));
         }
         self.chains.retain(|_, chain| !chain.steps.is_empty());

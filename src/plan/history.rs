@@ -97,8 +97,13 @@ impl History {
         }
         let steps = chains.values().flat_map(|chain| &chain.steps);
         let old_origins = steps.map(|step| origins.corrected(origin(step.before))).collect();
-        let renames = renames::find(objects, &mut chains, moved)?;
-        losses::acquit_moved(&mut chains);
+        let renames = renames::find(
+            objects,
+            &mut chains,
+            sides.last().map_or(FolderId::EMPTY, |sides| sides[1]),
+            moved,
+        )?;
+        losses::acquit_moved(objects, &mut chains)?;
         Ok(Self { chains, renames, sides, old_origins })
     }
 

@@ -44,12 +44,16 @@ pub fn identity(entry: Option<Entry>) -> Option<(u64, Option<Oid>)> {
 }
 
 /// What has only got another name is not lost.
-pub fn acquit_moved(chains: &mut Chains) {
+pub fn acquit_moved(objects: &Objects, chains: &mut Chains) -> Result<()> {
     if !chains.values().any(|chain| chain.lost) {
-        return;
+        return Ok(());
     }
     let (mut uncovered, mut stored) = (HashSet::new(), HashSet::new());
-    for after in chains.values().map(Chain::after) {
+    let mut pending: Vec<_> = chains.values().map(Chain::after).collect();
+    while let Some(after) = pending.pop() {
+        if let Some(seen) = after.filter(|entry| !entry.is_folder()).and_then(Entry::inside) {
+            pending.extend(objects.listing(seen)?.values().copied().map(Some));
+        }
         uncovered.extend(identity(after));
         stored.extend(
             after.and_then(Entry::blob).filter(|_| origin(after) != 0).map(|oid| mark::of_blob(oid, 0) >> 32),
@@ -59,6 +63,7 @@ pub fn acquit_moved(chains: &mut Chains) {
         chain.lost = !identity(chain.before())
             .is_some_and(|own| uncovered.contains(&own) || stored.contains(&(own.0 >> 32)));
     }
+    Ok(())
 }
 
 /// Why undoing the chain leaves something of it, if that is worth telling. A new log or cache is not.

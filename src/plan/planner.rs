@@ -10,7 +10,7 @@ use super::budget::Budget;
 use super::history::History;
 use super::request::Request;
 use super::revert::Reverter;
-use super::rows::{Row, RowKind, Table};
+use super::rows::{Named, Row, RowKind, Table};
 use super::text::{Blobs, Merged};
 use super::unit::{CANNOT_STORE, IN_THE_WAY, Unit};
 use crate::api::{FileState, Resolution};
@@ -50,7 +50,7 @@ pub fn plan(objects: &Objects, history: &History, now: FolderId, request: &Reque
     }
     keep_carried_with_their_folders(&mut units);
     let mut implied = Vec::new();
-    for (path, chain) in history.chains.iter().rev().filter(|(path, chain)| history.is_implied(path, chain)) {
+    for (path, chain) in history.chains.iter().rev().filter(|(path, chain)| table.is_implied(path, chain)) {
         let may_go = !request.skip.contains(path) && !request.mounts.contains(path);
         let created =
             chain.before().is_none() && planner.arranger.now.get(path)?.is_some_and(Entry::is_folder);
@@ -62,7 +62,7 @@ pub fn plan(objects: &Objects, history: &History, now: FolderId, request: &Reque
     // Nor is an uncovered path that `overwrite` has stored and clears away: it is not left alone.
     let is_target = |unit: &Unit| unit.moves.iter().any(|(path, ..)| targets.contains_key(*path));
     units.retain(|unit| match unit.state {
-        FileState::Uncovered => !is_target(unit) || unit.row.is_lost(),
+        FileState::Uncovered => !is_target(unit),
         _ => !unit.goes_ahead() || is_target(unit),
     });
     for row in implied {
@@ -122,12 +122,23 @@ impl<'a> Planner<'a> {
             self.arranger.spare_occupied_folders(&mut targets)?;
             let is_kept = |unit: &&Unit| {
                 !unit.goes_ahead()
-                    && (unit.state != FileState::Uncovered || unit.asked == Some(Resolution::Keep))
+                    && (unit.state != FileState::Uncovered
+                        || unit.asked == Some(Resolution::Keep)
+                        || unit.row.is_lost())
             };
             let kept: HashSet<&[u8]> =
                 units.iter().filter(is_kept).flat_map(|unit| &unit.moves).map(|own| own.0).collect();
+            // A path that is left absent must not be made as the folder of another.
+            let absent =
+                units.iter().filter(is_kept).flat_map(|unit| &unit.moves).filter(|own| own.1.is_none());
+            let absent = Named::from(absent.map(|own| own.0.to_vec()).collect::<HashSet<_>>());
             let (mut open, mut settled) = (HashSet::new(), true);
             for unit in units.iter_mut().filter(|unit| unit.goes_ahead()) {
+                if unit.moves.iter().any(|(path, _, wanted)| wanted.is_some() && absent.cover(path)) {
+                    unit.blocked(IN_THE_WAY);
+                    settled = false;
+                    continue;
+                }
                 settled &= self.make_way(unit, &targets, &mut open, &kept)?;
             }
             if settled {

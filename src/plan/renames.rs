@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use super::chain::{Chain, Step};
+use super::chain::{Chain, Step, is_ignored};
 use super::history::Chains;
 use super::losses::{identity, is_loss};
 use super::origins::origin;
@@ -10,12 +10,14 @@ use super::pairing::pair_files;
 use super::rows::Side;
 use crate::error::Result;
 use crate::path::{self, RelPath};
-use crate::store::{Entry, Objects};
+use crate::store::{Browser, Entry, FolderId, Objects};
 
 /// Each gives the old path by the new one.
 pub struct Renames {
     pub files: BTreeMap<RelPath, RelPath>,
     pub folders: BTreeMap<RelPath, RelPath>,
+    /// What was stored under a folder's old name, and is ignored under the new one.
+    pub hidden: BTreeMap<RelPath, RelPath>,
     /// What restores have moved without storing it.
     pub moved: BTreeMap<RelPath, RelPath>,
 }
@@ -23,19 +25,30 @@ pub struct Renames {
 pub fn find(
     objects: &Objects,
     chains: &mut Chains,
+    end: FolderId,
     mut moved: BTreeMap<RelPath, RelPath>,
 ) -> Result<Renames> {
     let paired = pair_files(objects, chains.iter().map(|(path, chain)| Side { path, chain }))?;
     let mut files = paired.into_iter().map(|(new, old)| (new.to_vec(), old.path.to_vec())).collect();
     let folders = find_folders(chains, &files);
+    let (mut hidden, mut end) = (BTreeMap::new(), Browser::new(objects, end));
+    let mut outer: Option<(&RelPath, &RelPath)> = None;
     for (new, old) in &folders {
+        // A folder that kept its place in a renamed one has been dealt with as part of that.
+        if outer.is_some_and(|(top, old_top)| {
+            path::is_within(new, top) && old.strip_prefix(&old_top[..]) == Some(&new[top.len()..])
+        }) {
+            continue;
+        }
+        outer = Some((new, old));
         adopt_uncovered(objects, chains, &mut files, new, old)?;
+        hidden.extend(follow_into_ignored(chains, &mut end, new, old)?);
     }
     moved.retain(|new, old| {
         chains.get(new).is_some_and(|chain| chain.before().is_none())
             && chains.get(old).is_some_and(|chain| chain.after().is_none())
     });
-    Ok(Renames { files, folders, moved })
+    Ok(Renames { files, folders, hidden, moved })
 }
 
 /// A new folder was renamed from the one that most of its contents came from, if that is gone or if something
@@ -115,4 +128,34 @@ fn adopt_uncovered(
         }
     }
     Ok(())
+}
+
+/// Finds what has left the old folder among the ignored things in the new one, and gives it a chain there.
+/// Returns the new and old paths of those that were stored.
+fn follow_into_ignored(
+    chains: &mut Chains,
+    end: &mut Browser,
+    new_folder: &[u8],
+    old_folder: &[u8],
+) -> Result<Vec<(RelPath, RelPath)>> {
+    let (mut arrived, mut stored) = (Vec::new(), Vec::new());
+    for (old, chain) in path::below(chains, old_folder).filter(|(_, chain)| chain.after().is_none()) {
+        let new = [new_folder, &old[old_folder.len()..]].concat();
+        let entry = end.get_seen(&new)?;
+        let is_listed = end.get_seen(path::split(&new).0)?.and_then(Entry::inside).is_some();
+        if is_ignored(entry) && is_listed && chains.get(&new).is_none_or(|own| own.before().is_none()) {
+            stored.extend(chain.uncovered().is_none().then(|| (new.clone(), old.clone())));
+            arrived.push((
+                new,
+                Chain {
+                    changes: chain.changes.clone(),
+                    ..Chain::single(Step::new(None, entry, chain.is_uncertain()))
+                },
+            ));
+        }
+    }
+    for (new, chain) in arrived {
+        chains.entry(new).or_insert(chain);
+    }
+    Ok(stored)
 }

@@ -50,9 +50,10 @@ impl From<HashSet<RelPath>> for Named {
 
 impl Named {
     /// Whether it is named, or in a folder that is.
-    fn cover(&self, path: &[u8]) -> bool {
+    pub fn cover(&self, path: &[u8]) -> bool {
         let mut candidates = [&[][..], path].into_iter().chain(path::ancestors(path));
-        candidates.any(|own| self.lengths.contains(&own.len()) && self.paths.contains(own))
+        !self.paths.is_empty()
+            && candidates.any(|own| self.lengths.contains(&own.len()) && self.paths.contains(own))
     }
 }
 
@@ -120,6 +121,8 @@ pub struct Table<'a> {
     history: &'a History,
     databases: BTreeMap<RelPath, Database>,
     carries: Vec<Carry>,
+    /// The folders above them, under either name.
+    around_carries: HashSet<RelPath>,
 }
 
 impl<'a> Table<'a> {
@@ -144,7 +147,23 @@ impl<'a> Table<'a> {
                 }
             }
         }
-        Ok(Self { history, databases, carries })
+        let above = path::all_ancestors(carries.iter().flat_map(|carry| [&carry.new.0[..], &carry.old.0]));
+        let around_carries = above.into_iter().map(<[u8]>::to_vec).collect();
+        Ok(Self { history, databases, carries, around_carries })
+    }
+
+    fn carried_paths(&self) -> Named {
+        self.carries
+            .iter()
+            .flat_map(|carry| [carry.new.0.clone(), carry.old.0.clone()])
+            .collect::<HashSet<_>>()
+            .into()
+    }
+
+    /// A folder that came or went with the things in it. It follows them, and gets no row of its own.
+    pub fn is_implied(&self, path: &[u8], chain: &Chain) -> bool {
+        self.history.is_implied(path, chain)
+            || ((chain.creates_folder() || chain.removes_folder()) && self.around_carries.contains(path))
     }
 
     /// Sorted by path.
@@ -162,6 +181,7 @@ impl<'a> Table<'a> {
             let row = Row { kind: RowKind::Database(database), ..Row::plain(path, &database.chain) };
             rows.extend(database.has_changed().then_some(row));
         }
+        let carried = self.carried_paths();
         let side = |path| chains.get_key_value(path).map(|(path, chain)| Side { path, chain });
         for (new, old) in renames.files.iter().filter_map(|(new, old)| side(new).zip(side(old))) {
             match (taken.insert(new.path), taken.insert(old.path)) {
@@ -173,7 +193,7 @@ impl<'a> Table<'a> {
             }
         }
         let is_listed = |(path, chain): &(&RelPath, &Chain)| {
-            !taken.contains(&path[..]) && !self.history.is_implied(path, chain)
+            !taken.contains(&path[..]) && !self.is_implied(path, chain) && !carried.cover(path)
         };
         rows.extend(chains.iter().filter(is_listed).map(|(path, chain)| Row::plain(path, chain)));
         rows.sort_by_key(|row| row.new.path);

@@ -204,11 +204,8 @@ impl Scanner {
         let stat = dir.own_stat().doing("read", &self.root)?;
         (self.whereabouts, self.is_deleted) =
             (Some(Whereabouts::of(&self.root, &stat, self.whereabouts)), false);
-        let around = Repository::around(&self.root)?;
-        match &around {
-            Some((repository, _)) => self.refs.refresh(repository, self.volume)?,
-            None => self.refs = KnownRefs::default(),
-        }
+        let root = self.root.clone();
+        let around = Repository::around(&root)?;
         let scope = Scope::of_root(&self.root, around.as_ref(), &mut self.tracked, self.volume.folds_case)?;
         self.outer_rules_unused = scope.outer_rules_unused;
         let clock = if self.last_scan.is_some() { os::file_clock() } else { next_tick() };
@@ -252,6 +249,11 @@ impl Scanner {
             return self.survey(rules, false, progress, objects);
         }
         (self.interrupted, self.last_scan) = (false, Some(clock));
+        let bare = self.tree.is_git_dir().then(|| Repository::bare(&self.root));
+        match bare.or(around.map(|(repository, _)| repository)) {
+            Some(repository) => self.refs.refresh(&repository, self.volume)?,
+            None => self.refs = KnownRefs::default(),
+        }
         let (git, unannounced) = (self.refs.state.clone(), unannounced.into_inner());
         Ok(Survey { git, max_file_bytes, unannounced, totals, changed: self.tree.id.is_none() })
     }

@@ -4,6 +4,7 @@
 mod damage;
 mod faults;
 mod formats;
+mod races;
 mod scene;
 mod sync_order;
 mod types;

@@ -94,11 +94,14 @@ impl Scene {
     }
 
     pub fn before_the_turn(&self) {
-        for path in ["edited", "deleted", "untouched", "gone/deep/file", "to-folder", "to-file/inner"] {
+        for path in
+            ["edited", "deleted", "untouched", "gone/deep/file", "to-folder", "to-file/inner", "svc/code"]
+        {
             self.write(path, &format!("old {path}\n"));
         }
         self.write(".gitignore", "*.log\n");
         self.write("ignored.log", "log\n");
+        self.write("svc/carried.log", "the only copy\n");
         fs::create_dir(self.root.join("empty")).unwrap();
         #[cfg(unix)]
         {
@@ -111,6 +114,7 @@ impl Scene {
 
     pub fn the_turn(&self) {
         ["deleted", "gone", "to-folder", "to-file", "empty"].iter().for_each(|path| self.remove(path));
+        fs::rename(self.root.join("svc"), self.root.join("backend")).unwrap();
         for path in ["edited", "new/file", "to-folder/inner", "to-file"] {
             self.write(path, &format!("the turn wrote {path}\n"));
         }

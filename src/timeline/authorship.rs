@@ -174,3 +174,64 @@ fn share_of(paths: &BTreeSet<&[u8]>, differences: &[Difference]) -> Share {
         _ => Share::Only(paths.iter().map(|path| path::to_text(path)).collect()),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn writer(session: &str, id: &str, kind: CallKind) -> Writer {
+        let call = CallInfo { id: id.into(), tool: id.into(), summary: None, kind, started: 0, ms: 0 };
+        let paths = if kind == CallKind::File { vec!["d/own".into()] } else { Vec::new() };
+        Writer { session: session.into(), checkpoint: session.into(), owner: "us".into(), call, paths }
+    }
+
+    /// Who gets a new file at `path`, each followed by `?` if that is uncertain.
+    fn authors(writers: &[(&str, &str, CallKind)], path: &str, unannounced: &[RelPath]) -> Vec<String> {
+        let mut state = State::default();
+        state.writers = writers.iter().map(|(session, id, kind)| writer(session, id, *kind)).collect();
+        let after = Some(Entry::File { oid: Oid::EMPTY_TREE, mode: 0o644, origin: 0 });
+        let interval = Interval {
+            before: Oid::EMPTY_TREE,
+            after: Oid::EMPTY_TREE,
+            differences: &[Difference { path: path.into(), before: None, after }],
+            unannounced,
+            restored: None,
+            dead: &[],
+            after_death: &HashSet::new(),
+            folds_case: false,
+            now: 0,
+        };
+        let author = |record| match record {
+            Record::Change { checkpoint, change } => {
+                change.call.map_or(checkpoint, |call| call.id) + if change.uncertain { "?" } else { "" }
+            }
+            _ => unreachable!("only changes are attributed"),
+        };
+        attribute(&state, &interval).into_iter().map(author).collect()
+    }
+
+    #[test]
+    fn a_change_goes_to_those_who_can_have_made_it() {
+        use CallKind::{File, Job, Shell};
+        let staged = "d/.own.12.01234567-89ab-cdef-0123-456789abcdef.tmpdir/own";
+        let cases: [(&[_], _, &[&str]); 9] = [
+            (&[("s", "write", File)], "d/own", &["write"]),
+            (&[("s", "write", File)], "other", &[]),
+            (&[("s", "write", File), ("t", "bash", Shell)], "d/own", &["write"]),
+            (&[("s", "one", Shell), ("s", "two", Shell)], "other", &["one", "two"]),
+            (&[("s", "run", Shell), ("s", "run:ptc:1", Shell)], "other", &["run:ptc:1"]),
+            (&[("s", "one", Shell), ("t", "two", Shell)], "other", &["one?", "two?"]),
+            (&[("s", "job", Job)], "other", &["job?"]),
+            (&[("s", "job", Job), ("s", "bash", Shell)], "other", &["bash"]),
+            (&[("s", "bash", Shell)], staged, &[]),
+        ];
+        for (writers, path, expected) in cases {
+            assert_eq!(authors(writers, path, &[]), expected, "{writers:?} {path}");
+        }
+    }
+
+    #[test]
+    fn all_in_a_folder_that_the_watcher_missed_is_the_turns_but_uncertain() {
+        assert_eq!(authors(&[("s", "bash", CallKind::Shell)], "new/file", &[b"new".to_vec()]), ["s?"]);
+    }
+}
