@@ -62,9 +62,9 @@ fn find_folders(chains: &Chains, files: &BTreeMap<RelPath, RelPath>) -> BTreeMap
         Some((new, *gone.get(&(identity(chain.after())?, path::split(new).1))?, true))
     });
     // Deepest last, so that each pair has all its votes before it hands them on to the pair above.
-    let mut pending: BTreeMap<(usize, &[u8], &[u8]), (usize, bool)> = BTreeMap::new();
+    let mut pending: BTreeMap<_, (usize, bool)> = BTreeMap::new();
     for (new, old, is_uncovered) in files.iter().map(|(new, old)| (new, old, false)).chain(uncovered) {
-        pending.insert((new.len(), new, old), (1, is_uncovered));
+        pending.insert((new.len(), &new[..], &old[..]), (1, is_uncovered));
     }
     let mut candidates = Vec::new();
     while let Some(((_, new, old), (votes, has_uncovered))) = pending.pop_last() {
