@@ -1,5 +1,6 @@
 // The files of a pending rewind: what stays left out, where the dock says they are, and the ways back.
 import assert from 'node:assert/strict'
+import fs from 'node:fs'
 import { test } from 'node:test'
 import { checkpointOf, say, undoTurn, withSettings } from '../host/support.mjs'
 import { bash, pause, subagent, write, writeFiles } from '../rig/index.mjs'
@@ -9,6 +10,7 @@ import {
   hears,
   notices,
   ok,
+  recordFile,
   refused,
   requestsOf,
   runningJobs,
@@ -87,6 +89,21 @@ for (const [how, choice] of Object.entries({ skip: { skip: ['f'] }, paths: { pat
     assert.deepEqual(await dockSays(session), ['partly', ['f']])
   })
 }
+
+test('a record from before choices and standing were stored still tells both', async () => {
+  const session = await withF()
+  await ok(session, 'rewind', { turn: 2, paths: ['a'] })
+  await shared.dsh.stop()
+  const older = (key, value) => (['home', 'trail', 'choices'].includes(key) ? undefined : value)
+  fs.writeFileSync(
+    recordFile(session),
+    JSON.stringify(JSON.parse(fs.readFileSync(recordFile(session)), older)),
+  )
+  await shared.dsh.start()
+  assert.deepEqual(await dockSays(session), ['partly', ['f']])
+  await ok(session, 'redo', { turn: 2 })
+  assert.deepEqual(disk(session), { a: '2', f: 'f' })
+})
 
 test('the model is told of a file left out beyond the first hundred', async () => {
   const session = await threeTurns(shared.dsh, {

@@ -87,6 +87,19 @@ test("a prompt is kept when DSH is killed in a fork's restore at the send, and R
   reopens(t, fork, ['ONE', 'FOUR'])
 })
 
+test('a prompt to a fork that Restore all has archived is kept', async (t) => {
+  await withSettings(
+    t,
+    shared.dsh,
+    { conversation: { mode: 'fork' } },
+    { conversation: { mode: 'in-place' } },
+  )
+  const fork = await follow(await threeTurns(shared.dsh), 'rewind', { turn: 2 })
+  await ok(fork, 'redo')
+  await fork.prompt('LATE', [])
+  assert.deepEqual(await unsent(fork), ['LATE'])
+})
+
 test('a message that steered a turn comes back with its prompt', async () => {
   const session = await shared.dsh.createSession()
   const working = pause()

@@ -101,3 +101,7 @@ export async function archiveIfUnused(host, sessionId) {
     if (Object(error).name !== 'WorkspaceActiveSessionError') host.errors.record('archive', error, sessionId)
   }
 }
+
+/** @type {(host: Host, sessionId: string) => boolean} */
+export const isArchived = ({ ctx }, sessionId) =>
+  ctx.get('workspaceRegistry')?.archivedSessionIds?.includes(sessionId) ?? false

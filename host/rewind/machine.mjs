@@ -180,7 +180,8 @@ export const recovered = from(ANY, ({ alert }) => {
  */
 export const followLog = ({ has, lastTurn }) =>
   from(ANY, ({ held, notice, unsent, pending, intent, trail, fileRewinds }) => {
-    /** @type {<Part extends { lastTurn: number }>(part?: Part) => Part | undefined} A held wake-up counts as a turn. */
+    // A held wake-up takes a turn's number and changes no file, so nothing expires during a rewind.
+    /** @type {<Part extends { lastTurn: number }>(part?: Part) => Part | undefined} */
     const current = (part) =>
       (trail && (pending || intent)) || part?.lastTurn === lastTurn ? part : undefined
     return {

@@ -6,6 +6,7 @@
 /** @import { Performer } from './perform.mjs' */
 /** @import { Records } from './records.mjs' */
 import { rehearse } from '../conversation/compat.mjs'
+import { isArchived } from '../conversation/fork.mjs'
 import { isPrompt } from '../conversation/history.mjs'
 import { noticeMessage } from '../conversation/messages.mjs'
 import { describe } from '../errors.mjs'
@@ -97,9 +98,12 @@ export function createSteps(host, records, { keeperOf, withKeeper }, endings, pe
   /** @type {(scope: Scope, step: { messages: Dsh[], signal: AbortSignal }) => Promise<boolean>} Whether the turn goes on. */
   async function firstStep(scope, { messages, signal }) {
     const { agent, sessionId } = scope
-    if (machine.stateOf(await records.read(sessionId)) === 'idle' && !performer.workingOn(sessionId))
-      return true
-    await records.apply((await keeperOf(scope)).sessionId, machine.keepUnsent(messages.filter(isPrompt)))
+    const isIdle =
+      machine.stateOf(await records.read(sessionId)) === 'idle' && !performer.workingOn(sessionId)
+    // DSH drops a prompt to an archived session, and another tab may still show one that a rewind has archived.
+    if (!isIdle || isArchived(host, sessionId))
+      await records.apply((await keeperOf(scope)).sessionId, machine.keepUnsent(messages.filter(isPrompt)))
+    if (isIdle) return true
     const admitted = admit(scope, messages, signal)
     const verdict = (await waitFor(admitted, Infinity, signal)) === 'settled' && (await admitted)
     if (verdict === 'held') {
