@@ -1,13 +1,18 @@
 // What is left out in the dialog stays out, and the dialog says all that will happen and no more.
 import assert from 'node:assert/strict'
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
-import { bash, pause, readFiles, subagent, writeFiles } from '../rig/index.mjs'
+import { bash, edit, pause, read, readFiles, subagent, writeFiles } from '../rig/index.mjs'
 import { browserTests, button, hasFiles, hasFocus, recorded, says } from './driver.mjs'
 
 const test = browserTests()
 
+const lines = (change = {}) =>
+  Array.from({ length: 20 }, (_, at) => `${change[at + 1] ?? `line ${at + 1}`}\n`).join('')
 const tick = (tab, file) => tab.dialog.getByLabel(`Restore ${file}`, { exact: true })
+const job = (command) => bash(command, { run_in_background: true })
 const modeOf = (session, file) => fs.statSync(path.join(session.cwd, file)).mode & 0o777
 
 test('files unticked under a ticked folder stay', async ({ stage, tab }) => {
@@ -86,6 +91,30 @@ test('a file left out of a rewind starts unticked when the rewind is moved', asy
   assert.deepEqual(readFiles(session.cwd), {})
 })
 
+test('beside a job the known edit goes back, and the uncertain part only on request', async ({
+  stage,
+  tab,
+}) => {
+  const session = await stage.createSession({ f: lines() })
+  await session.prompt('ONE', [read('f'), edit('f', 'line 11', 'agent'), job('sleep 600')])
+  await recorded(session)
+  writeFiles(session.cwd, { f: lines({ 11: 'agent', 16: 'mine' }) })
+  await session.prompt('TWO', [])
+  await recorded(session)
+  await tab.open(session)
+  await tab.askToRewind(1)
+  await says(tab.fileRow('f'), 'Only the agent’s own edits go back')
+  await says(tab.hook('stopped'), 'Job: sleep 600')
+  const uncertainToo = tab.dialog.getByLabel('Undo the uncertain part too')
+  await uncertainToo.check()
+  await says(tab.fileRow('f'), '+2 −2')
+  await says(tab.dialog, 'including the uncertain changes that you ticked')
+  await uncertainToo.uncheck()
+  await says(tab.fileRow('f'), '+1 −1')
+  await tab.accept()
+  assert.deepEqual(readFiles(session.cwd), { f: lines({ 16: 'mine' }) })
+})
+
 test('an older subagent is named before the confirm, which stops it', async ({ stage, tab, dsh }) => {
   const working = pause()
   dsh.model.script('Think on', [working])
@@ -102,6 +131,16 @@ test('an older subagent is named before the confirm, which stops it', async ({ s
   assert.deepEqual(readFiles(session.cwd), { a: '0\n' })
 })
 
+test('a conflict counts the lines that "Overwrite" would take', async ({ stage, tab }) => {
+  const session = await stage.oneTurn({ a: 'old\n' }, 'echo new >a')
+  writeFiles(session.cwd, { a: 'mine\n'.repeat(41) })
+  await tab.open(session)
+  await tab.askToRewind(1)
+  await says(tab.fileRow('a'), /\+1 −41\s*Conflict/)
+  await button(tab.fileRow('a'), 'Overwrite').click()
+  await says(tab.fileRow('a'), /\+1 −41\s*Overwrite/)
+})
+
 test('the card of a preview opens the same plan', async ({ stage, tab }) => {
   const session = await stage.oneTurn({ a: '0\n', b: '0\n', c: '0\n' }, 'echo 1 | tee a b c')
   writeFiles(session.cwd, { a: 'mine\n' })
@@ -113,6 +152,47 @@ test('the card of a preview opens the same plan', async ({ stage, tab }) => {
   assert.equal(await tick(tab, 'b').isChecked(), false)
   await tab.accept()
   assert.deepEqual(readFiles(session.cwd), { a: '0\n', b: '1\n', c: '0\n' })
+})
+
+test('a loss is said before and after the undo, and an ignored file moves back with its folder', async ({
+  stage,
+  tab,
+  page,
+}) => {
+  const session = await stage.oneTurn(
+    { '.gitignore': '.env\n', '.env': 'top\n', 'svc/.env': 'inner\n', 'svc/main.js': lines() },
+    'mv svc backend; echo oops >.env',
+  )
+  await tab.open(session)
+  await button(tab.tail(1), 'Undo the file changes of turn 1').click()
+  await says(tab.fileRow('backend/.env'), 'Moves back to svc/.env with its folder')
+  await says(tab.fileRow('.env'), /Lost\s*It was deleted or overwritten/)
+  await says(tab.dialog, '1 file can’t be brought back')
+  await tab.accept()
+  await says(page.getByRole('alert'), 'can’t be brought back: .env')
+  assert.equal(readFiles(session.cwd)['svc/.env'], 'inner\n')
+})
+
+test('an open database names who has it, and can only be kept', async ({ t, stage, tab }) => {
+  const sql = (statement) =>
+    `import sqlite3; db = sqlite3.connect('app.db'); db.executescript('${statement}')`
+  const session = await stage.oneTurn({}, `python3 -c "${sql('create table t (a)')}"`)
+  await session.prompt('TWO', [bash(`echo 2 >a; python3 -c "${sql('insert into t values (1)')}"`)])
+  await recorded(session)
+  const server = spawn('python3', ['-uc', `${sql('select * from t')}; print(); input()`], {
+    cwd: session.cwd,
+  })
+  t.after(() => server.kill())
+  await once(server.stdout, 'data')
+  const database = readFiles(session.cwd)['app.db']
+
+  await tab.open(session)
+  await tab.askToRewind(2)
+  await says(tab.fileRow('app.db'), /python.* has this database open/)
+  assert.equal(await button(tab.fileRow('app.db'), 'Overwrite').count(), 0)
+  await button(tab.fileRow('app.db'), 'Keep mine').click()
+  await tab.accept()
+  assert.deepEqual(readFiles(session.cwd), { 'app.db': database })
 })
 
 test('a change of mode is called one', async ({ stage, tab }) => {

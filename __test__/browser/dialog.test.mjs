@@ -317,6 +317,9 @@ test('a narrow window holds the whole dialog, and Escape returns the focus', asy
     const { x, y, width, height } = await control.boundingBox()
     assert.ok(x >= 0 && y >= 0 && x + width <= 400 && y + height <= 600, `${control} is out of view`)
   }
+  const list = await tab.hook('files').boundingBox()
+  const option = await tab.dialog.getByLabel('Branch into').boundingBox()
+  assert.ok(list.y + list.height <= option.y, 'the list runs over the options')
   await page.keyboard.press('Escape')
   await hasFocus(tab.promptRow(1).locator('[data-turnback=rewind]'))
 })

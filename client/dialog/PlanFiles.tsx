@@ -14,7 +14,7 @@ import { useText } from '../state/app.ts'
 import { canOverwrite, withResolution, withTicks, withUncertain } from '../state/choices.ts'
 import type { PlainKey, Translate } from '../text/index.ts'
 import css from './dialog.module.css'
-import type { Preview, ShownFile } from './usePreview.ts'
+import { goesBack, type Preview, type ShownFile } from './usePreview.ts'
 
 const isToDecide = (file: ShownFile) => file.state === 'conflict' && !file.skipped
 
@@ -37,6 +37,7 @@ function explanationOf(t: Translate, file: ShownFile): string | undefined {
     return t(file.lost ? 'why.lost' : 'why.uncovered', { reason })
   }
   if (file.state === 'conflict') {
+    if (file.refused && canOverwrite(file)) return t('conflict.refused')
     if (file.holder) return t('conflict.heldBy', { holder: file.holder })
     return t.optional(`conflict.${file.reason}`) ?? t('conflict.edited')
   }
@@ -55,7 +56,7 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
   const certain = tickable.filter(
     (file) => file.partlyUncertain || (file.state !== 'uncertain' && !file.uncertain),
   )
-  const written = files.filter((file) => !file.leftAlone)
+  const written = files.filter(goesBack)
   const sum = (count: 'additions' | 'deletions') =>
     written.reduce((total, file) => total + (file[count] ?? 0), 0)
 
@@ -100,7 +101,8 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
 
   function describe(file: ShownFile): FileRow {
     const [tag, tone] = tagOf(file)
-    const explanation = explanationOf(t, file)
+    const partlyLost = file.lost && file.state !== 'uncovered'
+    const explanation = t.sentences([explanationOf(t, file), partlyLost && t('why.partlyLost')])
     const conflict = isToDecide(file)
     const caption = conflict ? t('diff.ifOverwritten') : undefined
     return {
@@ -109,6 +111,7 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
       trail: (
         <>
           {!file.leftAlone && <Lines additions={file.deletions} deletions={file.additions} />}
+          {partlyLost && <Tag tone="danger">{t('state.lost')}</Tag>}
           <Tag tone={tone}>{t(tag)}</Tag>
         </>
       ),
@@ -139,26 +142,28 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
 
   const allTicked = certain.length > 0 && certain.every((file) => file.ticked)
   return (
-    <fieldset className={css.files} disabled={disabled}>
-      <div className={css.filesHead}>
-        <Checkbox
-          className={css.tickAll}
-          checked={allTicked}
-          disabled={certain.length === 0}
-          onChange={(on) => tick(on ? certain : tickable, on)}
-          label={t('files.selected', { chosen: t.number(written.length), n: files.length })}
-        />
-        {conflicts.length > 1 && (
-          <>
-            <TextButton onClick={() => resolve(conflicts, 'keep')}>{t('conflict.keepAll')}</TextButton>
-            <TextButton onClick={() => resolve(conflicts, 'overwrite')}>
-              {t('conflict.overwriteAll')}
-            </TextButton>
-          </>
-        )}
-        <Lines additions={sum('deletions')} deletions={sum('additions')} />
+    <fieldset className={css.lock} disabled={disabled}>
+      <div className={css.files} data-long={files.length > 3 || undefined}>
+        <div className={css.filesHead}>
+          <Checkbox
+            className={css.tickAll}
+            checked={allTicked}
+            disabled={certain.length === 0}
+            onChange={(on) => tick(on ? certain : tickable, on)}
+            label={t('files.selected', { chosen: t.number(written.length), n: files.length })}
+          />
+          {conflicts.length > 1 && (
+            <>
+              <TextButton onClick={() => resolve(conflicts, 'keep')}>{t('conflict.keepAll')}</TextButton>
+              <TextButton onClick={() => resolve(conflicts, 'overwrite')}>
+                {t('conflict.overwriteAll')}
+              </TextButton>
+            </>
+          )}
+          <Lines additions={sum('deletions')} deletions={sum('additions')} />
+        </div>
+        <FileList files={files} describe={describe} />
       </div>
-      <FileList files={files} describe={describe} />
     </fieldset>
   )
 }

@@ -4,6 +4,7 @@ import { call, refusalOf } from '../state/api.ts'
 import {
   amended,
   type Choices,
+  canOverwrite,
   selectionOf,
   startingChoices,
   withResolution,
@@ -19,7 +20,13 @@ export interface ShownFile extends PreviewFile {
   also: boolean
   /** Some of its changes are the agent's for certain, and the user may add the others. */
   partlyUncertain: boolean
+  /** The user chose "Overwrite", and the engine would not. */
+  refused?: boolean
 }
+
+/** Until it is decided, a conflict that can be overwritten counts as one of the files. */
+export const goesBack = (file: PreviewFile) =>
+  !file.leftAlone && (file.state !== 'conflict' || canOverwrite(file))
 
 const ATTENTION: PreviewFile['state'][] = ['conflict', 'uncertain', 'merged', 'clean', 'uncovered']
 const rank = (file: PreviewFile) => (file.lost || file.keepsUncertain ? 1 : ATTENTION.indexOf(file.state))
@@ -42,8 +49,9 @@ function rowOf(file: PreviewFile, first: PreviewFile, choices: Choices, answered
     also,
     partlyUncertain: Boolean(file.keepsUncertain || (first.keepsUncertain && (also || !answered))),
   }
-  if (answered || file.state === 'uncovered') return row
   const resolution = choices.resolutions.get(file.path)
+  if (file.state === 'uncovered') return row
+  if (answered) return { ...row, refused: resolution === 'overwrite' && isOpenConflict(file) }
   const skipped = ticked === false
   return { ...row, resolution, skipped, leftAlone: skipped || resolution === 'keep' }
 }

@@ -1,6 +1,6 @@
 import { type Intent, isExact, type Plan } from '../state/intent.ts'
 import type { Translate } from '../text/index.ts'
-import type { ShownFile } from './usePreview.ts'
+import { goesBack, type ShownFile } from './usePreview.ts'
 
 export function titleOf(t: Translate, intent: Intent): string {
   switch (intent.kind) {
@@ -40,8 +40,7 @@ function chatSentence(t: Translate, intent: Intent, plan: Plan): string {
 }
 
 function filesSentence(t: Translate, intent: Intent, plan: Plan, files: ShownFile[]): string {
-  // Until it is decided, a conflict counts as one of the files.
-  const written = files.filter((file) => !file.leftAlone)
+  const written = files.filter(goesBack)
   const n = written.length
   if (n === 0) return t('will.keepFiles')
   if (isExact(intent)) return t('will.restoreExactly', { n })

@@ -114,12 +114,12 @@ export const dialog = {
     zh: '智能体仍在工作，将先停止它。',
   },
   'note.stopped': {
-    en: 'This background work will be stopped. Taking the rewind back does not start it again.',
-    zh: '以下后台工作将被停止。即使之后恢复，它们也不会重新启动。',
+    en: 'This will be stopped, and won’t restart if you take the rewind back:',
+    zh: '以下工作将被停止，即使之后恢复也不会重新启动：',
   },
   'note.olderSubagents': {
-    en: 'Work from an earlier turn is still going on in this folder. It has to be stopped before files can go back.',
-    zh: '更早轮次启动的工作仍在此文件夹中进行，必须先停止它才能还原文件。',
+    en: 'This is from an earlier turn, but has to stop before files can go back:',
+    zh: '以下工作来自更早的轮次，但必须先停止才能还原文件：',
   },
   'work.job': { en: 'Job: {label}', zh: '后台任务：{label}' },
   'work.subagent': { en: 'Subagent: {label}', zh: '子智能体：{label}' },

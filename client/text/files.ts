@@ -47,10 +47,14 @@ export const files = {
     zh: '来源不明的部分也会撤销，即使那是你改的。',
   },
   'why.carried': {
-    en: 'Moves back to {path} with its folder. Its contents stay as they are.',
-    zh: '将随所在文件夹移回 {path}，内容保持不变。',
+    en: 'Moves back to {path} with its folder, as it is now.',
+    zh: '将按现状随所在文件夹移回 {path}。',
   },
   'why.uncovered': { en: 'Left alone: {reason}.', zh: '不会改动：{reason}。' },
+  'why.partlyLost': {
+    en: 'What it held before was not covered, and can’t be brought back.',
+    zh: '它原来的内容不在保护范围内，无法找回。',
+  },
   'why.lost': {
     en: 'It was deleted or overwritten, and there is no copy: {reason}.',
     zh: '它已被删除或覆盖，且没有备份：{reason}。',
@@ -75,6 +79,10 @@ export const files = {
   'conflict.cannot-store': {
     en: 'What is there now can’t be backed up, so it can only be kept.',
     zh: '现有内容无法备份，因此只能保留。',
+  },
+  'conflict.refused': {
+    en: 'Something that you are leaving alone stands in its place. Tick that too, or keep this as it is.',
+    zh: '原位置被你选择不改动的内容占用。请一并勾选它，或保留现状。',
   },
   'conflict.in-use': {
     en: 'A program has this database open. Close it and open this dialog again, or keep the database as it is.',
