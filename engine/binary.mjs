@@ -6,7 +6,8 @@ const SHIPPED = 'linux-x64 and linux-arm64 (glibc), win32-x64, darwin-arm64 and 
 
 /**
  * @typedef {object} Channel Calls run in order, on a thread of the engine's own.
- * @property {(method: string, request: string) => Promise<string>} call
+ * @property {(method: string, request: string, number?: number) => Promise<string>} call
+ * @property {(number: number) => void} cancel
  * @property {() => string | null} progress
  */
 

@@ -7,6 +7,16 @@ export interface EngineError extends Error {
   code: string
   path?: string
   turn?: number
+  /** With `SESSION_RUNNING`, those that are at work. */
+  sessions?: string[]
+}
+
+export interface Cancellable {
+  /**
+   * The call rejects with `CANCELLED` at its next safe point, and has then changed no file of the workspace.
+   * One that is past its last such point, like a restore that has begun to replace files, ends as usual.
+   */
+  signal?: AbortSignal
 }
 
 /** Opens any folder, git repository or not. Nothing is written until the first call. */
@@ -24,17 +34,17 @@ export function deleteStore(request: { dataDir: string; key: string }): Promise<
  */
 export interface Workspace {
   /** An unchanged workspace gives the same id, and writes nothing. */
-  snapshot(options?: T.SnapshotRequest): Promise<T.Snapshot>
-  diff(request: T.DiffRequest): Promise<T.Diff>
+  snapshot(options?: T.SnapshotRequest, cancellable?: Cancellable): Promise<T.Snapshot>
+  diff(request: T.DiffRequest, cancellable?: Cancellable): Promise<T.Diff>
   /** Plans an undo on top of the disk as it is now. Its token works once, for `previewTtlMs`. */
-  preview(request: T.PreviewRequest & T.Choices): Promise<T.Preview>
+  preview(request: T.PreviewRequest & T.Choices, cancellable?: Cancellable): Promise<T.Preview>
   /** Patches from the disk now to what a preview's restore would write. */
-  previewDiff(request: T.PreviewDiffRequest): Promise<T.Diff>
+  previewDiff(request: T.PreviewDiffRequest, cancellable?: Cancellable): Promise<T.Diff>
   /** Applies a preview wholly or not at all. Undo the returned change to redo. */
-  restore(token: string, record?: T.RestoreRecord): Promise<T.Restored>
+  restore(token: string, record?: T.RestoreRecord, options?: T.Guard & Cancellable): Promise<T.Restored>
   /** Rolls back an interrupted restore. */
-  recover(): Promise<T.Recovered>
-  /** Expires, sweeps and repacks. Other calls go on meanwhile. */
+  recover(guard?: T.Guard): Promise<T.Recovered>
+  /** Expires, sweeps and repacks. Other calls go on meanwhile, and `close` stops it. */
   maintain(options?: T.MaintainRequest): Promise<T.Maintained>
   status(): Promise<T.Status>
   /** Replaces all settings. */
@@ -42,25 +52,28 @@ export interface Workspace {
   /** Synchronous, and reads no disk. */
   progress(): T.ProgressReport | undefined
   /** Takes a snapshot that nothing keeps, so that the next one is quick. */
-  warmUp(): Promise<void>
+  warmUp(request?: undefined, cancellable?: Cancellable): Promise<void>
   /** Waits for earlier calls, then releases locks, threads and watches. */
   close(): Promise<void>
 
   /** If this or one of the next three rejects, the turn is marked as unprotected. */
-  beginTurn(request: T.BeginTurn): Promise<T.Checkpoint>
-  /** Also applies `keepTurns` and `maxRecords`. */
+  beginTurn(request: T.BeginTurn, cancellable?: Cancellable): Promise<T.Checkpoint>
+  /** Later calls do not wait while its lines are counted. It also applies `keepTurns` and `maxRecords`. */
   endTurn(request: T.EndTurn): Promise<T.Checkpoint>
   /** The turn may have ended: subagents and jobs outlive theirs. */
-  beginCall(request: T.BeginCall): Promise<void>
+  beginCall(request: T.BeginCall, cancellable?: Cancellable): Promise<void>
   endCall(request: T.EndCall): Promise<void>
   annotate(request: T.Annotation): Promise<T.Checkpoint>
   /** A checkpoint of now, to restore exactly. */
-  save(request: T.Save): Promise<T.Checkpoint>
+  save(request: T.Save, cancellable?: Cancellable): Promise<T.Checkpoint>
   /** Lists or searches. Turns that a dead process left open are closed as `interrupted` first. */
-  timeline(request?: T.TimelineRequest): Promise<T.Timeline>
-  checkpointDiff(request: T.CheckpointDiffRequest): Promise<T.Diff>
+  timeline(request?: T.TimelineRequest, cancellable?: Cancellable): Promise<T.Timeline>
+  checkpointDiff(request: T.CheckpointDiffRequest, cancellable?: Cancellable): Promise<T.Diff>
   /** Its token needs `restore`'s `record.session` to be the same session. */
-  previewCheckpoints(request: T.CheckpointPreviewRequest & T.Choices): Promise<T.Preview>
+  previewCheckpoints(
+    request: T.CheckpointPreviewRequest & T.Choices,
+    cancellable?: Cancellable,
+  ): Promise<T.Preview>
   /** The turns that other processes have under way in this folder. */
   activity(): Promise<T.Turn[]>
   /** Shares a session's checkpoints with its fork. */

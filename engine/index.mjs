@@ -39,13 +39,22 @@ function portable(_key, value) {
   return typeof value === 'string' ? value.replace(/\p{Surrogate}/gu, '\ufffd') : value
 }
 
+let calls = 0
+
 /**
  * @param {Channel} channel
  * @param {string} method
  * @param {unknown} request
+ * @param {AbortSignal} [signal]
  */
-async function call(channel, method, request) {
-  const { ok, error } = JSON.parse(await channel.call(method, JSON.stringify(request ?? {}, portable)))
+async function call(channel, method, request, signal) {
+  if (signal?.aborted) throw Object.assign(new Error('The call was cancelled.'), { code: 'CANCELLED' })
+  const number = ++calls >>> 0
+  const cancel = () => channel.cancel(number)
+  signal?.addEventListener('abort', cancel)
+  const reply = await channel.call(method, JSON.stringify(request ?? {}, portable), number)
+  signal?.removeEventListener('abort', cancel)
+  const { ok, error } = JSON.parse(reply)
   if (error) throw Object.assign(new Error(error.message), error)
   return ok ?? undefined
 }
@@ -77,12 +86,12 @@ export async function openWorkspace(options) {
     await close()
     throw error
   })
-  /** @param {string} method */
-  const bind = (method) => [method, (/** @type {unknown} */ request) => call(channel, method, request)]
+  /** @type {(method: string) => (request: unknown, options?: { signal?: AbortSignal }) => Promise<unknown>} */
+  const bind = (method) => (request, options) => call(channel, method, request, options?.signal)
   return {
-    ...Object.fromEntries(METHODS.map(bind)),
-    /** @type {(token: string, record?: unknown) => Promise<unknown>} */
-    restore: (token, record) => call(channel, 'restore', { token, record }),
+    ...Object.fromEntries(METHODS.map((method) => [method, bind(method)])),
+    /** @type {(token: string, record?: unknown, options?: { alone?: boolean, signal?: AbortSignal }) => Promise<unknown>} */
+    restore: (token, record, options) => bind('restore')({ token, record, alone: options?.alone }, options),
     progress: () => JSON.parse(channel.progress() ?? 'null') ?? undefined,
     close,
   }

@@ -196,6 +196,12 @@ export type Preview = { token: string, files: Array<PreviewFile>, warnings: Arra
 
 export type PreviewDiffRequest = { token: string, paths: Array<string>, session?: string, };
 
+export type Guard = {
+/**
+ * Refuse with `SESSION_RUNNING` while another process has a turn under way in this folder.
+ */
+alone?: boolean, };
+
 export type RestoreRequest = { token: string, record?: RestoreRecord, };
 
 /**

@@ -17,6 +17,9 @@ pub enum Code {
     LimitExceeded,
     StoreCorrupt,
     Io,
+    /// Another process has a turn under way.
+    SessionRunning,
+    Cancelled,
     /// A fault in the engine itself.
     Internal,
 }
@@ -30,6 +33,9 @@ pub struct Error {
     pub path: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub turn: Option<u64>,
+    /// With `SessionRunning`, whose.
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    pub sessions: Box<[String]>,
     /// A pack holds wrong bytes, so the store needs a repair.
     #[serde(skip)]
     pub needs_repair: bool,
@@ -39,7 +45,14 @@ pub type Result<T> = std::result::Result<T, Error>;
 
 impl Code {
     pub fn error(self, message: impl Into<String>) -> Error {
-        Error { code: self, message: message.into(), path: None, turn: None, needs_repair: false }
+        Error {
+            code: self,
+            message: message.into(),
+            path: None,
+            turn: None,
+            sessions: Box::default(),
+            needs_repair: false,
+        }
     }
 }
 

@@ -143,3 +143,12 @@ test('a store of a later format is refused, and left as it is', async (t) => {
   await assert.rejects(s.snapshot(), { code: 'STORE_CORRUPT', message: /Upgrade/ })
   assert.equal(fs.readFileSync(marker, 'utf8'), '{"format":2}')
 })
+
+test('a turn whose snapshots are lost is no longer listed as protected', async (t) => {
+  const s = await scene(t)
+  const main = session(s)
+  assert.equal((await main.turn({ a: '2' })).protection, 'protected')
+  toEach(/\.pack$/, fs.unlinkSync)(await s.storeDir())
+  const [{ protection, unprotected }] = await main.list()
+  assert.deepEqual([protection, unprotected.code], ['unprotected', 'STORE_CORRUPT'])
+})

@@ -167,6 +167,11 @@ shapes! {
     struct PreviewDiffRequest { token: String, paths: Vec<String>, }
     optional { session: String, }
 
+    struct Guard {}
+    optional {
+        /// Refuse with `SESSION_RUNNING` while another process has a turn under way in this folder.
+        alone: bool,
+    }
     struct RestoreRequest { token: String, }
     optional { record: RestoreRecord, }
     /// Puts a restore on a session's timeline, in the same durable step.

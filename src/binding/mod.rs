@@ -4,7 +4,9 @@
 pub mod dispatch;
 mod request;
 
+use std::collections::HashMap;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::mpsc::{self, Receiver, SendError, Sender};
 use std::time::{Duration, Instant};
 
@@ -13,11 +15,11 @@ use napi::Env;
 use napi::bindgen_prelude::Object;
 use napi_derive::napi;
 
-use crate::progress::Progress;
+use crate::progress::{CALLER, Cancellation, Progress};
 use crate::workspace;
 
-/// A method's name, its request, and where the answer goes.
-type Call = (String, String, Reply);
+/// A method's name, its request, what cancels it, and where the answer goes.
+type Call = (String, String, Cancellation, Reply);
 
 /// Takes calls in order. The memory that a long one has freed goes back in the next pause, so nobody waits for that.
 fn serve(mut dispatcher: Dispatcher, queue: &Receiver<Call>) {
@@ -29,8 +31,9 @@ fn serve(mut dispatcher: Dispatcher, queue: &Receiver<Call>) {
         if soon.is_none() && std::mem::take(&mut has_worked_hard) {
             dispatcher.release_memory();
         }
-        let Some((method, request, reply)) = soon.or_else(|| queue.recv().ok()) else { return };
+        let Some((method, request, cancellation, reply)) = soon.or_else(|| queue.recv().ok()) else { return };
         let start = Instant::now();
+        CALLER.set(cancellation);
         dispatcher.handle(&method, request, reply);
         has_worked_hard |= start.elapsed() > LONG_CALL;
     }
@@ -40,6 +43,8 @@ fn serve(mut dispatcher: Dispatcher, queue: &Receiver<Call>) {
 pub struct Channel {
     calls: Sender<Call>,
     progress: Arc<Progress>,
+    /// By the numbers that their callers gave them.
+    cancellable: HashMap<u32, Cancellation>,
 }
 
 #[napi]
@@ -52,7 +57,7 @@ impl Channel {
         let dispatcher = Dispatcher::new(progress.clone());
         workspace::spawn("turnback", move || serve(dispatcher, &queue))
             .map_err(|error| napi::Error::from_reason(error.message))?;
-        Ok(Self { calls, progress })
+        Ok(Self { calls, progress, cancellable: HashMap::new() })
     }
 
     /// Resolves with the JSON of `{ok}` or `{error}`, and never rejects.
@@ -62,17 +67,27 @@ impl Channel {
         env: &'env Env,
         method: String,
         request: String,
+        number: Option<u32>,
     ) -> napi::Result<Object<'env>> {
         let (deferred, promise) = env.create_deferred()?;
         let reply: Reply = Box::new(move |text| deferred.resolve(move |_| Ok(text)));
         let is_last = method == "close";
-        if let Err(SendError((.., reply))) = self.calls.send((method, request, reply)) {
+        let cancellation = Cancellation::default();
+        self.cancellable.retain(|_, other| Arc::strong_count(other) > 1);
+        self.cancellable.extend(number.map(|number| (number, cancellation.clone())));
+        if let Err(SendError((.., reply))) = self.calls.send((method, request, cancellation, reply)) {
             reply(dispatch::answer(|| Err(dispatch::closed())));
         }
         if is_last {
             self.calls = mpsc::channel().0;
         }
         Ok(promise)
+    }
+
+    /// Stops the call with this number at its next safe point, if it has one left.
+    #[napi(catch_unwind)]
+    pub fn cancel(&self, number: u32) {
+        self.cancellable.get(&number).inspect(|cancellation| cancellation.store(true, Relaxed));
     }
 
     /// The JSON of a `ProgressReport`, if a long operation is under way.

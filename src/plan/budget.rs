@@ -35,12 +35,15 @@ impl Budget {
         if lines <= FEW_LINES {
             return self.spend(lines * 16);
         }
-        // Like libgit2, it first sets aside the lines that the other side lacks.
+        if let Some(steps) = trial(&old, &new, lines * 2) {
+            return self.spend(steps + lines * 16);
+        }
+        // Like libgit2, it now sets aside the lines that the other side lacks.
         let shared = |own: &[u32], other: &[u32]| {
             let other: HashSet<u32> = other.iter().copied().collect();
             own.iter().copied().filter(|line| other.contains(line)).collect::<Vec<_>>()
         };
-        match trial(&shared(&old, &new), &shared(&new, &old)) {
+        match trial(&shared(&old, &new), &shared(&new, &old), MOST_TRIAL_STEPS) {
             Some(steps) => self.spend(steps + lines * 16),
             None => self.spend(MOST_TRIAL_STEPS) && lines <= MANY_LINES && self.spend(lines * 256),
         }
@@ -60,7 +63,7 @@ fn differing_lines(old: &[u8], new: &[u8]) -> [Vec<u32>; 2] {
 }
 
 /// The steps that Myers' algorithm takes to compare the two, unless they are too many.
-fn trial(old: &[u32], new: &[u32]) -> Option<usize> {
+fn trial(old: &[u32], new: &[u32], most_steps: usize) -> Option<usize> {
     // How far into `old` each diagonal has come, from the lowest to the highest.
     let (mut reached, mut next, mut steps) = (Vec::<usize>::new(), Vec::new(), 0);
     for edits in 0usize.. {
@@ -74,7 +77,7 @@ fn trial(old: &[u32], new: &[u32]) -> Option<usize> {
             if x + run >= old.len() && y + run >= new.len() {
                 return Some(steps);
             }
-            if steps > MOST_TRIAL_STEPS {
+            if steps > most_steps {
                 return None;
             }
             next.push(x + run);

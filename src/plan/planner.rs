@@ -46,6 +46,7 @@ pub fn plan(objects: &Objects, history: &History, now: FolderId, request: &Reque
     let (chosen, others): (Vec<_>, Vec<_>) = table.rows().into_iter().partition(|row| request.selects(row));
     let mut units = Vec::new();
     for row in chosen {
+        request.progress.check()?;
         units.extend(planner.assess(row)?);
     }
     keep_carried_with_their_folders(&mut units);

@@ -1,11 +1,13 @@
 //! What a caller asks of a plan, and what the plan must know of the world outside the store.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use super::rows::{Named, Row};
 use crate::api::Resolution;
 use crate::os::Holder;
 use crate::path::RelPath;
+use crate::progress::Progress;
 
 pub struct Request {
     /// `None` is all that are not uncertain.
@@ -18,6 +20,7 @@ pub struct Request {
     pub may_merge: bool,
     pub max_file_bytes: u64,
     pub folds_case: bool,
+    pub progress: Arc<Progress>,
     pub mounts: HashSet<RelPath>,
     /// The databases that some process has open.
     pub in_use: HashMap<RelPath, Holder>,

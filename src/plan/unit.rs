@@ -54,6 +54,7 @@ impl Unit<'_> {
     }
 
     pub fn report(&self, blobs: Blobs, request: &Request) -> Result<PlannedRow> {
+        request.progress.check()?;
         let Self { row, state, .. } = *self;
         let (now, wanted) = (self.moves[usize::from(row.old.is_some())].1, self.moves[0].2);
         let is_plain = matches!(row.kind, RowKind::Plain) && state != FileState::Uncovered;

@@ -106,6 +106,10 @@ impl Apply<'_> {
         }
         let at_once = self.volume.local && self.root.can_sync_volume(edits.len());
         for batch in writes.chunks(BATCH) {
+            // No path has changed yet. A rollback is never cut short.
+            if self.spared.is_none() {
+                self.progress.check()?;
+            }
             let stage = |(index, edit): &(usize, &'_ Edit)| {
                 let output = self.attempt(edit, || self.stage(edit, &stage_in(edit), *index, at_once))?;
                 Ok(output.flatten().map(|output| (output, edit.path.clone())))

@@ -71,6 +71,7 @@ impl Capture<'_> {
     fn read(&self, node: &mut Node, dir: &Dir, path: &[u8]) -> Result<bool> {
         /// A file that keeps shrinking under us is reported as unreadable.
         const ATTEMPTS: usize = 3;
+        self.progress.check()?;
         self.progress.advance(1);
         let Item::Blob(blob) = &mut node.item else { return Ok(false) };
         let (mut failure, mut is_database) = (None, false);

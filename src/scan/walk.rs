@@ -93,6 +93,7 @@ pub fn item_after(error: io::Error, path: &[u8]) -> Result<Item> {
 impl Walk<'_> {
     /// Returns what stands for the folder instead, if it has opened but cannot be listed.
     pub fn visit(&self, folder: &mut Folder, dir: Dir, mut place: Place) -> Result<Option<Item>> {
+        self.progress.check()?;
         let stat = dir.own_stat().doing_to("read", &place.path)?;
         let old_watch = folder.watch.filter(|_| stat.stamp.inode == folder.stamp.inode);
         if old_watch.is_none() || stat.stamp != folder.stamp {

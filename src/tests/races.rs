@@ -1,12 +1,14 @@
-//! Files that change between the walk that stats them and the capture that reads them.
+//! What happens in the middle of an operation: files change between the walk and the capture, and callers cancel.
 
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use serde_json::json;
 
-use super::scene::{Scene, shape};
+use super::scene::{Played, Scene, shape};
+use crate::error::Code;
 use crate::os::Step;
 use crate::os::faults::intercept;
+use crate::progress::{CALLER, Cancellation};
 
 /// The reasons for which a snapshot skips paths, if `meddle` runs just as `path` is opened.
 fn skipped_with(scene: &Scene, path: &str, meddle: impl Fn() + Send + Sync + 'static) -> Vec<String> {
@@ -47,4 +49,33 @@ fn a_database_that_is_written_while_it_is_read_is_skipped_until_the_next_snapsho
         );
         assert_eq!(skipped_with(&scene, "app.db", || {}), [""; 0]);
     }
+}
+
+#[test]
+fn an_undo_that_is_cancelled_at_any_step_happens_wholly_or_not_at_all() {
+    let mut cancelled = 0;
+    for at in (0..).step_by(5) {
+        let (played, cancellation, steps) = (Played::new(), Cancellation::default(), AtomicUsize::new(0));
+        played.scene.write("untouched", "so that the preview has something to read");
+        let (old, new) = (played.old["edited"].clone(), played.scene.picture());
+        CALLER.set(cancellation.clone());
+        let interception = intercept(&played.scene.home, move |_, _| {
+            cancellation.fetch_or(steps.fetch_add(1, Relaxed) == at, Relaxed);
+            Ok(())
+        });
+        let request = json!({ "undo": [{ "before": played.before, "after": played.after }] });
+        let undone = played.scene.preview(request).and_then(|token| played.scene.restore(&token));
+        drop(interception);
+        CALLER.set(Cancellation::default());
+        if let Err(error) = &undone {
+            assert_eq!((error.code, played.scene.picture()), (Code::Cancelled, new), "at step {at}");
+            played.scene.restore(&played.undo_token()).unwrap();
+            cancelled += 1;
+        }
+        assert_eq!(played.scene.picture()["edited"], old);
+        if undone.is_ok() {
+            break;
+        }
+    }
+    assert!(cancelled > 10, "it could be cancelled at only {cancelled} steps");
 }

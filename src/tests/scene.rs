@@ -135,7 +135,7 @@ impl Scene {
 
     pub fn restore(&self, token: &str) -> Result<Restored> {
         let request = json!({ "token": token, "record": { "session": "s", "seq": 1 } });
-        self.workspace().locked(|engine| engine.restore(shape(request)))
+        self.workspace().locked(|engine| engine.restore(shape(request), shape(json!({}))))
     }
 
     pub fn go_to(&self, id: &str) -> Result<Restored> {
@@ -143,7 +143,7 @@ impl Scene {
     }
 
     pub fn recover(&self) -> Result<Recovered> {
-        self.workspace().locked(|engine| engine.recover())
+        self.workspace().locked(|engine| engine.recover(shape(json!({}))))
     }
 
     pub fn maintain(&self) -> Result<()> {

@@ -128,11 +128,13 @@ impl Workspace {
     ) -> Result<T> {
         let engine = &mut *self.engine.lock();
         let _lock = self.layout.lock()?;
+        engine.progress.heed_caller();
         let result = self.pool.install(|| {
             if !std::mem::take(&mut engine.consistent) {
                 engine.reload();
             }
-            let result = engine.refresh().and_then(|()| operation(engine));
+            let result =
+                engine.refresh().and_then(|()| engine.progress.check()).and_then(|()| operation(engine));
             if result.as_ref().is_err_and(|error| error.needs_repair) {
                 // The caller hears of the damage either way, and the next one to meet it tries again.
                 let _ = engine.store.repair();

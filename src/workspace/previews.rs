@@ -204,6 +204,7 @@ impl Engine {
             may_merge: self.settings.merge,
             max_file_bytes: self.settings.max_file_bytes,
             folds_case: self.volume.folds_case,
+            progress: self.progress.clone(),
             mounts: HashSet::new(),
             in_use: HashMap::new(),
         })

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::{Engine, Workspace, git_moves};
 use crate::api::{self, Call, CheckpointKind, FileDiff, Protection, Undone};
-use crate::error::{Code, Result};
+use crate::error::{Code, Result, corrupt};
 use crate::plan::{self, Description, History};
 use crate::store::{Objects, Oid, Snapshot};
 use crate::timeline::record::Details;
@@ -136,6 +136,9 @@ impl Engine {
         let point = self.point(id)?;
         let (mut checkpoint, calls) = (point.checkpoint.clone(), calls_of(point));
         let mut summary = checkpoint.details.summary.take().unwrap_or_default();
+        if point.snapshots().any(|id| !self.store.objects.contains(id)) {
+            checkpoint = checkpoint.unprotected_by(&corrupt("a snapshot of this checkpoint is missing"));
+        }
         let has_nothing = point.changes.is_empty()
             && checkpoint.details.after.is_none_or(|after| Some(after) == checkpoint.details.before);
         let outdated = !has_nothing && !is_current(&summary, point);

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use super::Engine;
 use super::snapshots::{Purpose, Take};
 use super::tickets::Ticket;
-use crate::api::{CheckpointKind, Phase, Recovered, RestoreRecord, RestoreRequest, Restored};
+use crate::api::{CheckpointKind, Guard, Phase, Recovered, RestoreRecord, RestoreRequest, Restored};
 use crate::error::{Code, Doing, Error, Result};
 use crate::os::{self, Dir};
 use crate::restore::{Journal, Restorer};
@@ -44,7 +44,8 @@ impl Engine {
         })
     }
 
-    pub fn restore(&mut self, request: RestoreRequest) -> Result<Restored> {
+    pub fn restore(&mut self, request: RestoreRequest, guard: Guard) -> Result<Restored> {
+        self.require_alone(&guard)?;
         let RestoreRequest { token, record } = request;
         if self.is_interrupted()? {
             let message =
@@ -177,7 +178,8 @@ impl Engine {
         Ok(recovered)
     }
 
-    pub fn recover(&mut self) -> Result<Recovered> {
+    pub fn recover(&mut self, guard: Guard) -> Result<Recovered> {
+        self.require_alone(&guard)?;
         let nothing = Recovered { files: Vec::new(), spared: Vec::new() };
         match self
             .journal()

@@ -28,7 +28,11 @@ impl Engine {
         let undone = state.undone();
         let checkpoints = ids
             .iter()
-            .map(|id| self.present_with(id, request.all_files == Some(true), &undone))
+            .map(|id| {
+                self.progress
+                    .check()
+                    .and_then(|()| self.present_with(id, request.all_files == Some(true), &undone))
+            })
             .collect::<Result<_>>()?;
         Ok(api::Timeline { checkpoints, total })
     }

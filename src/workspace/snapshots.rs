@@ -107,7 +107,7 @@ impl Engine {
         let surveyed = self.scanner.survey(&rules, take.quick, &self.progress, &self.store.objects);
         let stored = surveyed.and_then(|survey| Ok((self.store_survey(&survey, take.purpose)?, survey)));
         if take.needs.is_none() {
-            self.problem = stored.as_ref().err().cloned();
+            self.problem = stored.as_ref().err().filter(|error| error.code != Code::Cancelled).cloned();
         }
         let ((id, snapshot), survey) = stored.inspect_err(|error| {
             self.store.lost_objects = true;

@@ -4,14 +4,15 @@
 //! moment, so the news is *owed*, and recorded before any later snapshot. Otherwise a call that could not
 //! be closed would go on owning everything that changes.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::snapshots::{Purpose, Take};
 use super::{Engine, Workspace};
 use crate::api::{
-    self, BeginCall, BeginTurn, CallKind, CheckpointKind, CheckpointState, EndCall, EndTurn, Turn,
+    self, BeginCall, BeginTurn, CallKind, CheckpointKind, CheckpointState, EndCall, EndTurn, Guard, Turn,
 };
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::os;
 use crate::timeline::record::{CallInfo, Checkpoint, Details, Writer, shortened};
 use crate::timeline::{Point, Record, Retention};
@@ -192,10 +193,23 @@ impl Engine {
         Ok(points.into_iter().filter_map(turn).collect())
     }
 
+    /// Under the same lock as the writing that follows, so that no turn can begin in between.
+    pub(super) fn require_alone(&mut self, guard: &Guard) -> Result<()> {
+        let turns = if guard.alone == Some(true) { self.activity()? } else { Vec::new() };
+        let sessions: BTreeSet<String> = turns.into_iter().map(|turn| turn.session).collect();
+        let message = "An agent in another process is at work in this folder. Nothing was changed.";
+        if sessions.is_empty() {
+            Ok(())
+        } else {
+            Err(Error { sessions: sessions.into_iter().collect(), ..Code::SessionRunning.error(message) })
+        }
+    }
+
     /// Closes the turns that a crash has left open.
     pub(super) fn notice_crashes(&mut self) -> Result<()> {
         let dead = self.dead_owners()?;
         match (!dead.is_empty()).then(|| self.take(Take { purpose: Purpose::Finish, ..Take::default() })) {
+            Some(Err(error)) if error.code == Code::Cancelled => Err(error),
             Some(Err(error)) => self.close_interrupted(&dead, Err(error)),
             _ => Ok(()),
         }
