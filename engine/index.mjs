@@ -2,6 +2,7 @@
 import { openChannel } from './binary.mjs'
 
 /** @import { Channel } from './binary.mjs' */
+/** @import { Workspace } from './index.js' */
 
 /** The workspace's methods that take one object, or nothing. */
 const METHODS = [
@@ -76,7 +77,10 @@ export const checkSettings = standalone('checkSettings')
 export const listStores = standalone('listStores')
 export const deleteStore = standalone('deleteStore')
 
-/** @param {unknown} options */
+/**
+ * @param {unknown} options
+ * @returns {Promise<Workspace>}
+ */
 export async function openWorkspace(options) {
   const channel = openChannel()
   /** @type {Promise<void> | undefined} */
@@ -88,11 +92,11 @@ export async function openWorkspace(options) {
   })
   /** @type {(method: string) => (request: unknown, options?: { signal?: AbortSignal }) => Promise<unknown>} */
   const bind = (method) => (request, options) => call(channel, method, request, options?.signal)
-  return {
+  return /** @type {Workspace} */ ({
     ...Object.fromEntries(METHODS.map((method) => [method, bind(method)])),
     /** @type {(token: string, record?: unknown, options?: { alone?: boolean, signal?: AbortSignal }) => Promise<unknown>} */
     restore: (token, record, options) => bind('restore')({ token, record, alone: options?.alone }, options),
     progress: () => JSON.parse(channel.progress() ?? 'null') ?? undefined,
     close,
-  }
+  })
 }
