@@ -41,7 +41,7 @@ export type Location = { root: string, dataDir: string,
  */
 never?: Array<string>, };
 
-export type Settings = { include?: Array<string>, exclude?: Array<string>, maxFileBytes?: number, maxFiles?: number, maxStoreBytes?: number, maxRecords?: number, keepTurns?: number, maxDiffChars?: number, previewTtlMs?: number, merge?: boolean,
+export type Settings = { include?: Array<string>, exclude?: Array<string>, maxFileBytes?: number, maxFiles?: number, maxStoreBytes?: number, maxRecords?: number, keepTurns?: number, maxDiffChars?: number, previewTtlMs?: number, merge?: boolean, protect?: Protect,
 /**
  * Pass over a bad pattern and name it in `warnings`, in place of refusing all settings.
  */
@@ -82,9 +82,9 @@ export type Snapshot = { id: string, skipped: Array<Skipped>, warnings: Array<Wa
 
 export type DiffRequest = { before: string, after: string,
 /**
- * List only these files and folders, with patches.
+ * List only these files and folders, with patches. A `secret` file has one only if it is named exactly.
  */
-paths?: Array<string>, };
+paths?: Array<string>, scopes?: Array<Scope>, };
 
 export type FileDiff = { path: string, status: FileStatus, kind: FileKind, additions: number, deletions: number, oldPath?: string, binary?: boolean,
 /**
@@ -94,7 +94,15 @@ oversized?: boolean, patch?: string,
 /**
  * The patch was cut at `maxDiffChars`.
  */
-truncated?: boolean, uncertain?: boolean, };
+truncated?: boolean, uncertain?: boolean,
+/**
+ * Absent for an ordinary file.
+ */
+scope?: Scope,
+/**
+ * It may hold passwords or keys. Its patch is only for a person who has asked to see it.
+ */
+secret?: boolean, };
 
 export type Diff = { files: Array<FileDiff>, };
 
@@ -111,9 +119,17 @@ paths?: Array<string>,
  */
 skip?: Array<string>,
 /**
- * Rows, each named exactly, whose uncertain changes go back too.
+ * Rows, each named exactly, that go back although they are uncertain or not `advised`.
  */
-also?: Array<string>, resolve?: { [key in string]?: Resolution },
+also?: Array<string>,
+/**
+ * What may go back beside ordinary files. If more could, the warnings have `OTHER_SCOPES`.
+ */
+scopes?: Array<Scope>,
+/**
+ * For a caller in a sandbox: git's config and hooks, a whole `.git` and files outside are left alone.
+ */
+confined?: boolean, resolve?: { [key in string]?: Resolution },
 /**
  * Resolve every other conflict as `keep`.
  */
@@ -168,7 +184,15 @@ exact?: boolean, };
  */
 export type PreviewFile = { path: string, state: FileState, status: FileStatus, kind: FileKind, oldPath?: string, uncertain?: boolean,
 /**
- * Why the path is a conflict, or is not covered.
+ * Absent for an ordinary file. On an `uncovered` row, the scope that would bring it back.
+ */
+scope?: Scope,
+/**
+ * If false, it is left alone unless `paths` or `also` names it exactly.
+ */
+advised?: boolean,
+/**
+ * Why the path is a conflict, is not covered, or is not advised.
  */
 reason?: string,
 /**
@@ -237,7 +261,7 @@ protection: Protection,
 /**
  * How many files are covered, and how many ignored ones are watched for changes.
  */
-covered: number, ignored: number, skipped: Array<Skipped>, warnings: Array<Warning>,
+covered: number, ignored: number, scopes: Array<ScopeStatus>, skipped: Array<Skipped>, warnings: Array<Warning>,
 /**
  * Why the workspace is `unprotected`.
  */
@@ -311,6 +335,10 @@ protection: Protection,
  */
 gaps: Array<Gap>, gapCount: number, lostCount: number, turn?: number, prompt?: string, label?: string, outcome?: string, unprotected?: Failure,
 /**
+ * What it changed that goes back only with `scopes`.
+ */
+scoped?: Scoped,
+/**
  * How the repository moved meanwhile: `HEAD_MOVED` or `REFS_CHANGED`.
  */
 git?: Warning,
@@ -323,7 +351,46 @@ undone?: Undone, undoneBy?: string, before?: string, after?: string,
  */
 data?: JsonValue, };
 
-export type CheckpointDiffRequest = { session: string, id: string, call?: string, paths?: Array<string>, };
+export type CheckpointDiffRequest = { session: string, id: string, call?: string, paths?: Array<string>, scopes?: Array<Scope>, };
+
+/**
+ * Ignored files, files too large to read, git's own state, and files outside the workspace.
+ */
+export type Scope = "ignored" | "large" | "repository" | "outside";
+
+/**
+ * Each scope is captured unless it is set to false.
+ */
+export type Protect = { ignored?: boolean, large?: boolean, repository?: boolean, outside?: boolean,
+/**
+ * How much of the ignored files is stored, the smallest first. The rest are treated as large.
+ */
+ignoredBytes?: number, };
+
+export type Scoped = {
+/**
+ * The first 100.
+ */
+files: Array<FileDiff>, count: number,
+/**
+ * How many of the checkpoint's `fileCount` need no scope.
+ */
+ordinary: number, };
+
+export type SizedFile = { path: string, bytes: number, };
+
+/**
+ * What a scope covers, as of the last scan.
+ */
+export type ScopeStatus = { scope: Scope, on: boolean, files: number, bytes: number,
+/**
+ * The ten largest.
+ */
+largest: Array<SizedFile>,
+/**
+ * The first 100.
+ */
+leftOut: Array<Skipped>, leftOutCount: number, };
 
 export type MaintainRequest = {
 /**

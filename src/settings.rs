@@ -1,6 +1,6 @@
 //! The file settings, checked and with their defaults.
 
-use crate::api;
+use crate::api::{self, Scope, Scopes};
 use crate::error::{Code, Result};
 use crate::scan::Patterns;
 
@@ -16,6 +16,9 @@ pub struct Settings {
     pub max_diff_chars: usize,
     pub preview_ttl_ms: u64,
     pub merge: bool,
+    /// The scopes that are captured.
+    pub protect: Scopes,
+    pub ignored_bytes: u64,
     /// The patterns that were passed over.
     pub warnings: Vec<api::Warning>,
 }
@@ -34,7 +37,19 @@ impl Settings {
         if let Some(first) = bad.first().filter(|_| given.skip_bad_patterns != Some(true)) {
             return Err(Code::BadRequest.error(first));
         }
+        let is_on = |scope: &Scope| {
+            let switch = given.protect.as_ref().and_then(|protect| match scope {
+                Scope::Ignored => protect.ignored,
+                Scope::Large => protect.large,
+                Scope::Repository => protect.repository,
+                Scope::Outside => protect.outside,
+            });
+            switch != Some(false)
+        };
+        let ignored_bytes = given.protect.as_ref().and_then(|protect| protect.ignored_bytes);
         Ok(Self {
+            protect: Scope::ALL.into_iter().filter(is_on).collect(),
+            ignored_bytes: ignored_bytes.unwrap_or(256 << 20),
             include,
             exclude,
             warnings: bad.into_iter().map(|message| api::Warning::new("BAD_PATTERN", message)).collect(),

@@ -1,10 +1,12 @@
 //! What callers send and get back. `engine/types.d.ts` is generated from this folder, comments included.
 
+pub mod scopes;
 mod shapes;
 pub mod store;
 
 use std::collections::BTreeMap;
 
+pub use scopes::{Protect, Scope, ScopeStatus, Scoped, Scopes, SizedFile};
 use serde_json::Value;
 use shapes::shapes;
 pub use store::{MaintainRequest, Maintained, StoreInfo, StoreRequest, Timeline, TimelineRequest};
@@ -56,6 +58,7 @@ shapes! {
         max_diff_chars: u64,
         preview_ttl_ms: u64,
         merge: bool,
+        protect: Protect,
         /// Pass over a bad pattern and name it in `warnings`, in place of refusing all settings.
         skip_bad_patterns: bool,
     }
@@ -83,8 +86,9 @@ shapes! {
 
     struct DiffRequest { before: String, after: String, }
     optional {
-        /// List only these files and folders, with patches.
+        /// List only these files and folders, with patches. A `secret` file has one only if it is named exactly.
         paths: Vec<String>,
+        scopes: Vec<Scope>,
     }
     struct FileDiff { path: String, status: FileStatus, kind: FileKind, additions: u64, deletions: u64, }
     optional {
@@ -96,6 +100,10 @@ shapes! {
         /// The patch was cut at `maxDiffChars`.
         truncated: bool,
         uncertain: bool,
+        /// Absent for an ordinary file.
+        scope: Scope,
+        /// It may hold passwords or keys. Its patch is only for a person who has asked to see it.
+        secret: bool,
     }
     struct Diff { files: Vec<FileDiff>, }
 
@@ -106,8 +114,12 @@ shapes! {
         paths: Vec<String>,
         /// Rows to leave alone, whatever else is asked. Each is named exactly: a folder's row is not its contents.
         skip: Vec<String>,
-        /// Rows, each named exactly, whose uncertain changes go back too.
+        /// Rows, each named exactly, that go back although they are uncertain or not `advised`.
         also: Vec<String>,
+        /// What may go back beside ordinary files. If more could, the warnings have `OTHER_SCOPES`.
+        scopes: Vec<Scope>,
+        /// For a caller in a sandbox: git's config and hooks, a whole `.git` and files outside are left alone.
+        confined: bool,
         resolve: BTreeMap<String, Resolution>,
         /// Resolve every other conflict as `keep`.
         keep_conflicts: bool,
@@ -144,7 +156,11 @@ shapes! {
     optional {
         old_path: String,
         uncertain: bool,
-        /// Why the path is a conflict, or is not covered.
+        /// Absent for an ordinary file. On an `uncovered` row, the scope that would bring it back.
+        scope: Scope,
+        /// If false, it is left alone unless `paths` or `also` names it exactly.
+        advised: bool,
+        /// Why the path is a conflict, is not covered, or is not advised.
         reason: String,
         /// Not covered, and removed or overwritten by the change.
         lost: bool,
@@ -205,6 +221,7 @@ shapes! {
         /// How many files are covered, and how many ignored ones are watched for changes.
         covered: u64,
         ignored: u64,
+        scopes: Vec<ScopeStatus>,
         skipped: Vec<Skipped>,
         warnings: Vec<Warning>,
     }
@@ -276,6 +293,8 @@ shapes! {
         label: String,
         outcome: String,
         unprotected: Failure,
+        /// What it changed that goes back only with `scopes`.
+        scoped: Scoped,
         /// How the repository moved meanwhile: `HEAD_MOVED` or `REFS_CHANGED`.
         git: Warning,
         /// How much of it a restore has taken back, and which restore, while that stands.
@@ -287,5 +306,5 @@ shapes! {
         data: Value,
     }
     struct CheckpointDiffRequest { session: String, id: String, }
-    optional { call: String, paths: Vec<String>, }
+    optional { call: String, paths: Vec<String>, scopes: Vec<Scope>, }
 }

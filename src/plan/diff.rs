@@ -78,6 +78,8 @@ pub fn blank(path: &[u8], status: FileStatus, kind: FileKind) -> FileDiff {
         patch: None,
         truncated: None,
         uncertain: None,
+        scope: None,
+        secret: None,
     }
 }
 

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::rows::{Named, Row};
-use crate::api::Resolution;
+use crate::api::{Resolution, Scopes};
 use crate::os::Holder;
 use crate::path::RelPath;
 use crate::progress::Progress;
@@ -14,6 +14,8 @@ pub struct Request {
     pub paths: Option<Named>,
     pub skip: HashSet<RelPath>,
     pub also: HashSet<RelPath>,
+    pub scopes: Scopes,
+    pub confined: bool,
     pub resolve: HashMap<RelPath, Resolution>,
     pub keep_conflicts: bool,
     pub counts: bool,

@@ -76,6 +76,8 @@ impl Unit<'_> {
             status: row.status(),
             kind: row.new.chain.kind(),
             uncertain: flag(row.is_uncertain() && !self.keeps_uncertain),
+            scope: None,
+            advised: None,
             reason: self.reason.map(String::from),
             lost: flag(row.is_lost()),
             left_alone: flag(!self.goes_ahead() && (state != FileState::Conflict || resolution.is_some())),

@@ -31,7 +31,7 @@ pub use objects::Objects;
 pub use oid::{ObjectKind, Oid};
 use pack::Pack;
 pub use pack::{STREAM_ABOVE, take_offset};
-pub use snapshot::{Difference, GitState, Move, Snapshot};
+pub use snapshot::{Annex, Difference, GitState, Move, Snapshot};
 pub use writer::{PackWriter, Written, hash_stream};
 
 use crate::error::{Code, Result};

@@ -1,5 +1,5 @@
-//! A snapshot: a commit of the root's tree, whose parent, if it has one, is a commit of the root's notes.
-//! Commits carry no time, so the same workspace always has the same id.
+//! A snapshot: a commit of the root's tree, whose parent, if it has one, is a commit of the root's notes, and whose
+//! grandparent is one of its annex. Commits carry no time, so the same workspace always has the same id.
 
 use std::collections::HashMap;
 
@@ -7,6 +7,7 @@ use percent_encoding::{percent_decode, percent_encode};
 use rayon::prelude::*;
 
 use super::folder::{self, ESCAPED, Entry, FolderId, differ};
+use super::tree::{self, TreeEntry};
 use super::{ObjectKind, Objects, Oid, PackWriter};
 use crate::error::{Result, corrupt};
 use crate::path::{self, RelPath};
@@ -16,6 +17,7 @@ const HEAD_FIELD: &str = "Workspace-Head: ";
 const BRANCH_FIELD: &str = "Workspace-Branch: ";
 const REFS_FIELD: &str = "Workspace-Refs: ";
 const MOVE_FIELD: &str = "Moved: ";
+const RESTORED_FIELD: &str = "Restored-From: ";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Snapshot {
@@ -23,6 +25,40 @@ pub struct Snapshot {
     pub git: GitState,
     /// In the outcome of a restore, what that restore moves without storing it.
     pub moves: Vec<Move>,
+    /// In the outcome of a restore that has rows of a scope, the snapshot that it began with. What such a restore
+    /// has made was not made by a turn, so a redo takes it away without being asked twice.
+    pub restored_from: Option<Oid>,
+    pub annex: Annex,
+}
+
+/// What a snapshot knows beside the workspace's folders. Each is a tree, or `None` if that was not looked at.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Annex {
+    pub large: Option<Oid>,
+    pub outside: Option<Oid>,
+    pub repositories: Option<Oid>,
+}
+
+impl Annex {
+    const NAMES: [&str; 3] = ["large", "outside", "repositories"];
+
+    fn write(self, pack: &PackWriter) -> Result<Option<Oid>> {
+        let parts = Self::NAMES.into_iter().zip([self.large, self.outside, self.repositories]);
+        let entries: Vec<_> =
+            parts.filter_map(|(name, oid)| Some(TreeEntry { mode: tree::FOLDER, name, oid: oid? })).collect();
+        if entries.iter().any(|entry| entry.oid == Oid::EMPTY_TREE) {
+            pack.add(ObjectKind::Tree, b"")?;
+        }
+        (!entries.is_empty()).then(|| pack.add(ObjectKind::Tree, &tree::encode(entries))).transpose()
+    }
+
+    fn read(objects: &Objects, id: Oid) -> Result<Self> {
+        let bytes = objects.read(id, ObjectKind::Tree)?;
+        let entries = tree::decode(&bytes).ok_or_else(|| corrupt(format_args!("{id} is malformed")))?;
+        let [large, outside, repositories] = Self::NAMES
+            .map(|name| entries.iter().find(|entry| entry.name == name.as_bytes()).map(|entry| entry.oid));
+        Ok(Self { large, outside, repositories })
+    }
 }
 
 /// How the workspace's own repository stood.
@@ -69,7 +105,7 @@ pub(super) fn commit_links(commit: &[u8]) -> Option<(Oid, Option<Oid>)> {
 
 impl Snapshot {
     pub fn of(root: FolderId, git: GitState) -> Self {
-        Self { root, git, moves: Vec::new() }
+        Self { root, git, moves: Vec::new(), restored_from: None, annex: Annex::default() }
     }
 
     pub fn write(&self, pack: &PackWriter) -> Result<Oid> {
@@ -79,16 +115,19 @@ impl Snapshot {
                 format!("tree {tree}\n{parent}author {SIGNATURE}\ncommitter {SIGNATURE}\n\n{message}\n");
             pack.add(ObjectKind::Commit, text.as_bytes())
         };
-        if self.root.tree == Oid::EMPTY_TREE {
+        let annex = self.annex.write(pack)?.map(|annex| commit(annex, None, "Annex")).transpose()?;
+        let notes = self.root.notes.or(annex.and(Some(Oid::EMPTY_TREE)));
+        if self.root.tree == Oid::EMPTY_TREE || notes == Some(Oid::EMPTY_TREE) {
             pack.add(ObjectKind::Tree, b"")?;
         }
-        let notes = self.root.notes.map(|notes| commit(notes, None, "Notes")).transpose()?;
+        let notes = notes.map(|notes| commit(notes, annex, "Notes")).transpose()?;
         let escaped = |text: &[u8]| percent_encode(text, ESCAPED).to_string();
         let GitState { commit: head, branch, refs } = &self.git;
         let git = [
             head.as_ref().map(|head| format!("\n{HEAD_FIELD}{head}")),
             branch.as_ref().map(|branch| format!("\n{BRANCH_FIELD}{}", escaped(branch.as_bytes()))),
             refs.map(|refs| format!("\n{REFS_FIELD}{refs:x}")),
+            self.restored_from.map(|base| format!("\n{RESTORED_FIELD}{base}")),
         ];
         let moved = |Move { from, to }: &Move| format!("\n{MOVE_FIELD}{} {}", escaped(from), escaped(to));
         let fields: String = git.into_iter().flatten().chain(self.moves.iter().map(moved)).collect();
@@ -101,11 +140,18 @@ impl Snapshot {
         let commit = objects.read(id, ObjectKind::Commit)?;
         let (tree, parent) = links(&commit)?;
         let notes = parent.map(|parent| links(&objects.read(parent, ObjectKind::Commit)?)).transpose()?;
+        let annex = notes.and_then(|(_, parent)| parent);
+        let annex = annex.map(|id| Annex::read(objects, links(&objects.read(id, ObjectKind::Commit)?)?.0));
         let text =
             |name| field(&commit, name).map(|text| percent_decode(text).decode_utf8_lossy().into_owned());
         let moves = fields(&commit, MOVE_FIELD).map(Move::parse).collect::<Option<_>>();
         Ok(Self {
-            root: FolderId { tree, notes: notes.map(|(tree, _)| tree) },
+            root: FolderId {
+                tree,
+                notes: notes.map(|(tree, _)| tree).filter(|tree| *tree != Oid::EMPTY_TREE),
+            },
+            annex: annex.transpose()?.unwrap_or_default(),
+            restored_from: field(&commit, RESTORED_FIELD).and_then(Oid::parse),
             git: GitState {
                 commit: text(HEAD_FIELD),
                 branch: text(BRANCH_FIELD),

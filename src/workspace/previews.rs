@@ -198,6 +198,8 @@ impl Engine {
             paths: choices.paths.map(|paths| self.root.relative_set(&paths)).transpose()?.map(Into::into),
             skip: self.root.relative_set(&choices.skip.unwrap_or_default())?,
             also: self.root.relative_set(&choices.also.unwrap_or_default())?,
+            scopes: choices.scopes.into_iter().flatten().collect(),
+            confined: choices.confined == Some(true),
             resolve: resolve.collect::<Result<_>>()?,
             keep_conflicts: choices.keep_conflicts == Some(true),
             counts: choices.counts == Some(true),

@@ -183,6 +183,7 @@ impl Engine {
             gap_count: gaps.count,
             lost_count: gaps.lost,
             git: gaps.git,
+            scoped: None,
             protection,
             undone,
             undone_by,

@@ -137,7 +137,7 @@ impl Engine {
         }
         let before = Snapshot::read(objects, *base)?;
         let root = snapshot::rewrite(objects, &pack, before.root, &plan.edits)?;
-        let id = Snapshot { root, git: before.git, moves: plan.moves.clone() }.write(&pack)?;
+        let id = Snapshot { root, moves: plan.moves.clone(), restored_from: None, ..before }.write(&pack)?;
         let written = pack.finish()?;
         self.store.publish(written)?;
         Ok(id)

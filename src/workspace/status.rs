@@ -45,6 +45,7 @@ impl Engine {
             bytes_after_repack: upkeep.bytes_after_repack,
             covered: totals.files,
             ignored: totals.noted,
+            scopes: Vec::new(),
             protection,
             problem,
             skipped,
