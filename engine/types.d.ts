@@ -102,7 +102,7 @@ scope?: Scope,
 /**
  * It may hold passwords or keys. Its patch is only for a person who has asked to see it.
  */
-secret?: boolean, };
+secret?: boolean, git?: GitRow, };
 
 export type Diff = { files: Array<FileDiff>, };
 
@@ -190,7 +190,7 @@ scope?: Scope,
 /**
  * If false, it is left alone unless `paths` or `also` names it exactly.
  */
-advised?: boolean,
+advised?: boolean, git?: GitRow,
 /**
  * Why the path is a conflict, is not covered, or is not advised.
  */
@@ -354,6 +354,41 @@ data?: JsonValue, };
 export type CheckpointDiffRequest = { session: string, id: string, call?: string, paths?: Array<string>, scopes?: Array<Scope>, };
 
 /**
+ * An `operation` is a merge, rebase or the like under way. A `worktree` is the `.git` file or the data of a linked
+ * worktree or submodule, and a `repository` a whole `.git`.
+ */
+export type GitKind = "head" | "branch" | "tag" | "index" | "stash" | "config" | "hook" | "operation" | "worktree" | "repository";
+
+export type GitOperation = "merge" | "rebase" | "cherry-pick" | "revert" | "bisect";
+
+/**
+ * Where a ref or `HEAD` stands, or what is under way.
+ */
+export type GitSide = { commit?: string, subject?: string, branch?: string, operation?: GitOperation, };
+
+/**
+ * `folder` is that of the repository's `.git`: empty for the workspace's own, `..` for one above it.
+ */
+export type GitRow = { kind: GitKind, folder: string,
+/**
+ * Of a branch, tag or hook.
+ */
+name?: string,
+/**
+ * Before the change, which is where an undo goes, and after it. Absent where there is no such thing.
+ */
+before?: GitSide, after?: GitSide,
+/**
+ * The commits, index entries or stash entries that an undo takes away, and those that it brings back.
+ * Commits are counted up to 1,000.
+ */
+added?: number, removed?: number,
+/**
+ * Rows of one group go back together or not at all. What is asked for one of them holds for all.
+ */
+group?: string, };
+
+/**
  * Ignored files, files too large to read, git's own state, and files outside the workspace.
  */
 export type Scope = "ignored" | "large" | "repository" | "outside";
@@ -375,7 +410,11 @@ files: Array<FileDiff>, count: number,
 /**
  * How many of the checkpoint's `fileCount` need no scope.
  */
-ordinary: number, };
+ordinary: number,
+/**
+ * How many commits it made or dropped.
+ */
+commits?: number, };
 
 export type SizedFile = { path: string, bytes: number, };
 

@@ -1,11 +1,13 @@
 //! What callers send and get back. `engine/types.d.ts` is generated from this folder, comments included.
 
+pub mod git;
 pub mod scopes;
 mod shapes;
 pub mod store;
 
 use std::collections::BTreeMap;
 
+pub use git::GitRow;
 pub use scopes::{Protect, Scope, ScopeStatus, Scoped, Scopes, SizedFile};
 use serde_json::Value;
 use shapes::shapes;
@@ -104,6 +106,7 @@ shapes! {
         scope: Scope,
         /// It may hold passwords or keys. Its patch is only for a person who has asked to see it.
         secret: bool,
+        git: GitRow,
     }
     struct Diff { files: Vec<FileDiff>, }
 
@@ -160,6 +163,7 @@ shapes! {
         scope: Scope,
         /// If false, it is left alone unless `paths` or `also` names it exactly.
         advised: bool,
+        git: GitRow,
         /// Why the path is a conflict, is not covered, or is not advised.
         reason: String,
         /// Not covered, and removed or overwritten by the change.

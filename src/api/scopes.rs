@@ -25,6 +25,10 @@ shapes! {
         /// How many of the checkpoint's `fileCount` need no scope.
         ordinary: u64,
     }
+    optional {
+        /// How many commits it made or dropped.
+        commits: u64,
+    }
 
     struct SizedFile { path: String, bytes: u64, }
     /// What a scope covers, as of the last scan.

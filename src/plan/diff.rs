@@ -80,6 +80,7 @@ pub fn blank(path: &[u8], status: FileStatus, kind: FileKind) -> FileDiff {
         uncertain: None,
         scope: None,
         secret: None,
+        git: None,
     }
 }
 

@@ -78,6 +78,7 @@ impl Unit<'_> {
             uncertain: flag(row.is_uncertain() && !self.keeps_uncertain),
             scope: None,
             advised: None,
+            git: None,
             reason: self.reason.map(String::from),
             lost: flag(row.is_lost()),
             left_alone: flag(!self.goes_ahead() && (state != FileState::Conflict || resolution.is_some())),

@@ -7,9 +7,13 @@ fn the_typescript_types_are_those_of_the_api() {
     let mut expected =
         String::from("// Generated from src/api/. To update: UPDATE_TYPES=1 cargo test typescript\n\n");
     expected += "export type JsonValue = any\n";
-    for (docs, declaration) in
-        [crate::api::declarations(), crate::api::scopes::declarations(), crate::api::store::declarations()]
-            .concat()
+    for (docs, declaration) in [
+        crate::api::declarations(),
+        crate::api::git::declarations(),
+        crate::api::scopes::declarations(),
+        crate::api::store::declarations(),
+    ]
+    .concat()
     {
         // Our numbers are counts and times, far below 2^53.
         expected +=
