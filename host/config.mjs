@@ -17,6 +17,13 @@ export const Config = z.object({
   dataDir: z.string(),
   include: patterns().volatile(),
   exclude: patterns().volatile(),
+  protect: z.object({
+    ignored: liveSwitch(),
+    large: liveSwitch(),
+    repository: liveSwitch(),
+    outside: liveSwitch(),
+    ignoredBytes: liveCount(256 * MIB, 0),
+  }),
   maxFileBytes: liveCount(64 * MIB),
   maxFiles: liveCount(500_000),
   maxStoreBytes: liveCount(4096 * MIB),

@@ -38,10 +38,10 @@ export function createOperations(parts) {
     language: async (request) => ({ language: language.set(request.language) }),
     'check-patterns': async (lists) => ({ bad: await findBadPatterns(lists) }),
 
-    async diff({ sessionId, id, call, paths }) {
+    async diff({ sessionId, id, call, paths, scopes }) {
       const scope = await sessions.resolve(sessionId)
       return workspaces.use(scope.root, (workspace) =>
-        workspace.checkpointDiff({ session: scope.sessionId, id, call, paths }),
+        workspace.checkpointDiff({ session: scope.sessionId, id, call, paths, scopes }),
       )
     },
 

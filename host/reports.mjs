@@ -2,6 +2,7 @@
 /** @import { Timeline } from './wire.js' */
 import { dirname } from 'node:path'
 import { asFailure, describe } from './errors.mjs'
+import { undismissed } from './scopes.mjs'
 
 const LISTED_FILES = 100
 /** A snapshot that succeeds says nothing about these: the next may be as late, or meet the same fault. */
@@ -77,7 +78,7 @@ export function createReports({
         root: scope.root,
         store: state && { dir, bytes: state.bytes },
         problem: timeline.problem ?? problem,
-        warnings: state?.warnings ?? [],
+        warnings: undismissed(settings().dataDir, state?.warnings),
         interrupted: state?.interrupted ?? false,
         readOnly: guards.isReadOnly(scope),
         restoreFiles: settings().restoreFiles,
@@ -102,12 +103,13 @@ export function createReports({
         problem,
         covered: state?.covered,
         ignored: state?.ignored,
+        scopes: state?.scopes ?? [],
         interrupted: state?.interrupted ?? false,
         readOnly: guards.isReadOnly(scope),
         watching: state?.watching ?? false,
         skipped: state?.skipped.slice(0, LISTED_FILES) ?? [],
         skippedCount: state?.skipped.length ?? 0,
-        warnings: [...(state?.warnings ?? []), ...files.warnings(scope)],
+        warnings: [...undismissed(settings().dataDir, state?.warnings), ...files.warnings(scope)],
         conversation: { mode: method, reason },
         errors: errors.recent().filter((error) => (error.sessionId ?? scope.sessionId) === scope.sessionId),
       }

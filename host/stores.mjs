@@ -1,11 +1,12 @@
 /** @import { Host, Operations } from './types.js' */
 import { deleteStore, listStores } from '../engine/index.mjs'
 import { refusal } from './errors.mjs'
+import { dismissWarning } from './scopes.mjs'
 
 /**
  * The operations on whole stores, for the settings card.
  * @param {Pick<Host, 'settings' | 'workspaces' | 'guards' | 'events'>} parts
- * @returns {Pick<Operations, 'stores' | 'tidy' | 'tidy-store' | 'delete-store'>}
+ * @returns {Pick<Operations, 'stores' | 'store-scopes' | 'dismiss-warning' | 'tidy' | 'tidy-store' | 'delete-store'>}
  */
 export function createStoreOperations({ settings, workspaces, guards, events }) {
   const { dataDir } = settings()
@@ -31,6 +32,20 @@ export function createStoreOperations({ settings, workspaces, guards, events }) 
   return {
     tidy,
     stores: async () => ({ dataDir, stores: await list() }),
+
+    async 'store-scopes'({ key }) {
+      const { root } = await findStore(key)
+      const { scopes } = await workspaces.use(root, (workspace) =>
+        workspace.warmUp().then(() => workspace.status()),
+      )
+      return { scopes }
+    },
+
+    async 'dismiss-warning'({ code }) {
+      await dismissWarning(dataDir, code)
+      events.push({ type: 'stores' })
+      return {}
+    },
 
     async 'tidy-store'({ key }) {
       const { root, exists } = await findStore(key)

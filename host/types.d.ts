@@ -1,5 +1,5 @@
 /** The objects that the plugin's modules share. DSH publishes no types for this version, so its own are loose. */
-import type { Workspace } from 'dsh-turnback/engine'
+import type { Protect, Workspace } from 'dsh-turnback/engine'
 import type { UnprotectedTurns } from './capture/unprotected.mjs'
 import type { Rewinds } from './rewind/types.js'
 import type {
@@ -26,6 +26,7 @@ export interface Settings {
   dataDir: string
   include: string[]
   exclude: string[]
+  protect: Required<Protect>
   maxFileBytes: number
   maxFiles: number
   maxStoreBytes: number

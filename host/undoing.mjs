@@ -1,6 +1,7 @@
 /** @import { Host, Operations, PreviewRequest, Scope } from './types.js' */
 /** @import { CheckpointData, Undone } from './wire.js' */
 import { refusal } from './errors.mjs'
+import { SCOPES } from './scopes.mjs'
 
 /**
  * The operations that restore files and leave the conversation as it is.
@@ -45,6 +46,7 @@ export function createUndoing({ settings, sessions, workspaces, files, guards, r
     async preview({ sessionId, id: name, call, exact, ...selection }) {
       const scope = await sessions.resolve(sessionId)
       const { id, kind, turn } = await files.named(scope, name)
+      if (kind === 'restore' && !exact) selection.scopes = SCOPES
       const some = Boolean(selection.paths || selection.skip?.length) || undefined
       const data = { undo: { id, kind, turn, call, exact, some } }
       return { ...(await plan(scope, { undo: [id], call, exact, ...selection }, data)), id }

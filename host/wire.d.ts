@@ -4,8 +4,35 @@
  * Each route is `POST /api/turnback/<name>` with a JSON object, behind DSH's login. It answers 200 with its reply, or
  * 4xx with a `Refusal` (5xx for a fault of ours). Optional fields are absent, never null; unknown fields are ignored.
  */
+import type * as Engine from '../engine/types.js'
+import type {
+  Failure,
+  FileDiff,
+  Preview,
+  PreviewFile,
+  Protection,
+  Resolution,
+  Scope,
+  ScopeStatus,
+  Warning,
+} from '../engine/types.js'
 import type { ConversationRoutes } from './conversation/wire.js'
 
+export type {
+  Failure,
+  FileDiff,
+  Gap,
+  GitHead as Head,
+  GitRow,
+  Preview,
+  PreviewFile,
+  Protection,
+  Resolution,
+  Scope,
+  Scoped,
+  ScopeStatus,
+  Warning,
+} from '../engine/types.js'
 export type * from './conversation/wire.js'
 
 export type Language = 'en' | 'zh'
@@ -30,14 +57,10 @@ export type ErrorCode =
   | 'ENGINE_UNAVAILABLE'
   | 'NOT_APPROVED'
   | 'TIMEOUT'
+  | 'CANCELLED'
   | 'INTERNAL'
 
 /** `message` is English detail; a front words the code in the user's language. Be ready for codes not listed. */
-export interface Failure {
-  code: string
-  message: string
-}
-
 export interface Refusal extends Failure {
   path?: string
   /** NO_POINT: the turn that has no usable checkpoint. */
@@ -56,139 +79,23 @@ export interface BusyAgent {
   subagents?: string[]
 }
 
-export interface FileDiff {
-  path: string
-  oldPath?: string
-  status: 'added' | 'deleted' | 'modified' | 'renamed' | 'uncovered'
-  kind: 'file' | 'link' | 'folder'
-  additions: number
-  deletions: number
-  binary?: boolean
-  oversized?: boolean
-  /** A unified diff, only for text files named in the request's `paths`. */
-  patch?: string
-  truncated?: boolean
-  uncertain?: boolean
-}
-
-/** `status`, `oldPath` and the counts say what the change did: `added` means that the restore deletes the file. */
-export interface PreviewFile {
-  path: string
-  oldPath?: string
-  /** An `uncertain` file is left alone. Named in `paths` or `also`, it has its real state and `uncertain: true`. */
-  state: 'clean' | 'merged' | 'conflict' | 'uncovered' | 'uncertain'
-  status: FileDiff['status']
-  kind: FileDiff['kind']
-  uncertain?: boolean
-  /**
-   * Conflicts: edited, deleted, in-the-way, moved-in; and cannot-store, in-use and mounted, which cannot be overwritten.
-   * Uncovered: ignored, excluded, generated, too-large, too-deep, unreadable, special, repository, database, reserved,
-   * placeholder, unsupported.
-   */
-  reason?: string
-  /** The process that has an `in-use` database open. */
-  holder?: string
-  /** What it held before the change was not covered, and is gone. A row of any state may have it. */
-  lost?: boolean
-  /** Named in `skip`. It keeps its real state, and blocks nothing. */
-  skipped?: boolean
-  /** The restore will not write it: uncovered, uncertain, skipped or kept. */
-  leftAlone?: boolean
-  /** Only its known changes go back, unless `also` names it. */
-  keepsUncertain?: boolean
-  /** Not covered, but it goes back with its renamed folder. It has no diff. */
-  carried?: boolean
-  resolution?: Resolution
-  additions?: number
-  deletions?: number
-  binary?: boolean
-  oversized?: boolean
-}
-
-export type Resolution = 'keep' | 'overwrite'
-
-/** Where a repository stands. Neither field: there is no repository, or no commit. */
-export interface Head {
-  commit?: string
-  branch?: string
-}
-
-/**
- * HEAD_MOVED, REFS_CHANGED, MERGE_IN_PROGRESS, LONG_COMMAND, OUTSIDE_WORKSPACE, OUTER_RULES_UNUSED, NOTHING_COVERED,
- * BAD_PATTERN, HISTORY_EVICTED, and others.
- */
-export interface Warning extends Failure {
-  /** Of HEAD_MOVED. */
-  from?: Head
-  to?: Head
-}
-
-/** The engine decides it. `partial`: something that changed will not come back. */
-export type Protection = 'protected' | 'partial' | 'unprotected'
-
-/** Something that a checkpoint changed and that an undo will not take back. */
-export interface Gap {
-  path: string
-  kind: FileDiff['kind']
-  /** As for an uncovered `PreviewFile`. */
-  reason: string
-  /** Removed or overwritten. */
-  lost?: boolean
-}
-
-export interface Preview {
-  token: string
-  files: PreviewFile[]
-  warnings: Warning[]
-}
-
 export interface Selection {
   /** Only these files. Absent: all but the uncertain ones. */
   paths?: string[]
   /** Rows to leave alone, each named exactly: a folder's row is not its contents. It beats the other choices. */
   skip?: string[]
-  /** Rows whose uncertain changes are undone too, without narrowing the plan as `paths` does. */
+  /** Rows that go back although uncertain or not `advised`, without narrowing the plan as `paths` does. */
   also?: string[]
   resolve?: Record<string, Resolution>
+  /**
+   * What may go back beside ordinary files. Absent: nothing more, but a rewind that is moved keeps its scopes. Taking a
+   * restore back always takes all of it, whatever is asked here.
+   */
+  scopes?: Scope[]
 }
 
-export interface Checkpoint {
-  /** Eight hex digits, or `turn-<n>` for an unprotected turn that the store could not yet record. */
-  id: string
-  kind: 'turn' | 'restore' | 'save'
-  /** The session that made it: a fork lists its parent's too. */
-  session: string
-  /** Its place in the session's log; for a turn, that of `turn/start`. */
-  seq: number
-  time: number
-  turn?: number
-  /** Shortened. Absent in a turn that no person started. */
-  prompt?: string
-  label?: string
-  state: 'open' | 'closed' | 'interrupted'
-  /** DSH's reason for the turn's end: completed, aborted, error, blocked… */
-  outcome?: string
-  /** "No changes" is true only of a `protected` checkpoint without files. */
-  protection: Protection
-  unprotected?: Failure
-  /** The first 100 of `gapCount`, losses first. Losses are among `files` too. */
-  gaps: Gap[]
-  gapCount: number
-  lostCount: number
-  /** HEAD_MOVED or REFS_CHANGED, within this checkpoint. */
-  git?: Warning
-  /** How much of it the restore `undoneBy` has taken back. A saved point is never undone. */
-  undone?: 'wholly' | 'partly'
-  undoneBy?: string
-  before?: string
-  after?: string
-  /** Without patches. Only the first 100 in a `brief` timeline and in other replies. */
-  files: FileDiff[]
-  fileCount: number
-  additions: number
-  deletions: number
-  /** The tool calls that changed something. */
-  calls: { id: string; tool: string; summary?: string; ms: number }[]
+/** Its `id` is eight hex digits, or `turn-<n>` for an unprotected turn that the store could not yet record. */
+export interface Checkpoint extends Omit<Engine.Checkpoint, 'data'> {
   data?: CheckpointData
 }
 
@@ -208,12 +115,8 @@ export interface CheckpointData {
   [more: string]: unknown
 }
 
-export interface Progress {
-  phase: 'scan' | 'store' | 'restore'
-  done: number
-  /** 0 while unknown. */
-  total: number
-}
+/** `total` is 0 while unknown. */
+export type Progress = Engine.ProgressReport
 
 export interface Timeline {
   /** Newest first. */
@@ -241,6 +144,8 @@ export interface Status {
   /** How many files the last scan covered, and how many it ignored. */
   covered?: number
   ignored?: number
+  /** Empty if the store cannot be read. */
+  scopes: ScopeStatus[]
   interrupted: boolean
   readOnly: boolean
   watching: boolean
@@ -259,16 +164,7 @@ export interface LoggedError extends Failure {
   sessionId?: string
 }
 
-export interface Store {
-  key: string
-  root: string
-  dir: string
-  bytes: number
-  /** Whether the workspace's folder is still there. */
-  exists: boolean
-  /** The sessions whose pending rewind needs this store to be taken back. */
-  holds?: string[]
-}
+export type Store = Engine.StoreInfo
 
 export interface BadPattern {
   setting: 'include' | 'exclude'
@@ -297,7 +193,10 @@ export interface Routes extends ConversationRoutes {
   /** `query` keeps those that have each of its words in their prompt, label or paths. No `limit`: all. */
   timeline: Route<InSession & { limit?: number; query?: string; brief?: boolean }, Timeline>
   /** Every file of a checkpoint or of one of its calls, with patches for `paths`. */
-  diff: Route<InSession & { id: string; call?: string; paths?: string[] }, { files: FileDiff[] }>
+  diff: Route<
+    InSession & { id: string; call?: string; paths?: string[]; scopes?: Scope[] },
+    { files: FileDiff[] }
+  >
   /**
    * Plans the undo of one checkpoint, or of one of its calls; files only. `exact`, and any saved point, plans a return
    * of the whole workspace to that moment. It changes nothing, and works while agents run. Here and in `name`, `id` may
@@ -322,6 +221,10 @@ export interface Routes extends ConversationRoutes {
   /** The data behind a `/time_machine` reply, from the row's `args` and `outcome.text`. Works after a restart. */
   card: Route<InSession & { args: string; text: string }, Card>
   stores: Route<Empty, { dataDir: string; stores: Store[] }>
+  /** What each scope holds now. It scans that workspace, so ask when the person does. */
+  'store-scopes': Route<{ key: string }, { scopes: ScopeStatus[] }>
+  /** Takes this warning out of every `timeline` and `status`, for good. */
+  'dismiss-warning': Route<{ code: 'SCOPES_ADDED' }, Empty>
   'tidy-store': Route<{ key: string }, { bytesBefore: number; bytesAfter: number; expired: number }>
   'delete-store': Route<{ key: string }, Empty>
   /** The patterns among these that the engine would pass over. Nothing is saved. */
@@ -339,6 +242,7 @@ export interface Card {
   /** A preview's choices: the files that it was limited to, the rows that it left out, and its options. */
   paths?: string[]
   skip?: string[]
+  scopes?: Scope[]
   exact?: boolean
   resolveAll?: Resolution
 }

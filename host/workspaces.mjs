@@ -27,7 +27,7 @@ const LEAST_PATIENCE_MS = 10_000
 /** @param {Settings} settings */
 function fileSettings(settings) {
   const { include, exclude, maxFileBytes, maxFiles, maxStoreBytes, maxRecords, keepTurns } = settings
-  const { maxDiffChars, previewTtlMs, merge } = settings
+  const { maxDiffChars, previewTtlMs, merge, protect } = settings
   return {
     include,
     exclude,
@@ -39,6 +39,7 @@ function fileSettings(settings) {
     maxDiffChars,
     previewTtlMs,
     merge,
+    protect,
     skipBadPatterns: true,
   }
 }

@@ -1,6 +1,7 @@
 /** @import { Routes } from '../wire.js' */
 import z from '@deepseek-ai/schemastery'
 import { refusal } from '../errors.mjs'
+import { SCOPES } from '../scopes.mjs'
 import { shorten } from '../text.mjs'
 
 /** @typedef {Schemastery<any, any>} Field Its description completes the sentence "… must be". */
@@ -27,6 +28,7 @@ const id = field(z.string().pattern(/^[\w-]{1,200}$/), 'made of letters, digits,
 const paths = field(z.array(name), 'a list of paths')
 const lines = field(z.array(text), 'a list of strings')
 const resolve = field(z.dict(oneOf('keep', 'overwrite')), 'an object that maps paths to keep or overwrite')
+const scopes = optional(field(z.array(oneOf(...SCOPES)), `a list of ${SCOPES.join(', ')}`))
 const flag = optional(field(z.boolean(), 'true or false'))
 const turn = whole(1)
 
@@ -36,6 +38,7 @@ const selection = {
   skip: optional(paths),
   also: optional(paths),
   resolve: optional(resolve),
+  scopes,
 }
 const fileChoice = {
   ...selection,
@@ -50,7 +53,7 @@ const withOrWithoutFiles = optional(oneOf('all', 'chat'))
 /** @type {{ [Name in keyof Routes]: Record<keyof Routes[Name]['request'], Field> }} */
 export const REQUESTS = {
   timeline: { sessionId, limit: optional(whole(1)), query: optional(text), brief: flag },
-  diff: { sessionId, id, call: optional(name), paths: optional(paths) },
+  diff: { sessionId, id, call: optional(name), paths: optional(paths), scopes },
   preview: { sessionId, id, call: optional(name), exact: flag, ...selection },
   'preview-diff': { sessionId, token: id, paths },
   undo: { sessionId, token: id },
@@ -61,6 +64,8 @@ export const REQUESTS = {
   stop: { sessionId, target: name },
   card: { sessionId, args: text, text },
   stores: {},
+  'store-scopes': { key: name },
+  'dismiss-warning': { code: oneOf('SCOPES_ADDED') },
   'tidy-store': { key: name },
   'delete-store': { key: name },
   'check-patterns': { include: optional(lines), exclude: optional(lines) },

@@ -194,6 +194,7 @@ export const en = {
     ENGINE_UNAVAILABLE: 'Install a build of Turnback for this platform, then restart DSH.',
     NOT_APPROVED: 'Nothing was changed.',
     TIMEOUT: 'The work may still finish. Check /time_machine list before trying again.',
+    CANCELLED: 'Nothing was changed.',
     INTERNAL: 'This is a fault in Turnback. Check /time_machine status, and report it if it comes back.',
   },
 }

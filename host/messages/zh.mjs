@@ -147,6 +147,7 @@ export const zh = {
     ENGINE_UNAVAILABLE: '请安装适用于本平台的 Turnback，然后重启 DSH。',
     NOT_APPROVED: '未获批准，未做任何改动。',
     TIMEOUT: '等待超时，操作仍可能完成。重试前请先查看 /time_machine list。',
+    CANCELLED: '已取消，未做任何改动。',
     INTERNAL: 'Turnback 内部出错。请查看 /time_machine status；如果反复出现，请向我们反馈。',
   },
 }

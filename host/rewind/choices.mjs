@@ -4,6 +4,7 @@
 /** @import { PreviewFile, Selection } from '../wire.js' */
 /** @import { Choices, Planned, Request, SessionRecord } from './types.js' */
 import { joinFiles } from '../conversation/messages.mjs'
+import { SCOPES } from '../scopes.mjs'
 import { waitFor } from '../wait.mjs'
 
 const PATIENCE_MS = 2_000
@@ -12,7 +13,13 @@ const PATIENCE_MS = 2_000
 const namesOf = ({ path, oldPath }) => (oldPath ? [path, oldPath] : [path])
 
 /** @type {(request: Selection) => Selection} */
-export const selectionOf = ({ paths, skip, also, resolve }) => ({ paths, skip, also, resolve })
+export const selectionOf = ({ paths, skip, also, resolve, scopes }) => ({
+  paths,
+  skip,
+  also,
+  resolve,
+  scopes,
+})
 
 /**
  * A rewind that is moved still leaves out what it did, but for the rows that the request asks for by name. The same
@@ -30,6 +37,7 @@ export function selectionFor(request, { pending, fileRewinds }, turn) {
   return {
     ...selectionOf(request),
     leftOut,
+    scopes: request.scopes ?? earlier.scopes,
     skip: [...skip, ...leftOut.flatMap(namesOf)],
     // Further back there may be uncertain changes that the user has not seen.
     also: turn >= earlier.turn ? [...also, ...earlier.also] : also,
@@ -46,7 +54,7 @@ export async function stillOverwritten(host, scope, { pending, fileRewinds }, tu
   const rows = choices?.overwritten?.filter((row) => row.turn <= turn && row.since < restores.length) ?? []
   const edited = new Set()
   for (const since of new Set(rows.map((row) => row.since))) {
-    const { files } = await host.files.preview(scope, { undo: restores.slice(since) })
+    const { files } = await host.files.preview(scope, { undo: restores.slice(since), scopes: SCOPES })
     const clean = new Set(files.filter(({ state }) => state === 'clean').flatMap(namesOf))
     for (const row of rows) if (row.since === since && !clean.has(row.path)) edited.add(row)
   }
@@ -73,6 +81,7 @@ export function choicesIn({ plan, preview, outside = [] }, { skip = [], exact },
     turn,
     leftOut: lastOfEach([...out, ...kept]).map(({ path, oldPath }) => ({ path, oldPath })),
     also: [...new Set(files.also)],
+    scopes: files.scopes,
     overwritten: lastOfEach([...overwritten, ...anew]),
   }
 }

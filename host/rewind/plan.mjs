@@ -7,6 +7,7 @@ import { obstacleToCut } from '../conversation/cut.mjs'
 import { beforeRewoundTurns } from '../conversation/fork.mjs'
 import { findTurn, historyOf, lastTurnOf, liveTurns, nextPromptAfter } from '../conversation/history.mjs'
 import { refusal } from '../errors.mjs'
+import { SCOPES } from '../scopes.mjs'
 import { selectionFor, selectionOf, stillOverwritten } from './choices.mjs'
 
 const RECENT_CHECKPOINTS = 100
@@ -143,7 +144,7 @@ async function redo(host, scope, record, request) {
   return {
     ...plan,
     chat: pending ? 'back' : 'untouched',
-    files: withFiles ? undoing(undoes, request) : undefined,
+    files: withFiles ? undoing(undoes, { ...request, scopes: SCOPES }) : undefined,
   }
 }
 

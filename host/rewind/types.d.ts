@@ -87,6 +87,7 @@ export interface Choices {
   turn: number
   leftOut: Pick<PreviewFile, 'path' | 'oldPath'>[]
   also: string[]
+  scopes?: Selection['scopes']
   /** Rows whose edits it overwrote, going to before `turn`, in its restore number `since`. */
   overwritten?: { path: string; turn: number; since: number }[]
 }
