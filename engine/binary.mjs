@@ -5,17 +5,12 @@ const PLATFORM = `${process.platform}-${process.arch}`
 const SHIPPED = 'linux-x64 and linux-arm64 (glibc), win32-x64, darwin-arm64 and darwin-x64'
 
 /**
- * @typedef {object} Channel Calls run in order, on a thread of the engine's own.
- * @property {(method: string, request: string, number?: number) => Promise<string>} call
- * @property {(number: number) => void} cancel
- * @property {() => string | null} progress
+ * What `src/binding/` exports.
+ * @returns {any}
  */
-
-/** @returns {Channel} */
-export function openChannel() {
+export function loadBinary() {
   try {
-    const { Channel } = createRequire(import.meta.url)(`./turnback.${PLATFORM}.node`)
-    return new Channel()
+    return createRequire(import.meta.url)(`./turnback.${PLATFORM}.node`)
   } catch (cause) {
     const message =
       `dsh-turnback has no engine that loads on ${PLATFORM}, so nothing is protected. Releases have one for ` +

@@ -1,33 +1,7 @@
 // The engine, usable from plain Node. Types and docs are in index.d.ts; all decisions are made in Rust.
-import { openChannel } from './binary.mjs'
+import { loadBinary } from './binary.mjs'
 
-/** @import { Channel } from './binary.mjs' */
-/** @import { Workspace } from './index.js' */
-
-/** The workspace's methods that take one object, or nothing. */
-const METHODS = [
-  'snapshot',
-  'diff',
-  'preview',
-  'recover',
-  'maintain',
-  'status',
-  'configure',
-  'warmUp',
-  'beginTurn',
-  'endTurn',
-  'beginCall',
-  'endCall',
-  'annotate',
-  'save',
-  'timeline',
-  'checkpointDiff',
-  'activity',
-  'inherit',
-  'hold',
-  'previewCheckpoints',
-  'previewDiff',
-]
+/** @import { Cancellable, Workspace } from './index.js' */
 
 /**
  * JSON would turn NaN into "not given", and Rust cannot read half of a surrogate pair.
@@ -40,40 +14,28 @@ function portable(_key, value) {
   return typeof value === 'string' ? value.replace(/\p{Surrogate}/gu, '\ufffd') : value
 }
 
-let calls = 0
-
 /**
- * @param {Channel} channel
- * @param {string} method
- * @param {unknown} request
+ * @param {(json: string, canceller: unknown) => Promise<string>} native
+ * @param {unknown} [request]
  * @param {AbortSignal} [signal]
  */
-async function call(channel, method, request, signal) {
+async function call(native, request, signal) {
   if (signal?.aborted) throw Object.assign(new Error('The call was cancelled.'), { code: 'CANCELLED' })
-  const number = ++calls >>> 0
-  const cancel = () => channel.cancel(number)
+  const canceller = signal && new (loadBinary().Canceller)()
+  const cancel = () => canceller.cancel()
+  const json = JSON.stringify(request ?? {}, portable)
   signal?.addEventListener('abort', cancel)
-  const reply = await channel.call(method, JSON.stringify(request ?? {}, portable), number)
+  const { ok, error } = JSON.parse(await native(json, canceller))
   signal?.removeEventListener('abort', cancel)
-  const { ok, error } = JSON.parse(reply)
   if (error) throw Object.assign(new Error(error.message), error)
   return ok ?? undefined
 }
 
-/**
- * @param {string} method
- * @returns {(request: unknown) => Promise<any>}
- */
-const standalone = (method) => async (request) => {
-  const channel = openChannel()
-  try {
-    return await call(channel, method, request)
-  } finally {
-    await call(channel, 'close', {})
-  }
-}
+/** @type {(name: string) => (request: unknown) => Promise<any>} */
+const standalone = (name) => async (request) => call(loadBinary()[name], request)
 
 export const checkSettings = standalone('checkSettings')
+export const checkPatterns = standalone('checkPatterns')
 export const listStores = standalone('listStores')
 export const deleteStore = standalone('deleteStore')
 
@@ -82,19 +44,21 @@ export const deleteStore = standalone('deleteStore')
  * @returns {Promise<Workspace>}
  */
 export async function openWorkspace(options) {
-  const channel = openChannel()
+  const { Channel, open } = loadBinary()
+  const channel = new Channel()
+  /** @type {(name: string) => (request?: unknown, options?: Cancellable) => Promise<any>} */
+  const bind = (name) => (request, options) => call(channel[name].bind(channel), request, options?.signal)
   /** @type {Promise<void> | undefined} */
   let closed
-  const close = () => (closed ??= call(channel, 'close', {}))
-  await call(channel, 'open', options).catch(async (error) => {
+  const close = () => (closed ??= bind('close')())
+  await call((json) => open(channel, json), options).catch(async (error) => {
     await close()
     throw error
   })
-  /** @type {(method: string) => (request: unknown, options?: { signal?: AbortSignal }) => Promise<unknown>} */
-  const bind = (method) => (request, options) => call(channel, method, request, options?.signal)
+  const names = Object.getOwnPropertyNames(Channel.prototype).filter((name) => name !== 'constructor')
   return /** @type {Workspace} */ ({
-    ...Object.fromEntries(METHODS.map((method) => [method, bind(method)])),
-    /** @type {(token: string, record?: unknown, options?: { alone?: boolean, signal?: AbortSignal }) => Promise<unknown>} */
+    ...Object.fromEntries(names.map((name) => [name, bind(name)])),
+    /** @type {Workspace['restore']} */
     restore: (token, record, options) => bind('restore')({ token, record, alone: options?.alone }, options),
     progress: () => JSON.parse(channel.progress() ?? 'null') ?? undefined,
     close,

@@ -35,13 +35,19 @@ export type Protection = "protected" | "partial" | "unprotected";
 
 export type Undone = "wholly" | "partly";
 
+export type StoreSettings = "write" | "read";
+
 export type Location = { root: string, dataDir: string,
 /**
  * Absolute paths that are never captured, such as DSH's home.
  */
-never?: Array<string>, };
+never?: Array<string>,
+/**
+ * `write` keeps the settings and `never` in the store. `read` takes from there whatever is not given.
+ */
+storeSettings?: StoreSettings, };
 
-export type Settings = { include?: Array<string>, exclude?: Array<string>, maxFileBytes?: number, maxFiles?: number, maxStoreBytes?: number, maxRecords?: number, keepTurns?: number, maxDiffChars?: number, previewTtlMs?: number, merge?: boolean, protect?: Protect,
+export type Settings = { include?: Array<string>, exclude?: Array<string>, maxFileBytes?: number, maxFiles?: number, maxStoreBytes?: number, maxRecords?: number, keepTurns?: number, maxDiffChars?: number, previewTtlMs?: number, merge?: boolean, protect?: Protect, autoMaintenance?: AutoMaintenance,
 /**
  * Pass over a bad pattern and name it in `warnings`, in place of refusing all settings.
  */
@@ -166,6 +172,10 @@ call?: string,
  */
 fromTurn?: number,
 /**
+ * With `undo`: also all that the session did from this place in its log on.
+ */
+sinceSeq?: number,
+/**
  * Turns that must be on record and protected, else `NO_POINT`.
  */
 expectTurns?: Array<number>,
@@ -235,9 +245,19 @@ export type RestoreRecord = { session: string, seq: number,
 /**
  * Forks that start from this restore, without the turns that it undoes. Their rewinds pass over it.
  */
-also?: Array<string>, data?: JsonValue, };
+also?: Array<string>, data?: JsonValue, purpose?: string,
+/**
+ * The session's hold from then on. With `fromTurn` it takes in this restore too.
+ */
+hold?: NewHold, };
 
-export type Restored = { before: string, after: string, written: Array<string>, deleted: Array<string>, checkpoint?: string, };
+export type NewHold = { checkpoints?: Array<string>, fromTurn?: number, };
+
+export type Restored = { before: string, after: string, written: Array<string>, deleted: Array<string>, checkpoint?: string,
+/**
+ * If its token had a `purpose`.
+ */
+outcome?: Outcome, };
 
 export type Recovered = {
 /**
@@ -293,9 +313,18 @@ export type Save = { session: string, seq: number, label?: string, };
 
 export type Inherit = { from: string, to: string, belowSeq: number,
 /**
- * Later checkpoints that the fork gets too, such as the restores of a pending rewind.
+ * Later checkpoints that the fork gets too.
  */
-also?: Array<string>, };
+also?: Array<string>,
+/**
+ * Likewise the restores of rewinds. One that came after work which the fork lacks is its guest: the fork
+ * lists it, and its own rewinds pass over it.
+ */
+restores?: Array<string>,
+/**
+ * Checkpoints that it gets as a guest, if at all.
+ */
+guests?: Array<string>, };
 
 /**
  * What a pending rewind needs kept. It replaces the session's earlier hold.
@@ -431,11 +460,119 @@ largest: Array<SizedFile>,
  */
 leftOut: Array<Skipped>, leftOutCount: number, };
 
+export type SessionChoices = {
+/**
+ * Files and folders to skip, as a person names them. One that has no row is a `BAD_REQUEST`.
+ */
+leave?: Array<string>,
+/**
+ * For every conflict that `resolve` does not name.
+ */
+resolveAll?: Resolution,
+/**
+ * Asks for the reply's `unlisted`, `left`, `choices` and `remember`.
+ */
+rewind?: Rewinding,
+/**
+ * The token is good only for a `recall` or a `restore` that names the same.
+ */
+purpose?: string,
+/**
+ * The caller's own JSON, kept with a token that has a `purpose`. It becomes the `data` of the restore's
+ * checkpoint, unless that is given other data.
+ */
+note?: JsonValue, };
+
+export type Rewinding = {
+/**
+ * The `remember` of the rewind that this one moves. Its rows stay left out, and its scopes stay.
+ */
+earlier?: RewindChoices,
+/**
+ * That rewind's restores, oldest first.
+ */
+restores?: Array<string>,
+/**
+ * Of `earlier`, only what was overwritten counts.
+ */
+afresh?: boolean,
+/**
+ * Rows that `earlier` left out, and that go along this time.
+ */
+unskip?: Array<string>, };
+
+/**
+ * What a person said of single rows, in a rewind of the files to before `turn`.
+ */
+export type RewindChoices = { turn: number, leftOut: Array<RowName>, also: Array<string>, overwritten?: Array<Overwritten>, scopes?: Array<Scope>, };
+
+export type RowName = { path: string, oldPath?: string, };
+
+/**
+ * A row whose edits a rewind overwrote, going to before `turn`, in its restore number `since`.
+ */
+export type Overwritten = { path: string, turn: number, since: number, };
+
+/**
+ * Rows that a restore leaves alone, wholly or in part. `paths` has the first 40.
+ */
+export type LeftFiles = { paths: Array<string>, count: number, };
+
+export type Obstacle = { code: string, message: string, path?: string, };
+
+export type CheckpointPreview = { token: string, files: Array<PreviewFile>, warnings: Array<Warning>,
+/**
+ * Whether any row is not left alone.
+ */
+writes: boolean,
+/**
+ * The sessions that other processes have at work in this folder.
+ */
+elsewhere: Array<string>,
+/**
+ * Why else `restore` would refuse it now: `RECOVERY_NEEDED` or `CONFLICT`.
+ */
+obstacle?: Obstacle,
+/**
+ * The rows that `paths` keeps out of it.
+ */
+unlisted?: Array<PreviewFile>, left?: LeftFiles,
+/**
+ * What it was planned with, once `leave`, `resolveAll` and `earlier` had been worked in.
+ */
+choices?: Choices,
+/**
+ * Of a preview with `fromTurn`: the `earlier` of the next one.
+ */
+remember?: RewindChoices, note?: JsonValue, };
+
+export type Recall = { token: string, session: string, purpose: string, };
+
+/**
+ * What a front tells of a restore, beside the paths.
+ */
+export type Outcome = {
+/**
+ * The rows that were left alone or lost, or have a scope.
+ */
+notable: Array<PreviewFile>, warnings: Array<Warning>,
+/**
+ * The checkpoints that it took back wholly.
+ */
+undid: Array<string>, note?: JsonValue, };
+
 export type MaintainRequest = {
 /**
  * Rewrite every pack, not only the small and the wasteful ones.
  */
 full?: boolean, };
+
+/**
+ * When `maintainIfDue` does something. By default every 5 turns, and in full from 512 MiB.
+ */
+export type AutoMaintenance = { enabled?: boolean, checkEveryTurns?: number, thresholdBytes?: number, };
+
+export type BadPattern = { setting: string, pattern: string, message: string, };
 
 export type Maintained = { bytesBefore: number, bytesAfter: number, expired: number, };
 
@@ -454,9 +591,69 @@ export type TimelineRequest = { session?: string, limit?: number, allFiles?: boo
 /**
  * Words, in any order and letter case, each of which must be in the prompt, the label or a changed path.
  */
-query?: string, };
+query?: string,
+/**
+ * This and the rest keep only the checkpoints that have that value.
+ */
+id?: string, kind?: CheckpointKind, turn?: number,
+/**
+ * This place in the session's log, or a later one.
+ */
+sinceSeq?: number,
+/**
+ * An object, each of whose fields the checkpoint's `data` has too.
+ */
+data?: JsonValue, };
 
 /**
  * Newest first. `total` counts all that match, whatever the `limit`.
  */
 export type Timeline = { checkpoints: Array<Checkpoint>, total: number, };
+
+/**
+ * Once `signal` aborts, the call rejects with `CANCELLED` at its next safe point, and has then changed no file of the
+ * workspace. One that is past its last such point, like a restore that has begun to replace files, ends as usual.
+ */
+export type Cancellable = { signal?: AbortSignal, };
+
+export interface Calls {
+/** An unchanged workspace gives the same id, and writes nothing. */
+snapshot(request?: SnapshotRequest, cancellable?: Cancellable): Promise<Snapshot>,
+/** Takes a snapshot that nothing keeps, so that the next one is quick. */
+warmUp(request?: undefined, cancellable?: Cancellable): Promise<void>,
+diff(request: DiffRequest, cancellable?: Cancellable): Promise<Diff>,
+/** Plans an undo on top of the disk as it is now. Its token works once, for `previewTtlMs`. */
+preview(request?: PreviewRequest & Choices, cancellable?: Cancellable): Promise<Preview>,
+/** Patches from the disk now to what a preview's restore would write. */
+previewDiff(request: PreviewDiffRequest, cancellable?: Cancellable): Promise<Diff>,
+restore(request: RestoreRequest & Guard, cancellable?: Cancellable): Promise<Restored>,
+/** Rolls back an interrupted restore. */
+recover(request?: Guard, cancellable?: Cancellable): Promise<Recovered>,
+status(request?: undefined, cancellable?: Cancellable): Promise<Status>,
+/** Expires, sweeps and repacks. Other calls go on meanwhile, and `close` stops it. */
+maintain(request?: MaintainRequest, cancellable?: Cancellable): Promise<Maintained>,
+/** Likewise, if `autoMaintenance` says that it is time. The store counts the turns of all processes. */
+maintainIfDue(request?: undefined, cancellable?: Cancellable): Promise<Maintained | undefined>,
+/** If this or one of the next three rejects, the turn is marked as unprotected. */
+beginTurn(request: BeginTurn, cancellable?: Cancellable): Promise<Checkpoint>,
+/** Later calls do not wait while its lines are counted. It also applies `keepTurns` and `maxRecords`. */
+endTurn(request: EndTurn, cancellable?: Cancellable): Promise<Checkpoint>,
+/** The turn may have ended: subagents and jobs outlive theirs. */
+beginCall(request: BeginCall, cancellable?: Cancellable): Promise<void>,
+endCall(request: EndCall, cancellable?: Cancellable): Promise<void>,
+annotate(request: Annotation, cancellable?: Cancellable): Promise<Checkpoint>,
+/** A checkpoint of now, to restore exactly. */
+save(request: Save, cancellable?: Cancellable): Promise<Checkpoint>,
+/** Lists or searches. Turns that a dead process left open are closed as `interrupted` first. */
+timeline(request?: TimelineRequest, cancellable?: Cancellable): Promise<Timeline>,
+checkpointDiff(request: CheckpointDiffRequest, cancellable?: Cancellable): Promise<Diff>,
+/** Its token needs `restore`'s `record` to have the same `session` and `purpose`. */
+previewCheckpoints(request: CheckpointPreviewRequest & Choices & SessionChoices, cancellable?: Cancellable): Promise<CheckpointPreview>,
+/** The reply that came with a token, with what stands in its way now. */
+recall(request: Recall, cancellable?: Cancellable): Promise<CheckpointPreview>,
+/** The turns that other processes have under way in this folder. */
+activity(request?: undefined, cancellable?: Cancellable): Promise<Array<Turn>>,
+/** Shares a session's checkpoints with its fork. */
+inherit(request: Inherit, cancellable?: Cancellable): Promise<void>,
+hold(request: Hold, cancellable?: Cancellable): Promise<void>,
+}

@@ -1,5 +1,6 @@
 //! The file settings, checked and with their defaults.
 
+use crate::api::store::BadPattern;
 use crate::api::{self, Scope, Scopes};
 use crate::error::{Code, Result};
 use crate::scan::Patterns;
@@ -21,6 +22,7 @@ pub struct Settings {
     pub ignored_bytes: u64,
     /// The patterns that were passed over.
     pub warnings: Vec<api::Warning>,
+    pub given: api::Settings,
 }
 
 impl Settings {
@@ -32,8 +34,10 @@ impl Settings {
             value => Ok(value.unwrap_or(default)),
         };
         let mut bad = Vec::new();
-        let include = Patterns::from_setting("include", &given.include.unwrap_or_default(), &mut bad);
-        let exclude = Patterns::from_setting("exclude", &given.exclude.unwrap_or_default(), &mut bad);
+        let include =
+            Patterns::from_setting("include", given.include.as_deref().unwrap_or_default(), &mut bad);
+        let exclude =
+            Patterns::from_setting("exclude", given.exclude.as_deref().unwrap_or_default(), &mut bad);
         if let Some(first) = bad.first().filter(|_| given.skip_bad_patterns != Some(true)) {
             return Err(Code::BadRequest.error(first));
         }
@@ -61,6 +65,20 @@ impl Settings {
             max_diff_chars: positive("maxDiffChars", given.max_diff_chars, 60_000)? as usize,
             preview_ttl_ms: positive("previewTtlMs", given.preview_ttl_ms, 300_000)?,
             merge: given.merge.unwrap_or(true),
+            given,
         })
     }
+}
+
+pub fn bad_patterns(given: &api::Settings) -> Vec<BadPattern> {
+    let mut found = Vec::new();
+    for (setting, patterns) in [("include", &given.include), ("exclude", &given.exclude)] {
+        for pattern in patterns.iter().flatten() {
+            let mut objections = Vec::new();
+            Patterns::from_setting(setting, std::slice::from_ref(pattern), &mut objections);
+            let bad = |message| BadPattern { setting: setting.into(), pattern: pattern.clone(), message };
+            found.extend(objections.into_iter().next().map(bad));
+        }
+    }
+    found
 }

@@ -68,6 +68,7 @@ const faulty =
   }
 
 export const checkSettings = faulty('checkSettings', real.checkSettings)
+export const checkPatterns = faulty('checkPatterns', real.checkPatterns)
 export const listStores = faulty('listStores', real.listStores)
 export const deleteStore = faulty('deleteStore', real.deleteStore)
 export const openWorkspace = faulty('openWorkspace', async (options) => {

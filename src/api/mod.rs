@@ -2,6 +2,7 @@
 
 pub mod git;
 pub mod scopes;
+pub mod sessions;
 mod shapes;
 pub mod store;
 
@@ -11,7 +12,9 @@ pub use git::GitRow;
 pub use scopes::{Protect, Scope, ScopeStatus, Scoped, Scopes, SizedFile};
 use serde_json::Value;
 use shapes::shapes;
-pub use store::{MaintainRequest, Maintained, StoreInfo, StoreRequest, Timeline, TimelineRequest};
+pub use store::{
+    AutoMaintenance, MaintainRequest, Maintained, StoreInfo, StoreRequest, Timeline, TimelineRequest,
+};
 
 /// An optional field that is either `true` or left out.
 pub fn flag(on: bool) -> Option<bool> {
@@ -40,12 +43,15 @@ shapes! {
     /// How much an undo can take back: all, all but what is named beside this, or nothing.
     enum Protection { Protected, Partial, Unprotected }
     enum Undone { Wholly, Partly }
+    enum StoreSettings { Write, Read }
     ;
 
     struct Location { root: String, data_dir: String, }
     optional {
         /// Absolute paths that are never captured, such as DSH's home.
         never: Vec<String>,
+        /// `write` keeps the settings and `never` in the store. `read` takes from there whatever is not given.
+        store_settings: StoreSettings,
     }
 
     struct Settings {}
@@ -61,6 +67,7 @@ shapes! {
         preview_ttl_ms: u64,
         merge: bool,
         protect: Protect,
+        auto_maintenance: AutoMaintenance,
         /// Pass over a bad pattern and name it in `warnings`, in place of refusing all settings.
         skip_bad_patterns: bool,
     }
@@ -111,6 +118,7 @@ shapes! {
     struct Diff { files: Vec<FileDiff>, }
 
     /// Which rows of a plan to apply, and how.
+    #[derive(Default)]
     struct Choices {}
     optional {
         /// Only these files and folders.
@@ -137,6 +145,7 @@ shapes! {
         to: String,
     }
     /// Takes exactly one of `undo`, `fromTurn` and `to`.
+    #[derive(Default)]
     struct CheckpointPreviewRequest { session: String, }
     optional {
         /// Checkpoints to take back. A saved point means an exact restore to it.
@@ -145,6 +154,8 @@ shapes! {
         call: String,
         /// Take back all that the session did from this turn on, restores included.
         from_turn: u64,
+        /// With `undo`: also all that the session did from this place in its log on.
+        since_seq: u64,
         /// Turns that must be on record and protected, else `NO_POINT`.
         expect_turns: Vec<u64>,
         /// Checkpoints to leave out.
@@ -200,9 +211,18 @@ shapes! {
         /// Forks that start from this restore, without the turns that it undoes. Their rewinds pass over it.
         also: Vec<String>,
         data: Value,
+        purpose: String,
+        /// The session's hold from then on. With `fromTurn` it takes in this restore too.
+        hold: NewHold,
     }
+    struct NewHold {}
+    optional { checkpoints: Vec<String>, from_turn: u64, }
     struct Restored { before: String, after: String, written: Vec<String>, deleted: Vec<String>, }
-    optional { checkpoint: String, }
+    optional {
+        checkpoint: String,
+        /// If its token had a `purpose`.
+        outcome: sessions::Outcome,
+    }
     struct Recovered {
         /// Put back as they were before the interrupted restore.
         files: Vec<String>,
@@ -254,8 +274,13 @@ shapes! {
     optional { label: String, }
     struct Inherit { from: String, to: String, below_seq: u64, }
     optional {
-        /// Later checkpoints that the fork gets too, such as the restores of a pending rewind.
+        /// Later checkpoints that the fork gets too.
         also: Vec<String>,
+        /// Likewise the restores of rewinds. One that came after work which the fork lacks is its guest: the fork
+        /// lists it, and its own rewinds pass over it.
+        restores: Vec<String>,
+        /// Checkpoints that it gets as a guest, if at all.
+        guests: Vec<String>,
     }
     /// What a pending rewind needs kept. It replaces the session's earlier hold.
     struct Hold { session: String, }

@@ -1,7 +1,9 @@
 //! The requests and replies that are about a store as a whole.
 
-use super::Checkpoint;
+use serde_json::Value;
+
 use super::shapes::shapes;
+use super::{Checkpoint, CheckpointKind};
 
 shapes! {
     ;
@@ -10,6 +12,11 @@ shapes! {
         /// Rewrite every pack, not only the small and the wasteful ones.
         full: bool,
     }
+    /// When `maintainIfDue` does something. By default every 5 turns, and in full from 512 MiB.
+    #[derive(Default)]
+    struct AutoMaintenance {}
+    optional { enabled: bool, check_every_turns: u64, threshold_bytes: u64, }
+    struct BadPattern { setting: String, pattern: String, message: String, }
     struct Maintained { bytes_before: u64, bytes_after: u64, expired: u64, }
     struct StoreRequest { data_dir: String, }
     optional { key: String, }
@@ -31,6 +38,14 @@ shapes! {
         all_files: bool,
         /// Words, in any order and letter case, each of which must be in the prompt, the label or a changed path.
         query: String,
+        /// This and the rest keep only the checkpoints that have that value.
+        id: String,
+        kind: CheckpointKind,
+        turn: u64,
+        /// This place in the session's log, or a later one.
+        since_seq: u64,
+        /// An object, each of whose fields the checkpoint's `data` has too.
+        data: Value,
     }
     /// Newest first. `total` counts all that match, whatever the `limit`.
     struct Timeline { checkpoints: Vec<Checkpoint>, total: u64, }

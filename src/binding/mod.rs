@@ -1,98 +1,67 @@
-//! The Node binding: one class, which `engine/index.mjs` wraps. Calls run in order on a thread of ours,
-//! never on the JS thread or in libuv's pool, which the host needs for its own files.
+//! The Node binding, which `engine/index.mjs` wraps. Calls run in order on a thread of ours, never on the JS thread
+//! or in libuv's pool, which the host needs for its own files. Each takes JSON, resolves with the JSON of `{ok}` or
+//! `{error}`, and never rejects.
 
-pub mod dispatch;
+// Only Node calls these, and a test binary registers nothing with it.
+#![cfg_attr(test, allow(dead_code))]
+
+pub mod calls;
+pub mod queue;
 mod request;
 
-use std::collections::HashMap;
-use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
-use std::sync::mpsc::{self, Receiver, SendError, Sender};
-use std::time::{Duration, Instant};
+use std::path::Path;
 
-use dispatch::{Dispatcher, Reply};
+use calls::Channel;
 use napi::Env;
 use napi::bindgen_prelude::Object;
 use napi_derive::napi;
+use queue::{Queue, answer};
+use request::Request;
 
-use crate::progress::{CALLER, Cancellation, Progress};
-use crate::workspace;
+use crate::api::StoreRequest;
+use crate::error::Result;
+use crate::timeline::log;
+use crate::workspace::Workspace;
+use crate::{settings, store};
 
-/// A method's name, its request, what cancels it, and where the answer goes.
-type Call = (String, String, Cancellation, Reply);
-
-/// Takes calls in order. The memory that a long one has freed goes back in the next pause, so nobody waits for that.
-fn serve(mut dispatcher: Dispatcher, queue: &Receiver<Call>) {
-    const LONG_CALL: Duration = Duration::from_millis(100);
-    const PAUSE: Duration = Duration::from_millis(500);
-    let mut has_worked_hard = false;
-    loop {
-        let soon = queue.recv_timeout(PAUSE).ok();
-        if soon.is_none() && std::mem::take(&mut has_worked_hard) {
-            dispatcher.release_memory();
-        }
-        let Some((method, request, cancellation, reply)) = soon.or_else(|| queue.recv().ok()) else { return };
-        let start = Instant::now();
-        CALLER.set(cancellation);
-        dispatcher.handle(&method, request, reply);
-        has_worked_hard |= start.elapsed() > LONG_CALL;
-    }
+/// For what needs no workspace. It gets a thread of its own.
+fn alone(env: &Env, json: String, work: fn(&mut Request) -> Result<String>) -> napi::Result<Object<'_>> {
+    Queue::start()?.push(env, None, move |_, reply| reply(answer(|| work(&mut Request::new(json)))))
 }
 
-#[napi]
-pub struct Channel {
-    calls: Sender<Call>,
-    progress: Arc<Progress>,
-    /// By the numbers that their callers gave them.
-    cancellable: HashMap<u32, Cancellation>,
+#[napi(catch_unwind)]
+pub fn open<'env>(env: &'env Env, channel: &Channel, json: String) -> napi::Result<Object<'env>> {
+    let (mut request, progress) = (Request::new(json), channel.progress.clone());
+    channel.queue.push(env, None, move |workspace, reply| {
+        reply(answer(|| {
+            *workspace = Some(Workspace::open(request.read()?, request.settings()?, progress)?);
+            request.reply(())
+        }))
+    })
 }
 
-#[napi]
-impl Channel {
-    /// The thread ends after `close`, or when this object is collected.
-    #[napi(constructor, catch_unwind)]
-    pub fn new() -> napi::Result<Self> {
-        let (calls, queue) = mpsc::channel();
-        let progress = Arc::<Progress>::default();
-        let dispatcher = Dispatcher::new(progress.clone());
-        workspace::spawn("turnback", move || serve(dispatcher, &queue))
-            .map_err(|error| napi::Error::from_reason(error.message))?;
-        Ok(Self { calls, progress, cancellable: HashMap::new() })
-    }
+#[napi(catch_unwind)]
+pub fn check_settings(env: &Env, json: String) -> napi::Result<Object<'_>> {
+    alone(env, json, |request| request.settings().and_then(|_| request.reply(())))
+}
 
-    /// Resolves with the JSON of `{ok}` or `{error}`, and never rejects.
-    #[napi(catch_unwind)]
-    pub fn call<'env>(
-        &mut self,
-        env: &'env Env,
-        method: String,
-        request: String,
-        number: Option<u32>,
-    ) -> napi::Result<Object<'env>> {
-        let (deferred, promise) = env.create_deferred()?;
-        let reply: Reply = Box::new(move |text| deferred.resolve(move |_| Ok(text)));
-        let is_last = method == "close";
-        let cancellation = Cancellation::default();
-        self.cancellable.retain(|_, other| Arc::strong_count(other) > 1);
-        self.cancellable.extend(number.map(|number| (number, cancellation.clone())));
-        if let Err(SendError((.., reply))) = self.calls.send((method, request, cancellation, reply)) {
-            reply(dispatch::answer(|| Err(dispatch::closed())));
-        }
-        if is_last {
-            self.calls = mpsc::channel().0;
-        }
-        Ok(promise)
-    }
+#[napi(catch_unwind)]
+pub fn check_patterns(env: &Env, json: String) -> napi::Result<Object<'_>> {
+    alone(env, json, |request| request.read().and_then(|given| request.reply(settings::bad_patterns(&given))))
+}
 
-    /// Stops the call with this number at its next safe point, if it has one left.
-    #[napi(catch_unwind)]
-    pub fn cancel(&self, number: u32) {
-        self.cancellable.get(&number).inspect(|cancellation| cancellation.store(true, Relaxed));
-    }
+#[napi(catch_unwind)]
+pub fn list_stores(env: &Env, json: String) -> napi::Result<Object<'_>> {
+    alone(env, json, |request| {
+        let StoreRequest { data_dir, .. } = request.read()?;
+        request.reply(store::list_stores(Path::new(&data_dir), log::holders)?)
+    })
+}
 
-    /// The JSON of a `ProgressReport`, if a long operation is under way.
-    #[napi(catch_unwind)]
-    pub fn progress(&self) -> Option<String> {
-        self.progress.report().and_then(|report| serde_json::to_string(&report).ok())
-    }
+#[napi(catch_unwind)]
+pub fn delete_store(env: &Env, json: String) -> napi::Result<Object<'_>> {
+    alone(env, json, |request| {
+        let StoreRequest { data_dir, key } = request.read()?;
+        request.reply(store::delete_store(Path::new(&data_dir), &key.unwrap_or_default())?)
+    })
 }

@@ -11,7 +11,7 @@ use crate::error::{Code, Error, Result};
 use crate::settings::Settings;
 
 /// What `restore` returns is a change too, and is passed on as one with these fields.
-const OF_A_RESTORE: [&str; 3] = ["written", "deleted", "checkpoint"];
+const OF_A_RESTORE: [&str; 4] = ["written", "deleted", "checkpoint", "outcome"];
 
 pub struct Request {
     json: String,

@@ -181,7 +181,7 @@ fn a_panic_is_an_error_and_the_next_call_works() {
         assert!(!matches!(step, crate::os::Step::Rename { .. }) || path != root, "a planted bug");
         Ok(())
     });
-    let reply = crate::binding::dispatch::answer(|| played.scene.restore(&token).map(|_| String::new()));
+    let reply = crate::binding::queue::answer(|| played.scene.restore(&token).map(|_| String::new()));
     drop(interception);
     assert!(reply.contains(r#""code":"INTERNAL""#) && reply.contains("a planted bug"), "{reply}");
     assert!(played.scene.is_interrupted());

@@ -7,6 +7,6 @@ mod formats;
 mod races;
 mod scene;
 mod sync_order;
-mod types;
+pub mod types;
 #[cfg(windows)]
 mod windows;

@@ -147,7 +147,7 @@ impl Scene {
     }
 
     pub fn maintain(&self) -> Result<()> {
-        self.workspace().maintain(shape(json!({}))).map(drop)
+        self.workspace().maintain(shape(json!({})), &<_>::default()).map(drop)
     }
 
     pub fn is_interrupted(&self) -> bool {

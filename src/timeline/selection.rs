@@ -64,6 +64,20 @@ impl State {
         Ok(self.of_session(session).filter(later).collect())
     }
 
+    /// What a session did from this place in its log on. An unprotected turn counts only if it is expected to have
+    /// changed something, and then refuses the request.
+    fn since_seq(&self, request: &CheckpointPreviewRequest, seq: u64) -> Vec<&Point> {
+        let counts = |Point { checkpoint, .. }: &&Point| {
+            let is_expected =
+                request.expect_turns.iter().flatten().any(|turn| checkpoint.details.turn == Some(*turn));
+            checkpoint.seq >= seq
+                && checkpoint.kind != CheckpointKind::Save
+                && checkpoint.members.contains(&request.session)
+                && (checkpoint.details.unprotected.is_none() || is_expected)
+        };
+        self.of_session(&request.session).filter(counts).collect()
+    }
+
     /// For a request with `undo` or `fromTurn`.
     pub fn select(&self, request: &CheckpointPreviewRequest) -> Result<Selection> {
         let (session, exact) = (&request.session, request.exact == Some(true));
@@ -74,6 +88,7 @@ impl State {
                 request.undo.iter().flatten().map(|id| self.require(session, id)).collect::<Result<_>>()?
             }
         };
+        points.extend(request.since_seq.into_iter().flat_map(|seq| self.since_seq(request, seq)));
         points.sort_by_key(|point| point.checkpoint.order);
         points.dedup_by_key(|point| point.checkpoint.order);
         if let Some(first) = points.first().filter(|first| {

@@ -3,7 +3,8 @@
 use super::Engine;
 use super::snapshots::Take;
 use crate::api::{
-    self, Annotation, CheckpointDiffRequest, CheckpointKind, Diff, DiffRequest, FileDiff, Hold, Inherit, Save,
+    self, Annotation, CheckpointDiffRequest, CheckpointKind, Diff, DiffRequest, FileDiff, Hold, Inherit,
+    NewHold, Save,
 };
 use crate::error::{Code, Result};
 use crate::plan::{self, History};
@@ -82,36 +83,47 @@ impl Engine {
     }
 
     pub fn inherit(&mut self, request: Inherit) -> Result<()> {
-        let Inherit { from, to, below_seq, also } = request;
-        let share = |point: &Point| {
-            let is_member = point.checkpoint.members.contains(&from);
-            let inherited = is_member
-                && (point.checkpoint.seq < below_seq
-                    || also.iter().flatten().any(|id| *id == point.checkpoint.id));
-            let invited = point.checkpoint.guests.contains(&from);
-            ((inherited || invited) && !point.checkpoint.belongs_to(&to)).then(|| {
-                let mut checkpoint = point.checkpoint.clone();
-                if inherited { &mut checkpoint.members } else { &mut checkpoint.guests }.push(to.clone());
-                Record::from(checkpoint)
-            })
-        };
-        let records = self.timeline.state.of_session(&from).filter_map(share).collect();
+        let Inherit { from, to, below_seq, also, restores, guests } = request;
+        let (mut records, mut lacks_work) = (Vec::new(), false);
+        for Point { checkpoint, changes, .. } in self.timeline.state.of_session(&from) {
+            let is_in = |ids: &Option<Vec<String>>| ids.iter().flatten().any(|id| *id == checkpoint.id);
+            let is_guest = !checkpoint.members.contains(&from);
+            let is_own = checkpoint.seq < below_seq || is_in(&also);
+            if !(is_guest || is_own || is_in(&restores)) {
+                let may_have_changed = !changes.is_empty() || checkpoint.details.unprotected.is_some();
+                lacks_work |= checkpoint.kind == CheckpointKind::Turn && may_have_changed;
+            } else if !checkpoint.belongs_to(&to) {
+                let as_guest = is_guest || is_in(&guests) || (lacks_work && !is_own);
+                let mut shared = checkpoint.clone();
+                if as_guest { &mut shared.guests } else { &mut shared.members }.push(to.clone());
+                records.push(Record::from(shared));
+            }
+        }
         self.timeline.append(records)
     }
 
-    pub fn hold(&mut self, request: Hold) -> Result<()> {
+    pub fn hold(&mut self, Hold { session, checkpoints, from_turn }: Hold) -> Result<()> {
+        let records = self.new_hold(session, NewHold { checkpoints, from_turn }, None);
+        self.timeline.append(records.into_iter().collect())
+    }
+
+    /// The record that gives a session this hold, unless it has it. `restore` is about to be recorded.
+    pub(super) fn new_hold(
+        &self,
+        session: String,
+        hold: NewHold,
+        restore: Option<&String>,
+    ) -> Option<Record> {
         let state = &self.timeline.state;
-        let from_turn = state.of_session(&request.session).map(|point| &point.checkpoint);
-        let from_turn = from_turn.skip_while(|checkpoint| {
-            request.from_turn.is_none() || checkpoint.details.turn < request.from_turn
-        });
+        let from_turn = state.of_session(&session).map(|point| &point.checkpoint);
+        let from_turn = from_turn
+            .skip_while(|checkpoint| hold.from_turn.is_none() || checkpoint.details.turn < hold.from_turn);
         let checkpoints: Vec<String> = from_turn
             .map(|point| point.id.clone())
-            .chain(request.checkpoints.into_iter().flatten())
+            .chain(hold.checkpoints.into_iter().flatten())
+            .chain(hold.from_turn.and(restore).cloned())
             .collect();
-        if state.holds.get(&request.session).map_or(&[][..], Vec::as_slice) == checkpoints {
-            return Ok(());
-        }
-        self.timeline.append(vec![Record::Hold { session: request.session, checkpoints }])
+        let is_new = state.holds.get(&session).map_or(&[][..], Vec::as_slice) != checkpoints;
+        is_new.then_some(Record::Hold { session, checkpoints })
     }
 }

@@ -10,10 +10,11 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::{Engine, Workspace};
-use crate::api::{MaintainRequest, Maintained};
+use crate::api::{AutoMaintenance, MaintainRequest, Maintained};
 use crate::error::{Code, Doing, Result};
 use crate::os;
 use crate::os::disk::{self, Lock};
+use crate::progress::Cancellation;
 use crate::store::repack::Marks;
 use crate::store::versions::{self, Retry};
 use crate::store::{Objects, Oid, Written, refs};
@@ -74,6 +75,18 @@ impl Engine {
             bytes_after_repack: known.bytes_after_repack,
             warnings: self.eviction_warning().into_iter().collect(),
         }
+    }
+
+    /// The maintenance that `autoMaintenance` asks for now, if any.
+    pub fn maintenance_due(&self) -> Option<MaintainRequest> {
+        let AutoMaintenance { enabled, check_every_turns, threshold_bytes } =
+            self.settings.given.auto_maintenance.clone().unwrap_or_default();
+        let known = self.timeline.state.upkeep;
+        // A store that stays over the threshold is repacked in full again only once it has grown by a quarter.
+        let much =
+            threshold_bytes.unwrap_or(512 << 20).max(known.bytes_after_repack + known.bytes_after_repack / 4);
+        (enabled != Some(false) && known.turns >= check_every_turns.unwrap_or(5))
+            .then(|| MaintainRequest { full: Some(disk::tree_bytes(&self.store.layout.dir) >= much) })
     }
 
     fn note_maintenance(&mut self, was_full: bool) -> Result<()> {
@@ -241,50 +254,84 @@ impl Copied {
 
 impl Workspace {
     /// Needs the maintenance lock.
-    fn sweep(self: &Arc<Self>, sweep: Sweep) -> Result<()> {
+    fn sweep(self: &Arc<Self>, sweep: Sweep, stop: &AtomicBool) -> Result<()> {
         let seen = sweep.objects.clone();
-        let copied = sweep.copy(self.layout.temporary_repack(), &self.closing);
+        let copied = sweep.copy(self.layout.temporary_repack(), stop);
         self.locked(|engine| match copied {
-            Err(_) if self.closing.load(Relaxed) || !engine.store.objects.holds_all(&seen) => Ok(()),
+            Err(_) if stop.load(Relaxed) || !engine.store.objects.holds_all(&seen) => Ok(()),
             copied => copied?.finish(engine),
         })
     }
 
-    /// Waits for any other maintenance of this store. If the workspace closes, it stops early.
-    pub fn maintain(self: &Arc<Self>, request: MaintainRequest) -> Result<Maintained> {
+    pub fn maintain(self: &Arc<Self>, request: MaintainRequest, stop: &Cancellation) -> Result<Maintained> {
+        self.maintain_as(|| Ok(Some(request)), stop)
+    }
+
+    /// Another maintenance may have done the work while this one waited for it.
+    pub fn maintain_if_due(self: &Arc<Self>, stop: &Cancellation) -> Result<Option<Maintained>> {
+        let mut due = None;
+        let decide = || self.locked(|engine| Ok(engine.maintenance_due())).inspect(|now| due.clone_from(now));
+        let maintained = self.maintain_as(decide, stop)?;
+        Ok(due.map(|_| maintained))
+    }
+
+    /// Waits for any other maintenance of this store. If the workspace closes, it stops early and is no failure.
+    fn maintain_as(
+        self: &Arc<Self>,
+        decide: impl FnOnce() -> Result<Option<MaintainRequest>>,
+        stop: &Cancellation,
+    ) -> Result<Maintained> {
+        {
+            let mut stops = self.maintaining.lock();
+            stops.retain(|other| Arc::strong_count(other) > 1);
+            stops.push(stop.clone());
+            stop.fetch_or(self.closing.load(Relaxed), Relaxed);
+        }
         let (bytes_before, mut expired) = (disk::tree_bytes(&self.layout.dir), 0);
         disk::create_folders(&self.layout.dir)?;
-        while !self.closing.load(Relaxed) {
+        while !stop.load(Relaxed) {
             let Some(_lock) = Lock::attempt(&self.layout.maintenance_lock())? else {
                 std::thread::sleep(Duration::from_millis(20));
                 continue;
             };
-            disk::remove(&self.layout.temporary_repack())?;
-            let is_full = request.full == Some(true);
-            let mut count_expired = |engine: &Engine, before: usize| {
-                expired += before.saturating_sub(engine.timeline.state.points.len()) as u64;
-            };
-            self.sweep(self.locked(|engine| {
-                let before = engine.timeline.state.points.len();
-                engine.expire()?;
-                count_expired(engine, before);
-                Sweep::begin(engine, if is_full { Thoroughness::Full } else { Thoroughness::Usual })
-            })?)?;
-            if self.closing.load(Relaxed) {
-                break;
+            if let Some(request) = decide()? {
+                expired = self.tidy(request.full == Some(true), stop)?;
             }
-            // History goes for the quota's sake only if repacking has not made the room.
-            let eviction = self.locked(|engine| {
-                let before = engine.timeline.state.points.len();
-                let frees_space = engine.apply_quota()?;
-                count_expired(engine, before);
-                frees_space.then(|| Sweep::begin(engine, Thoroughness::Exact)).transpose()
-            })?;
-            eviction.map_or(Ok(()), |sweep| self.sweep(sweep))?;
-            self.locked(|engine| engine.note_maintenance(is_full))?;
             break;
         }
+        if stop.load(Relaxed) && !self.closing.load(Relaxed) {
+            return Err(Code::Cancelled.error("The call was cancelled."));
+        }
         Ok(Maintained { bytes_before, bytes_after: disk::tree_bytes(&self.layout.dir), expired })
+    }
+
+    /// Needs the maintenance lock. Returns how many checkpoints have expired.
+    fn tidy(self: &Arc<Self>, is_full: bool, stop: &AtomicBool) -> Result<u64> {
+        disk::remove(&self.layout.temporary_repack())?;
+        let mut expired = 0;
+        let mut count_expired = |engine: &Engine, before: usize| {
+            expired += before.saturating_sub(engine.timeline.state.points.len()) as u64;
+        };
+        let sweep = self.locked(|engine| {
+            let before = engine.timeline.state.points.len();
+            engine.expire()?;
+            count_expired(engine, before);
+            Sweep::begin(engine, if is_full { Thoroughness::Full } else { Thoroughness::Usual })
+        })?;
+        self.sweep(sweep, stop)?;
+        if stop.load(Relaxed) {
+            return Ok(expired);
+        }
+        // History goes for the quota's sake only if repacking has not made the room.
+        let eviction = self.locked(|engine| {
+            let before = engine.timeline.state.points.len();
+            let frees_space = engine.apply_quota()?;
+            count_expired(engine, before);
+            frees_space.then(|| Sweep::begin(engine, Thoroughness::Exact)).transpose()
+        })?;
+        eviction.map_or(Ok(()), |sweep| self.sweep(sweep, stop))?;
+        self.locked(|engine| engine.note_maintenance(is_full))?;
+        Ok(expired)
     }
 
     /// Every lookup tries every pack, and only versions within one pack can be deltas. So small packs are merged
@@ -301,7 +348,7 @@ impl Workspace {
             let _ = self.in_background(move |workspace| {
                 if let Ok(Some(_lock)) = Lock::attempt(&workspace.layout.maintenance_lock()) {
                     let sweep = workspace.locked(|engine| Sweep::begin(engine, Thoroughness::RollUp));
-                    let _ = sweep.and_then(|sweep| workspace.sweep(sweep));
+                    let _ = sweep.and_then(|sweep| workspace.sweep(sweep, &workspace.closing));
                 }
                 let engine = &mut *workspace.engine.lock();
                 if !engine.store.objects.holds_all(&small) {

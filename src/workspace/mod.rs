@@ -2,6 +2,7 @@
 //! `Engine` is only ever handed out with the store's lock held and the store freshly read.
 
 mod checkpoints;
+mod choices;
 mod git_moves;
 mod maintenance;
 mod paths;
@@ -12,6 +13,7 @@ mod restores;
 mod search;
 mod snapshots;
 mod status;
+mod stored_settings;
 mod tickets;
 mod turns;
 
@@ -25,11 +27,11 @@ use parking_lot::Mutex;
 use paths::Root;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-use crate::api::Location;
+use crate::api::{Location, StoreSettings};
 use crate::error::{Code, Doing, Error, Result};
 use crate::os::{self, Volume};
 use crate::path::RelPath;
-use crate::progress::Progress;
+use crate::progress::{Cancellation, Progress};
 use crate::scan::Scanner;
 use crate::settings::Settings;
 use crate::store::{Layout, Oid, Store};
@@ -45,6 +47,8 @@ pub struct Workspace {
     layout: Layout,
     pool: ThreadPool,
     closing: AtomicBool,
+    /// What stops each maintenance that is under way.
+    maintaining: Mutex<Vec<Cancellation>>,
     background: Mutex<Vec<JoinHandle<()>>>,
 }
 
@@ -54,6 +58,7 @@ pub struct Engine {
     /// The store and DSH's home, where they are inside the workspace.
     reserved: Vec<RelPath>,
     settings: Settings,
+    writing: Option<stored_settings::Writing>,
     progress: Arc<Progress>,
     store: Store,
     timeline: Timeline,
@@ -91,9 +96,13 @@ impl Workspace {
         let Some(on_disk) = on_disk.filter(|folder| folder.is_dir()) else {
             return Err(Code::BadRequest.error(format!("root {:?} is not a folder.", location.root)));
         };
-        let mut reserved = Vec::new();
-        let never = location.never.iter().flatten().map(|path| paths::resolve("never", path));
-        for path in never.chain([Ok(data_dir)]).collect::<Result<Vec<PathBuf>>>()? {
+        let (mut reserved, mut never) = (Vec::new(), location.never.unwrap_or_default());
+        let settings = match location.store_settings {
+            Some(StoreSettings::Read) => stored_settings::read(&layout, &mut never, settings)?,
+            _ => settings,
+        };
+        let resolved = never.iter().map(|path| paths::resolve("never", path));
+        for path in resolved.chain([Ok(data_dir)]).collect::<Result<Vec<PathBuf>>>()? {
             reserved.extend(root.reserve(&path)?);
         }
         let volume = os::volume(on_disk).doing("read", on_disk)?;
@@ -111,14 +120,16 @@ impl Workspace {
             in_use: HashSet::new(),
             roll_up_at: maintenance::ROLL_UP_AT,
             consistent: false,
+            writing: (location.store_settings == Some(StoreSettings::Write))
+                .then_some(stored_settings::Writing { never, is_done: false }),
             root,
             volume,
             reserved,
             settings,
             progress,
         };
-        let (closing, background) = Default::default();
-        Ok(Arc::new(Self { engine: Mutex::new(engine), layout, pool, closing, background }))
+        let (closing, maintaining, background) = Default::default();
+        Ok(Arc::new(Self { engine: Mutex::new(engine), layout, pool, closing, maintaining, background }))
     }
 
     /// Runs one operation. It waits for other threads and processes to finish theirs.
@@ -152,6 +163,7 @@ impl Workspace {
     pub fn configure(&self, settings: Settings) {
         let mut engine = self.engine.lock();
         (engine.settings, engine.problem) = (settings, None);
+        engine.writing.iter_mut().for_each(|writing| writing.is_done = false);
     }
 
     pub fn release_memory(&self) {
@@ -174,6 +186,7 @@ impl Workspace {
     /// Stops maintenance and saves the stat cache. Threads, watches and locks end with the last `Arc`.
     pub fn close(self: Arc<Self>) {
         self.closing.store(true, Relaxed);
+        self.maintaining.lock().iter().for_each(|stop| stop.store(true, Relaxed));
         while let Some(thread) = { self.background.lock().pop() } {
             // A panic there has been reported to its caller, or had none.
             let _ = thread.join();
@@ -206,6 +219,8 @@ impl Engine {
         self.timeline.refresh()?;
         // Reading must work while the store is unwritable. A snapshot insists on this.
         let _ = self.settle_owed();
+        // They are tried again at each operation.
+        let _ = self.write_settings();
         Ok(())
     }
 }

@@ -113,6 +113,7 @@ impl Engine {
             plan,
             undid,
             makes_root: self.scanner.is_deleted,
+            kept: None,
         });
         Ok(Preview { token, files, warnings })
     }

@@ -34,6 +34,12 @@ impl Engine {
         }
     }
 
+    pub(super) fn require_recovered(&self) -> Result<()> {
+        let message =
+            "An earlier restore was interrupted, and files may be half restored. Run recover first.";
+        if self.is_interrupted()? { Err(Code::RecoveryNeeded.error(message)) } else { Ok(()) }
+    }
+
     fn with_restorer<T>(&self, work: impl FnOnce(&Restorer) -> Result<T>) -> Result<T> {
         let root = Dir::open(&self.root.path).doing("open the workspace", &self.root.path)?;
         work(&Restorer {
@@ -47,11 +53,7 @@ impl Engine {
     pub fn restore(&mut self, request: RestoreRequest, guard: Guard) -> Result<Restored> {
         self.require_alone(&guard)?;
         let RestoreRequest { token, record } = request;
-        if self.is_interrupted()? {
-            let message =
-                "An earlier restore was interrupted, and files may be half restored. Run recover first.";
-            return Err(Code::RecoveryNeeded.error(message));
-        }
+        self.require_recovered()?;
         self.ticket(&token, record.as_ref().map(|record| &record.session))?.plan.refuse_conflicts()?;
         let ticket = self.tickets.remove(&token).expect("it was there a line ago");
         let (edits, moves) = (&ticket.plan.edits, &ticket.plan.moves);
@@ -71,6 +73,7 @@ impl Engine {
             written: files(|edit| is_file(edit.after)),
             deleted: files(|edit| is_file(edit.before) && !is_file(edit.after)),
             checkpoint: None,
+            outcome: None,
         };
         // An id that goes to a caller of the engine stays. On a timeline, its checkpoint keeps it.
         let pinned = record.is_none();
@@ -101,6 +104,7 @@ impl Engine {
             [self.register(journal.before, pinned)?, self.register(journal.after, pinned)?].concat();
         self.timeline.append(records)?;
 
+        let hold = record.as_ref().and_then(|record| Some((record.session.clone(), record.hold.clone()?)));
         let checkpoint = record.map(|record| self.restore_checkpoint(record, &journal, &ticket));
         restored.after = journal.after.to_string();
         restored.checkpoint = checkpoint.as_ref().map(|checkpoint| checkpoint.id.clone());
@@ -113,6 +117,9 @@ impl Engine {
             );
             records.extend([checkpoint.into(), Record::Change { checkpoint: id, change }]);
         }
+        records.extend(
+            hold.and_then(|(session, hold)| self.new_hold(session, hold, restored.checkpoint.as_ref())),
+        );
         let done = journal
             .write(&self.store.layout)
             .and_then(|()| self.with_restorer(|restorer| restorer.apply(&journal, &checked, moves)));

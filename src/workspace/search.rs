@@ -5,8 +5,19 @@ use crate::api::{self, TimelineRequest};
 use crate::error::Result;
 use crate::path;
 use crate::plan::History;
+use crate::timeline::record::Checkpoint;
 use crate::timeline::summary::Summary;
 use crate::timeline::{Point, Query};
+
+fn has_values(checkpoint: &Checkpoint, wanted: &TimelineRequest) -> bool {
+    let mut fields = wanted.data.iter().filter_map(|data| data.as_object()).flatten();
+    let data = checkpoint.details.data.as_ref();
+    wanted.id.as_ref().is_none_or(|id| *id == checkpoint.id)
+        && wanted.kind.is_none_or(|kind| kind == checkpoint.kind)
+        && wanted.turn.is_none_or(|turn| Some(turn) == checkpoint.details.turn)
+        && wanted.since_seq.is_none_or(|seq| seq <= checkpoint.seq)
+        && fields.all(|(name, value)| data.and_then(|data| data.get(name)) == Some(value))
+}
 
 impl Engine {
     pub fn timeline(&mut self, request: TimelineRequest) -> Result<api::Timeline> {
@@ -17,6 +28,7 @@ impl Engine {
             Some(session) => state.of_session(session).collect(),
             None => state.points.values().collect(),
         };
+        points.retain(|point| has_values(&point.checkpoint, &request));
         let locate = |text: &str| self.root.relative(text).ok().map(|path| path::to_text(&path));
         let root = self.root.path.to_string_lossy();
         if let Some(query) = request.query.and_then(|typed| Query::new(&typed, &root, locate)) {

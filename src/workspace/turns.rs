@@ -193,15 +193,19 @@ impl Engine {
         Ok(points.into_iter().filter_map(turn).collect())
     }
 
+    pub(super) fn sessions_elsewhere(&mut self) -> Result<Vec<String>> {
+        let sessions: BTreeSet<String> = self.activity()?.into_iter().map(|turn| turn.session).collect();
+        Ok(sessions.into_iter().collect())
+    }
+
     /// Under the same lock as the writing that follows, so that no turn can begin in between.
     pub(super) fn require_alone(&mut self, guard: &Guard) -> Result<()> {
-        let turns = if guard.alone == Some(true) { self.activity()? } else { Vec::new() };
-        let sessions: BTreeSet<String> = turns.into_iter().map(|turn| turn.session).collect();
+        let sessions = if guard.alone == Some(true) { self.sessions_elsewhere()? } else { Vec::new() };
         let message = "An agent in another process is at work in this folder. Nothing was changed.";
         if sessions.is_empty() {
             Ok(())
         } else {
-            Err(Error { sessions: sessions.into_iter().collect(), ..Code::SessionRunning.error(message) })
+            Err(Error { sessions: sessions.into(), ..Code::SessionRunning.error(message) })
         }
     }
 

@@ -1,0 +1,178 @@
+//! The calls of an open workspace. Each is declared once, here: that makes its method, which `engine/index.mjs`
+//! finds by itself, and its line of `Calls` in `engine/types.d.ts`.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
+use napi::Env;
+use napi::bindgen_prelude::Object;
+use napi_derive::napi;
+
+use super::queue::Answer::Now;
+use super::queue::{Queue, answer, later, respond};
+use super::request::Request;
+use crate::api::sessions::{CheckpointPreview, Recall, SessionChoices};
+use crate::api::*;
+use crate::progress::{CALLER, Cancellation, Progress};
+use crate::workspace::Workspace;
+
+#[napi]
+pub struct Canceller(Cancellation);
+
+#[napi]
+impl Canceller {
+    #[napi(constructor, catch_unwind)]
+    pub fn unused() -> Self {
+        Self(Cancellation::default())
+    }
+
+    /// Stops the call that was given this at its next safe point, if it has one left.
+    #[napi(catch_unwind)]
+    pub fn cancel(&self) {
+        self.0.store(true, Relaxed);
+    }
+}
+
+#[napi]
+pub struct Channel {
+    pub(super) queue: Queue,
+    pub(super) progress: Arc<Progress>,
+}
+
+#[napi]
+impl Channel {
+    /// The thread ends after `close`, or when this object is collected.
+    #[napi(constructor, catch_unwind)]
+    pub fn start() -> napi::Result<Self> {
+        Ok(Self { queue: Queue::start()?, progress: Arc::default() })
+    }
+
+    #[napi(catch_unwind)]
+    pub fn configure<'env>(&self, env: &'env Env, json: String) -> napi::Result<Object<'env>> {
+        self.queue.push(env, None, |slot, reply| {
+            respond(slot, Request::new(json), reply, |workspace, request| {
+                request.settings().map(|settings| workspace.configure(settings)).map(Now)
+            })
+        })
+    }
+
+    /// The JSON of a `ProgressReport`, if a long operation is under way.
+    #[napi(catch_unwind)]
+    pub fn progress(&self) -> Option<String> {
+        self.progress.report().and_then(|report| serde_json::to_string(&report).ok())
+    }
+
+    #[napi(catch_unwind)]
+    pub fn close<'env>(&mut self, env: &'env Env) -> napi::Result<Object<'env>> {
+        let closed = self.queue.push(env, None, |slot, reply| {
+            reply(answer(|| {
+                slot.take().into_iter().for_each(Workspace::close);
+                Ok("null".into())
+            }))
+        });
+        self.queue.stop();
+        closed
+    }
+}
+
+/// A call's one JSON object is read into each of its shapes before the lock is taken, so that a bad request touches
+/// nothing. `locked` is that method of the engine, under the store's lock.
+macro_rules! calls {
+    (@run $workspace:ident, $name:ident($($argument:ident),*), locked) => {
+        calls!(@run $workspace, $name($($argument),*), (locked $name))
+    };
+    (@run $workspace:ident, $name:ident($($argument:ident),*), (locked $method:ident)) => {
+        $workspace.locked(|engine| engine.$method($($argument),*)).map(Now)
+    };
+    (@run $workspace:ident, $name:ident($($argument:ident),*), { |$own:ident| $body:expr }) => {{
+        let $own = $workspace;
+        $body
+    }};
+    ($($(#[doc = $doc:literal])* fn $name:ident($($argument:ident: $shape:ty),*) -> $reply:ty = $how:tt;)*) => {
+        #[napi]
+        impl Channel {$(
+            #[napi(catch_unwind)]
+            pub fn $name<'env>(
+                &self,
+                env: &'env Env,
+                json: String,
+                canceller: Option<&Canceller>,
+            ) -> napi::Result<Object<'env>> {
+                self.queue.push(env, canceller.map(|canceller| canceller.0.clone()), |slot, reply| {
+                    respond::<$reply>(slot, Request::new(json), reply, |workspace, _request| {
+                        $(let $argument: $shape = _request.read()?;)*
+                        calls!(@run workspace, $name($($argument),*), $how)
+                    })
+                })
+            }
+        )*}
+
+        #[cfg(test)]
+        pub fn signatures() -> Vec<crate::tests::types::Signature> {
+            use ts_rs::TS;
+            vec![$(crate::tests::types::Signature {
+                name: stringify!($name),
+                docs: &[$($doc),*],
+                shapes: vec![$((<$shape>::name(), serde_json::from_str::<$shape>("{}").is_ok())),*],
+                reply: <$reply>::name(),
+            }),*]
+        }
+    };
+}
+
+calls! {
+    /// An unchanged workspace gives the same id, and writes nothing.
+    fn snapshot(request: SnapshotRequest) -> Snapshot = locked;
+    /// Takes a snapshot that nothing keeps, so that the next one is quick.
+    fn warm_up() -> () = locked;
+    fn diff(request: DiffRequest) -> Diff = locked;
+    /// Plans an undo on top of the disk as it is now. Its token works once, for `previewTtlMs`.
+    fn preview(request: PreviewRequest, choices: Choices) -> Preview = locked;
+    /// Patches from the disk now to what a preview's restore would write.
+    fn preview_diff(request: PreviewDiffRequest) -> Diff = locked;
+    fn restore(request: RestoreRequest, guard: Guard) -> Restored = (locked redeem);
+    /// Rolls back an interrupted restore.
+    fn recover(guard: Guard) -> Recovered = locked;
+    fn status() -> Status = locked;
+    /// Expires, sweeps and repacks. Other calls go on meanwhile, and `close` stops it.
+    fn maintain(request: MaintainRequest) -> Maintained = {
+        |_workspace| {
+            let stop = CALLER.with_borrow(Arc::clone);
+            Ok(later(move |workspace| workspace.maintain(request, &stop)))
+        }
+    };
+    /// Likewise, if `autoMaintenance` says that it is time. The store counts the turns of all processes.
+    fn maintain_if_due() -> Option<Maintained> = {
+        |workspace| {
+            let stop = CALLER.with_borrow(Arc::clone);
+            let due = workspace.locked(|engine| Ok(engine.maintenance_due()))?;
+            Ok(due.map_or(Now(None), |_| later(move |workspace| workspace.maintain_if_due(&stop))))
+        }
+    };
+
+    /// If this or one of the next three rejects, the turn is marked as unprotected.
+    fn begin_turn(request: BeginTurn) -> Checkpoint = { |workspace| workspace.begin_turn(request).map(Now) };
+    /// Later calls do not wait while its lines are counted. It also applies `keepTurns` and `maxRecords`.
+    fn end_turn(request: EndTurn) -> Checkpoint = {
+        |workspace| workspace.close_turn(request).map(|id| later(move |workspace| workspace.summarize(&id)))
+    };
+    /// The turn may have ended: subagents and jobs outlive theirs.
+    fn begin_call(request: BeginCall) -> () = { |workspace| workspace.begin_call(request).map(Now) };
+    fn end_call(request: EndCall) -> () = { |workspace| workspace.end_call(request).map(Now) };
+    fn annotate(request: Annotation) -> Checkpoint = locked;
+    /// A checkpoint of now, to restore exactly.
+    fn save(request: Save) -> Checkpoint = locked;
+    /// Lists or searches. Turns that a dead process left open are closed as `interrupted` first.
+    fn timeline(request: TimelineRequest) -> Timeline = locked;
+    fn checkpoint_diff(request: CheckpointDiffRequest) -> Diff = locked;
+    /// Its token needs `restore`'s `record` to have the same `session` and `purpose`.
+    fn preview_checkpoints(request: CheckpointPreviewRequest, choices: Choices, more: SessionChoices)
+        -> CheckpointPreview = (locked preview_in_session);
+    /// The reply that came with a token, with what stands in its way now.
+    fn recall(request: Recall) -> CheckpointPreview = locked;
+    /// The turns that other processes have under way in this folder.
+    fn activity() -> Vec<Turn> = locked;
+    /// Shares a session's checkpoints with its fork.
+    fn inherit(request: Inherit) -> () = locked;
+    fn hold(request: Hold) -> () = locked;
+}
