@@ -1,7 +1,7 @@
 import { Button } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useCallback } from 'react'
 import type { Card, Checkpoint } from '../../host/wire.js'
-import { ChangeSummary } from '../parts/controls.tsx'
+import { ChangeSummary, hasChanges } from '../parts/ChangeSummary.tsx'
 import { HistoryIcon } from '../parts/icons.tsx'
 import { Shortfalls } from '../parts/Shortfalls.tsx'
 import { call } from '../state/api.ts'
@@ -27,10 +27,12 @@ interface RowProps {
 function RowButton({ sessionId, card, checkpoint }: RowProps) {
   const app = useApp()
   const t = useText()
-  const { verb, checkpoints, ...choices } = card
+  const { verb, checkpoints, scopes = [], ...choices } = card
+  // A restore is always taken back whole.
+  const ticked = checkpoint.kind === 'restore' ? undefined : scopes
   const offer =
     verb === 'preview'
-      ? ({ label: 'card.review', intent: { kind: 'undo', checkpoint, ...choices } } as const)
+      ? ({ label: 'card.review', intent: { kind: 'undo', checkpoint, scopes: ticked, ...choices } } as const)
       : undoOffer(checkpoint)
   if (!offer) return null
   return (
@@ -48,7 +50,8 @@ function Row({ checkpoint: named, ...props }: RowProps) {
   const t = useText()
   const timeline = useStore(useApp().session(props.sessionId).timeline).value
   const checkpoint = timeline?.checkpoints.find(({ id }) => id === named.id) ?? named
-  const { id, kind, label, time, protection, unprotected, fileCount } = checkpoint
+  const { id, kind, label, time, protection, unprotected } = checkpoint
+  const changed = hasChanges(checkpoint)
   const summary = [label, summaryOf(t, checkpoint)].filter(Boolean).join(' · ')
   return (
     <li className={css.point}>
@@ -63,8 +66,8 @@ function Row({ checkpoint: named, ...props }: RowProps) {
         <div className={`${css.pointLine} ${css.pointFacts}`}>
           <code>{id}</code>
           <time>{t.time(time)}</time>
-          {fileCount > 0 && <ChangeSummary {...checkpoint} />}
-          {fileCount === 0 && kind !== 'save' && protection === 'protected' && t('point.noChanges')}
+          {changed && <ChangeSummary checkpoint={checkpoint} />}
+          {!changed && kind !== 'save' && protection === 'protected' && t('point.noChanges')}
         </div>
       </div>
       <RowButton {...props} checkpoint={checkpoint} />

@@ -2,7 +2,8 @@ import { IconWarningOutlineRegular } from '@deepseek-ai/dsh-client-ui-primitives
 import { useRef } from 'react'
 import type { Checkpoint, Failure } from '../../host/wire.js'
 import type { ChatTurn, SessionProps } from '../dsh/types.ts'
-import { ChangeSummary, TextButton } from '../parts/controls.tsx'
+import { ChangeSummary, hasChanges } from '../parts/ChangeSummary.tsx'
+import { TextButton } from '../parts/controls.tsx'
 import { detailText, whatHappened, whatToDo } from '../parts/Note.tsx'
 import { Shortfalls } from '../parts/Shortfalls.tsx'
 import { useApp, useText } from '../state/app.ts'
@@ -70,7 +71,7 @@ function ChangeLine({
     <div data-turnback="changes">
       {offer && (
         <div>
-          <ChangeSummary {...checkpoint} />
+          <ChangeSummary checkpoint={checkpoint} />
           {undone ? ` · ${t(`undone.${undone}`)} · ` : ' · '}
           <TextButton
             aria-label={undone ? undefined : t('turn.undoLabel', { turn })}
@@ -91,7 +92,7 @@ export function TurnTail({ turn: chatTurn, ...session }: SessionProps & { turn: 
   const { turn } = chatTurn
   const timeline = useStore(useApp().session(sessionId).timeline).value
   const checkpoint = checkpointOfTurn(timeline, turn)
-  const hasLine = checkpoint && (checkpoint.protection !== 'protected' || checkpoint.fileCount > 0)
+  const hasLine = checkpoint && (checkpoint.protection !== 'protected' || hasChanges(checkpoint))
   const hasStrip = replyIdOf(chatTurn) !== undefined
   if (!hasLine && hasStrip) return null
   return (

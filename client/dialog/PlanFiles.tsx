@@ -9,14 +9,17 @@ import {
 import type { Resolution } from '../../host/wire.js'
 import { Lines, TextButton } from '../parts/controls.tsx'
 import { Diff } from '../parts/Diff.tsx'
-import { FileList, type FileRow } from '../parts/FileList.tsx'
+import { FileList, type FileRow, hasLines } from '../parts/FileList.tsx'
+import { gitName } from '../parts/GitWords.tsx'
+import { reasonText } from '../parts/Shortfalls.tsx'
 import { useText } from '../state/app.ts'
-import { canOverwrite, withResolution, withTicks, withUncertain } from '../state/choices.ts'
+import { canOverwrite, isOptIn, withResolution, withTicks, withUncertain } from '../state/choices.ts'
+import { isGit, withItsGroup } from '../state/scopes.ts'
 import type { PlainKey, Translate } from '../text/index.ts'
 import css from './dialog.module.css'
 import { goesBack, type Preview, type ShownFile } from './usePreview.ts'
 
-const isToDecide = (file: ShownFile) => file.state === 'conflict' && !file.skipped
+const isToDecide = (file: ShownFile) => file.state === 'conflict' && !file.skipped && file.ticked !== false
 
 /** Says what the restore does to the file, which is the reverse of what the change did. */
 function tagOf(file: ShownFile): [PlainKey, Tone] {
@@ -33,13 +36,16 @@ function tagOf(file: ShownFile): [PlainKey, Tone] {
 
 function explanationOf(t: Translate, file: ShownFile): string | undefined {
   if (file.state === 'uncovered') {
-    const reason = t.optional(`uncovered.${file.reason}`) ?? t('uncovered.other')
+    const reason = reasonText(t, file.reason)
     return t(file.lost ? 'why.lost' : 'why.uncovered', { reason })
   }
+  const topic = isGit(file) ? 'git.' : ''
+  if (file.advised === false && !isToDecide(file))
+    return t.optional(`${topic}unadvised.${file.reason}`) ?? t('unadvised.other')
   if (file.state === 'conflict') {
     if (file.refused && canOverwrite(file)) return t('conflict.refused')
     if (file.holder) return t('conflict.heldBy', { holder: file.holder })
-    return t.optional(`conflict.${file.reason}`) ?? t('conflict.edited')
+    return t.optional(`${topic}conflict.${file.reason}`) ?? t(`${topic}conflict.edited`)
   }
   if (file.partlyUncertain) return t(file.also ? 'why.takesUncertain' : 'why.keepsUncertain')
   if (file.state === 'merged') return t('why.merged')
@@ -49,13 +55,11 @@ function explanationOf(t: Translate, file: ShownFile): string | undefined {
 
 export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: boolean }) {
   const t = useText()
-  const { files, setChoices, loadDiff } = preview
+  const { files, urgent, setChoices, loadDiff } = preview
   const conflicts = files.filter(isToDecide)
   const tickable = files.filter((file) => file.ticked !== undefined)
-  // Uncertain files are ticked one by one, never by the box above them.
-  const certain = tickable.filter(
-    (file) => file.partlyUncertain || (file.state !== 'uncertain' && !file.uncertain),
-  )
+  // Rows that are uncertain or not advised are ticked one by one, never by the box above them.
+  const certain = tickable.filter((file) => file.partlyUncertain || (!isOptIn(file) && !file.uncertain))
   const written = files.filter(goesBack)
   const sum = (count: 'additions' | 'deletions') =>
     written.reduce((total, file) => total + (file[count] ?? 0), 0)
@@ -72,7 +76,7 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
         variant={chosen ? 'primary' : 'outline'}
         size="sm"
         aria-pressed={chosen}
-        onClick={() => resolve([file], resolution)}
+        onClick={() => resolve(withItsGroup(file, conflicts), resolution)}
       >
         {t(`conflict.${resolution}`)}
       </Button>
@@ -81,12 +85,12 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
 
   function leadOf(file: ShownFile) {
     if (file.ticked !== undefined) {
-      const label = t('files.tick', { path: file.path })
+      const label = t('files.tick', { path: file.git ? gitName(t, file.git) : file.path })
       return (
         <Checkbox
           className={css.tick}
           checked={file.ticked}
-          onChange={(on) => tick([file], on)}
+          onChange={(on) => tick(withItsGroup(file, files), on)}
           label={label}
         />
       )
@@ -102,7 +106,12 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
   function describe(file: ShownFile): FileRow {
     const [tag, tone] = tagOf(file)
     const partlyLost = file.lost && file.state !== 'uncovered'
-    const explanation = t.sentences([explanationOf(t, file), partlyLost && t('why.partlyLost')])
+    const reason = explanationOf(t, file)
+    // A group gives its reason once.
+    const repeats =
+      !isToDecide(file) &&
+      withItsGroup(file, files).find((other) => explanationOf(t, other) === reason) !== file
+    const explanation = t.sentences([!repeats && reason, partlyLost && t('why.partlyLost')])
     const conflict = isToDecide(file)
     const caption = conflict ? t('diff.ifOverwritten') : undefined
     return {
@@ -134,7 +143,7 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
           )}
         </>
       ),
-      diff: file.state !== 'uncovered' && !file.carried && canOverwrite(file) && (
+      diff: file.state !== 'uncovered' && !file.carried && hasLines(file) && canOverwrite(file) && (
         <Diff path={file.path} caption={caption} load={loadDiff} />
       ),
     }
@@ -150,7 +159,10 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
             checked={allTicked}
             disabled={certain.length === 0}
             onChange={(on) => tick(on ? certain : tickable, on)}
-            label={t('files.selected', { chosen: t.number(written.length), n: files.length })}
+            label={t(files.some(isGit) ? 'changes.selected' : 'files.selected', {
+              chosen: t.number(written.length),
+              n: files.length,
+            })}
           />
           {conflicts.length > 1 && (
             <>
@@ -162,7 +174,7 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
           )}
           <Lines additions={sum('deletions')} deletions={sum('additions')} />
         </div>
-        <FileList files={files} describe={describe} />
+        <FileList files={files} describe={describe} urgent={urgent} undo />
       </div>
     </fieldset>
   )

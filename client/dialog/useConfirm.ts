@@ -11,7 +11,10 @@ import { usePreview } from './usePreview.ts'
 function isPlain(intent: Intent, plan: Plan): boolean {
   const { files, warnings, stops } = plan
   const destroys = files.some((file) => file.lost || file.resolution === 'overwrite')
-  return asksNothing(plan) && !isExact(intent) && !stops && !destroys && warnings.length === 0
+  const reachesFar = files.some(
+    ({ scope, advised }) => scope === 'repository' || scope === 'outside' || advised === false,
+  )
+  return asksNothing(plan) && !isExact(intent) && !stops && !destroys && !reachesFar && warnings.length === 0
 }
 
 /** The rows that a plan writes, and the work that it stops. */

@@ -11,12 +11,13 @@ import {
   withTicks,
 } from '../state/choices.ts'
 import { type Intent, isOpenConflict, isWritten, plan } from '../state/intent.ts'
+import { sectionOf } from '../state/scopes.ts'
 import { settle, useLoaded } from '../state/store.ts'
 
 export interface ShownFile extends PreviewFile {
   /** Absent in a row that has no tick. */
   ticked?: boolean
-  /** Its uncertain changes go back too. */
+  /** It goes back although it is uncertain or not advised. */
   also: boolean
   /** Some of its changes are the agent's for certain, and the user may add the others. */
   partlyUncertain: boolean
@@ -29,14 +30,20 @@ export const goesBack = (file: PreviewFile) =>
   !file.leftAlone && (file.state !== 'conflict' || canOverwrite(file))
 
 const ATTENTION: PreviewFile['state'][] = ['conflict', 'uncertain', 'merged', 'clean', 'uncovered']
-const rank = (file: PreviewFile) => (file.lost || file.keepsUncertain ? 1 : ATTENTION.indexOf(file.state))
+function rank({ lost, keepsUncertain, advised, state }: PreviewFile): number {
+  if (lost || keepsUncertain) return 1
+  return ATTENTION.indexOf(advised === false ? 'uncovered' : state)
+}
 
 /** A conflict is decided with its buttons. It has a tick only if a tick is what left it out or brought it in. */
 function tickOf(file: PreviewFile, { ticks }: Choices): boolean | undefined {
   if (file.state === 'uncovered') return undefined
   const chosen = ticks.get(file.path)
   if (file.state !== 'conflict') return chosen ?? !file.leftAlone
-  return chosen ?? (file.skipped || file.uncertain ? !file.skipped : undefined)
+  return (
+    chosen ??
+    (file.advised === false ? !file.leftAlone : file.skipped || file.uncertain ? !file.skipped : undefined)
+  )
 }
 
 /** `first`: the row as it was first listed. `answered`: the plan was made with these choices. Until then a row shows what was clicked. */
@@ -51,6 +58,8 @@ function rowOf(file: PreviewFile, first: PreviewFile, choices: Choices, answered
   }
   const resolution = choices.resolutions.get(file.path)
   if (file.state === 'uncovered') return row
+  // What was said of another row of its group holds for this one.
+  if (answered && file.git && file.state !== 'conflict') return { ...row, ticked: !file.leftAlone }
   if (answered) return { ...row, refused: resolution === 'overwrite' && isOpenConflict(file) }
   const skipped = ticked === false
   return { ...row, resolution, skipped, leftAlone: skipped || resolution === 'keep' }
@@ -90,6 +99,10 @@ export function usePreview(sessionId: string, intent: Intent, earlier?: Choices)
       .toSorted((left, right) => rank(first(left)) - rank(first(right)))
       .map((file) => rowOf(file, first(file), choices, value?.choices === choices))
   }, [value, choices, firstListed])
+  const urgent = useMemo(
+    () => [...firstListed.values()].filter(isOpenConflict).map(sectionOf),
+    [firstListed, firstListed.size],
+  )
 
   const loadDiff = useCallback(
     async (path: string) => {
@@ -125,6 +138,8 @@ export function usePreview(sessionId: string, intent: Intent, earlier?: Choices)
     ready: current && !better ? value?.plan : undefined,
     failure: current ? failure : undefined,
     files,
+    /** The sections that have had a conflict. */
+    urgent,
     choices,
     setChoices,
     loadDiff,

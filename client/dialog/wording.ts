@@ -1,4 +1,5 @@
 import { type Intent, isExact, type Plan } from '../state/intent.ts'
+import { isGit } from '../state/scopes.ts'
 import type { Translate } from '../text/index.ts'
 import { goesBack, type ShownFile } from './usePreview.ts'
 
@@ -39,24 +40,34 @@ function chatSentence(t: Translate, intent: Intent, plan: Plan): string {
   return plan.prompts ? t('will.cut', { n: plan.prompts }) : t('will.cutRest')
 }
 
-function filesSentence(t: Translate, intent: Intent, plan: Plan, files: ShownFile[]): string {
-  const written = files.filter(goesBack)
+function filesSentence(t: Translate, intent: Intent, plan: Plan, written: ShownFile[]): string {
   const n = written.length
   if (n === 0) return t('will.keepFiles')
   if (isExact(intent)) return t('will.restoreExactly', { n })
   if (plan.onSend) return t('will.restoreOnSend', { n })
   if (written.some((file) => file.resolution === 'overwrite')) return t('will.overwrite', { n })
-  return t(written.some((file) => file.also) ? 'will.restoreUncertain' : 'will.restore', { n })
+  return t(
+    written.some((file) => file.also && (file.uncertain || file.advised !== false))
+      ? 'will.restoreUncertain'
+      : 'will.restore',
+    { n },
+  )
 }
 
 /** What the main button will do to the chat and to the files. */
 export function outcomeOf(t: Translate, intent: Intent, plan: Plan, files: ShownFile[]): string {
   if (intent.kind === 'rewind' && intent.latest) return t('will.latest')
   const toChat = chatSentence(t, intent, plan)
-  const lost = files.filter((file) => file.lost).length
+  const [git, others] = [files.filter(isGit), files.filter((file) => !isGit(file))]
+  const written = others.filter(goesBack)
+  const gitAlone = plan.onSend ? 'will.gitOnSend' : 'will.git'
+  const lost = others.filter((file) => file.lost).length
   const toFiles = t.sentences([
-    filesSentence(t, intent, plan, files),
+    git.some(goesBack) && written.length === 0 && t(gitAlone),
+    filesSentence(t, intent, plan, written),
+    git.some(goesBack) && written.length > 0 && t('will.gitToo'),
     lost > 0 && t('outcome.lost', { n: lost }),
+    git.some((file) => file.lost) && t('outcome.gitLost'),
   ])
   const filesLead = intent.kind === 'undo' || plan.conversation === 'untouched'
   return t.sentences(filesLead ? [toFiles, toChat] : [toChat, toFiles])

@@ -14,6 +14,7 @@ import css from './dock.module.css'
 import { KeptDrafts } from './KeptDrafts.tsx'
 import { listPaths, Rewound } from './Rewound.tsx'
 import { Unsent } from './Unsent.tsx'
+import { isUpgradeNotice, UpgradeNotice } from './UpgradeNotice.tsx'
 
 /** Keeps the composer and the session on screen in step with rewinds that a command or another tab made. */
 function useFollowRewinds({ sessionId, useInput }: SessionProps, view: ConversationView | undefined) {
@@ -72,7 +73,8 @@ function Panels(props: SessionProps) {
   const t = useText()
   const session = app.session(sessionId)
   const view = useStore(session.view).value
-  const interrupted = useStore(session.timeline).value?.interrupted
+  const { interrupted, warnings } = useStore(session.timeline).value ?? {}
+  const upgraded = warnings?.some(isUpgradeNotice)
   const progress = useStore(session.progress)
   const drafts = useStore(session.composer.kept)
   const busy = useStore(session.busy)
@@ -81,6 +83,7 @@ function Panels(props: SessionProps) {
   const { pending, alert, working, rewoundIn, branchFiles, unsent } = view ?? {}
   const parts = [
     interrupted,
+    upgraded,
     alert,
     progress,
     pending,
@@ -93,6 +96,7 @@ function Panels(props: SessionProps) {
   if (!parts.some(Boolean)) return null
   return (
     <div className={css.dock}>
+      {upgraded && <UpgradeNotice sessionId={sessionId} />}
       {interrupted ? (
         <RecoveryNote sessionId={sessionId} />
       ) : (

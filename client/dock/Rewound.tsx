@@ -33,7 +33,7 @@ function Mismatch({ sessionId, pending: { turn, files, left }, working }: Rewoun
   const t = useText()
   if (files === 'restored' || files === 'untouched' || files === 'on-send') return null
   const leftAlone = left && t('dock.left', { paths: listPaths(left.paths) })
-  const text = [files !== 'partly' && t('dock.mismatch'), leftAlone].filter(Boolean).join(' ')
+  const text = t.sentences([files !== 'partly' && t('dock.mismatch'), leftAlone])
   return (
     <div className={css.turn} data-turnback="mismatch">
       <span className={css.text} title={text}>

@@ -1,7 +1,8 @@
-import { useMemo } from 'react'
+import { useMemo, useState } from 'react'
 import type { FileDiff } from '../../host/wire.js'
 import { useText } from '../state/app.ts'
 import { useLoaded } from '../state/store.ts'
+import { TextButton } from './controls.tsx'
 import css from './diff.module.css'
 import { FailureNote } from './Note.tsx'
 
@@ -58,11 +59,23 @@ export function Diff({ path, caption, load }: DiffProps) {
   // The diff of a restore runs the other way, so a renamed file is listed under its other name.
   const file = value?.files.find((file) => file.path === path || file.oldPath === path)
   const lines = useMemo(() => parsePatch(file?.patch ?? ''), [file])
+  const [revealed, setRevealed] = useState(false)
 
   if (failure) return <FailureNote failure={failure} />
   if (lines.length === 0) return <p className={css.remark}>{t(value ? whyNoLines(file) : 'loading')}</p>
+  // The button stays, and with it the focus.
+  const gate = file?.secret && (
+    <p className={css.remark}>
+      {t('diff.secret')}{' '}
+      <TextButton aria-expanded={revealed} onClick={() => setRevealed(!revealed)}>
+        {t(revealed ? 'diff.conceal' : 'diff.reveal')}
+      </TextButton>
+    </p>
+  )
+  if (gate && !revealed) return <>{gate}</>
   return (
     <>
+      {gate}
       {caption && <p className={css.remark}>{caption}</p>}
       <section className={css.diff} aria-label={t('diff.label', { path })} data-turnback="diff">
         <div className={css.sheet}>

@@ -2,7 +2,9 @@ import { IconChevronRightOutlineRegular, PathLabel } from '@deepseek-ai/dsh-clie
 import { useVirtualizer } from '@tanstack/react-virtual'
 import { type ReactNode, useCallback, useMemo, useRef, useState } from 'react'
 import { useText } from '../state/app.ts'
+import { type Listed, SECTIONS, type Section, sectionOf } from '../state/scopes.ts'
 import css from './files.module.css'
+import { GitWords } from './GitWords.tsx'
 
 const ROW_HEIGHT = 32
 
@@ -21,15 +23,34 @@ export interface FileRow {
 interface FileListProps<File> {
   files: File[]
   describe(file: File): FileRow
+  /** The rows say what an undo does, not what was done. */
+  undo?: boolean
+  /** Sections to put first, where a long list would hide them. */
+  urgent?: Section[]
 }
 
-interface RowProps<File> extends Pick<FileListProps<File>, 'describe'> {
+/** Whether a row is a text that can be compared, as a branch is not. */
+export const hasLines = ({ git }: Listed) => !git || git.kind === 'config' || git.kind === 'hook'
+
+/** The rows under their headings. Ordinary files alone need none. */
+function inSections<File extends Listed>(files: File[], urgent: Section[] = []): (File | Section)[] {
+  if (files.every((file) => sectionOf(file) === 'files')) return files
+  return [...new Set([...urgent, ...SECTIONS])].flatMap((section) => {
+    const own = files.filter((file) => sectionOf(file) === section)
+    return own.length > 0 ? [section, ...own] : []
+  })
+}
+
+/** No path has a NUL. */
+const keyOf = (item: Listed | Section) => (typeof item === 'string' ? `\0${item}` : item.path)
+
+interface RowProps<File> extends Pick<FileListProps<File>, 'describe' | 'undo'> {
   file: File
   open: boolean
   toggle(path: string): void
 }
 
-function RowContent<File extends { path: string }>({ file, describe, open, toggle }: RowProps<File>) {
+function RowContent<File extends Listed>({ file, describe, undo, open, toggle }: RowProps<File>) {
   // Scrolling renders the list on every frame, and a row that stays in view has nothing new to draw.
   return useMemo(() => {
     const { lead, trail, remark, diff, muted } = describe(file)
@@ -44,7 +65,11 @@ function RowContent<File extends { path: string }>({ file, describe, open, toggl
             aria-expanded={diff ? open : undefined}
             onClick={() => toggle(file.path)}
           >
-            <PathLabel path={file.path} className={css.path} />
+            {file.git ? (
+              <GitWords path={file.path} git={file.git} undo={undo} />
+            ) : (
+              <PathLabel path={file.path} className={css.path} />
+            )}
             {trail}
             <IconChevronRightOutlineRegular size={12} className={css.chevron} />
           </button>
@@ -53,12 +78,13 @@ function RowContent<File extends { path: string }>({ file, describe, open, toggl
         {open && diff && <div className={css.opened}>{diff}</div>}
       </div>
     )
-  }, [file, describe, open, toggle])
+  }, [file, describe, undo, open, toggle])
 }
 
 /** Only the rows in view are on the page, since one turn can change thousands of files. */
-export function FileList<File extends { path: string }>({ files, describe }: FileListProps<File>) {
+export function FileList<File extends Listed>({ files, describe, undo, urgent }: FileListProps<File>) {
   const t = useText()
+  const items = useMemo(() => inSections(files, urgent), [files, urgent])
   const scroller = useRef<HTMLDivElement>(null)
   const [opened, setOpened] = useState<string[]>([])
   const toggle = useCallback(
@@ -69,9 +95,9 @@ export function FileList<File extends { path: string }>({ files, describe }: Fil
     [],
   )
   const virtualizer = useVirtualizer({
-    count: files.length,
+    count: items.length,
     getScrollElement: () => scroller.current,
-    getItemKey: useCallback((index: number) => files[index].path, [files]),
+    getItemKey: useCallback((index: number) => keyOf(items[index]), [items]),
     estimateSize: () => ROW_HEIGHT,
     overscan: 8,
   })
@@ -80,17 +106,27 @@ export function FileList<File extends { path: string }>({ files, describe }: Fil
     <div ref={scroller} className={css.scroller} data-turnback="files">
       <ul className={css.list} style={{ height: virtualizer.getTotalSize() }} aria-label={t('files.label')}>
         {virtualizer.getVirtualItems().map(({ index, start }) => {
-          const file = files[index]
+          const item = items[index]
           return (
             <li
-              key={file.path}
+              key={keyOf(item)}
               ref={virtualizer.measureElement}
               data-index={index}
               style={{ transform: `translateY(${start}px)` }}
               aria-posinset={index + 1}
-              aria-setsize={files.length}
+              aria-setsize={items.length}
             >
-              <RowContent file={file} describe={describe} open={opened.includes(file.path)} toggle={toggle} />
+              {typeof item === 'string' ? (
+                <h3 className={css.section}>{t(`section.${item}`)}</h3>
+              ) : (
+                <RowContent
+                  file={item}
+                  describe={describe}
+                  undo={undo}
+                  open={opened.includes(item.path)}
+                  toggle={toggle}
+                />
+              )}
             </li>
           )
         })}

@@ -10,10 +10,10 @@ import { call } from '../state/api.ts'
 import { useApp, useText } from '../state/app.ts'
 import { useAction } from '../state/store.ts'
 import type { Translate } from '../text/index.ts'
+import { shortCommit } from './GitWords.tsx'
 import css from './note.module.css'
 
 const NAMES_IN_A_LINE = 3
-const COMMIT_LENGTH = 7
 
 interface NoteProps {
   tone: 'info' | 'warning' | 'error'
@@ -55,12 +55,13 @@ export function namesOf(t: Translate, names: string[], count = names.length): st
 }
 
 function headText(t: Translate, { commit, branch }: Head = {}): string {
-  const at = commit?.slice(0, COMMIT_LENGTH) ?? t('git.noCommit')
+  const at = shortCommit(t, commit)
   return branch ? t('git.branchAt', { branch, at }) : at
 }
 
 export function warningText(t: Translate, { code, message, from, to }: Warning): string {
-  if (from || to) return t('git.moved', { from: headText(t, from), to: headText(t, to) })
+  if (code === 'HEAD_MOVED' && (from || to))
+    return t('git.moved', { from: headText(t, from), to: headText(t, to) })
   const detail = detailText(t, message)
   return t.optional(`warning.${code}`, { detail }) ?? detail
 }

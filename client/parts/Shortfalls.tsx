@@ -1,8 +1,12 @@
 import { IconInfoOutlineRegular, IconWarningOutlineRegular } from '@deepseek-ai/dsh-client-ui-primitives'
 import type { Checkpoint, Gap } from '../../host/wire.js'
 import { useText } from '../state/app.ts'
+import type { Translate } from '../text/index.ts'
 import { namesOf, warningText } from './Note.tsx'
 import css from './shortfalls.module.css'
+
+export const reasonText = (t: Translate, reason: string | undefined) =>
+  t.optional(`uncovered.${reason}`) ?? t('uncovered.other')
 
 /** `gaps` are the first of `count`. The line names a few, and opens to give the reason for each. */
 function Gaps({ kind, gaps, count }: { kind: 'lost' | 'uncovered'; gaps: Gap[]; count: number }) {
@@ -21,7 +25,7 @@ function Gaps({ kind, gaps, count }: { kind: 'lost' | 'uncovered'; gaps: Gap[]; 
           <div key={paths[at]}>
             {t('gaps.reason', {
               path: paths[at],
-              reason: t.optional(`uncovered.${reason}`) ?? t('uncovered.other'),
+              reason: reasonText(t, reason),
             })}
           </div>
         ))}

@@ -55,21 +55,6 @@ export function LinesBar({ additions = 0, deletions = 0 }: LineCounts) {
   )
 }
 
-export function ChangeSummary({
-  fileCount,
-  additions,
-  deletions,
-}: Required<LineCounts> & { fileCount: number }) {
-  const t = useText()
-  if (additions + deletions === 0) return <span>{t('files.count', { n: fileCount })}</span>
-  return (
-    <span>
-      {t('files.countBeforeLines', { n: fileCount })}
-      <Lines additions={additions} deletions={deletions} />
-    </span>
-  )
-}
-
 export function ProgressBar({ progress: { phase, done, total } }: { progress: Progress }) {
   const t = useText()
   const label = t(`progress.${phase}`)

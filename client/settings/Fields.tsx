@@ -5,6 +5,7 @@ import type { ConfigForm } from '../dsh/types.ts'
 import { detailText } from '../parts/Note.tsx'
 import { call } from '../state/api.ts'
 import { useText } from '../state/app.ts'
+import { SCOPES } from '../state/scopes.ts'
 import { useLoaded, useStore } from '../state/store.ts'
 import type { PlainKey } from '../text/index.ts'
 import css from './settings.module.css'
@@ -213,12 +214,18 @@ export function Fields({ form }: { form: ConfigForm }) {
             }}
           />
           <Patterns form={form} name="exclude" example="*.mp4" />
-          <Patterns form={form} name="include" example=".env" />
+          <Patterns form={form} name="include" example="/dist/config.json" />
           <Amount form={form} name="keepTurns" />
           <Amount form={form} name="maxStoreBytes" unit={MIB} />
           <Amount form={form} name="maxFileBytes" unit={MIB} />
           <Amount form={form} name="maxFiles" />
           <Amount form={form} name="timeoutMs" unit={1000} />
+          <h3 className={css.later}>{t('settings.scopes')}</h3>
+          <p className={css.hint}>{t('settings.scopes.hint')}</p>
+          {SCOPES.map((scope) => (
+            <Toggle key={scope} form={form} name={`protect.${scope}`} />
+          ))}
+          <Amount form={form} name="protect.ignoredBytes" unit={MIB} />
         </>
       )}
     </section>

@@ -40,7 +40,7 @@ export function addSettings(root: Context<RequiredService>, app: App) {
     addToSlot(slots, app, { name: 'plugins.bundle.config', key: PACKAGE }, () => (
       <div className={css.card} data-turnback="settings">
         <Fields form={form} />
-        <Stores />
+        <Stores form={form} />
         <RecentErrors />
       </div>
     ))

@@ -1,23 +1,28 @@
 import { Button, fileSizeText, Modal, Tag } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useRef, useState } from 'react'
 import type { Store } from '../../host/wire.js'
+import type { ConfigForm } from '../dsh/types.ts'
 import { FailureNote, Note, namesOf } from '../parts/Note.tsx'
 import { call } from '../state/api.ts'
 import { useApp, useText } from '../state/app.ts'
 import { useAction, useStore } from '../state/store.ts'
+import { Holdings } from './Holdings.tsx'
 import css from './settings.module.css'
 
 function StoreRow({
   store: { key, root, bytes, exists, holds = [] },
+  form,
   onDeleted,
 }: {
   store: Store
+  form: ConfigForm
   onDeleted(): void
 }) {
   const app = useApp()
   const t = useText()
   const { run, busy, failure } = useAction()
   const [asking, setAsking] = useState(false)
+  const [open, setOpen] = useState(false)
   const size = fileSizeText(bytes)
 
   async function tidy() {
@@ -49,12 +54,18 @@ function StoreRow({
         {root} {!exists && <Tag tone="warning">{t('stores.gone')}</Tag>}
       </span>
       <span className={css.hint}>{size}</span>
+      {exists && (
+        <Button variant="outline" size="sm" aria-expanded={open} onClick={() => setOpen(!open)}>
+          {t('holdings.show')}
+        </Button>
+      )}
       <Button variant="outline" size="sm" {...action(tidy)}>
         {t('stores.tidy')}
       </Button>
       <Button variant="outline" size="sm" {...action(ask)}>
         {t('stores.delete')}
       </Button>
+      {open && exists && <Holdings storeKey={key} form={form} />}
       {failure && (
         <div className={css.failure}>
           <FailureNote failure={failure} />
@@ -87,7 +98,7 @@ function StoreRow({
   )
 }
 
-export function Stores() {
+export function Stores({ form }: { form: ConfigForm }) {
   const { stores } = useApp()
   const t = useText()
   const { value, failure } = useStore(stores)
@@ -105,7 +116,7 @@ export function Stores() {
       )}
       <ul>
         {value?.stores.map((store) => (
-          <StoreRow key={store.key} store={store} onDeleted={() => heading.current?.focus()} />
+          <StoreRow key={store.key} store={store} form={form} onDeleted={() => heading.current?.focus()} />
         ))}
       </ul>
     </section>

@@ -1,17 +1,18 @@
 import { createContext, useContext } from 'react'
 import { flushSync } from 'react-dom'
-import type { PreviewFile, Push, Refusal, Restored, RewindReply } from '../../host/wire.js'
+import type { Push, Refusal, Restored, RewindReply } from '../../host/wire.js'
 import { catchFocus, sessionBeingTypedIn } from '../dsh/focus.ts'
 import { nextFrame, scrollToLatest } from '../dsh/scroll.ts'
 import type { Services } from '../dsh/types.ts'
-import { detailText, namesOf } from '../parts/Note.tsx'
+import { detailText } from '../parts/Note.tsx'
 import { type Translate, translator } from '../text/index.ts'
+import { leftToDo, whatWasDone } from './aftermath.ts'
 import { call, refusalOf } from './api.ts'
 import type { Choices } from './choices.ts'
 import { Composer } from './composer.ts'
 import { type Draft, draftOf } from './draft.ts'
 import { Editor } from './editor.ts'
-import { apply, asksNothing, type Intent, isWritten, type Plan, plan, replacesSession } from './intent.ts'
+import { apply, asksNothing, type Intent, type Plan, plan, replacesSession } from './intent.ts'
 import { SessionState } from './session.ts'
 import { Remote, Store, useStore } from './store.ts'
 
@@ -125,6 +126,8 @@ export class App {
         this.closeDialog(sessionId)
         this.announceFiles(sessionId, planned, reply)
       } else {
+        const text = reply.checkpoint && leftToDo(this.t, planned)
+        if (text) this.notify({ text })
         await this.showConversation(sessionId, intent, reply, edited).catch((error) => {
           this.closeDialog(sessionId)
           this.report(error)
@@ -147,22 +150,13 @@ export class App {
     })
   }
 
-  private announceFiles(sessionId: string, { files }: Plan, { checkpoint: id }: Restored | RewindReply) {
-    const { t } = this
-    const count = (test: (file: PreviewFile) => unknown) => files.filter(test).length
-    const lost = files.filter((file) => file.lost).map(({ path }) => path)
-    const left = count((file) => file.leftAlone && !file.lost)
-    const sentences = [
-      id && t('toast.restored', { n: count(isWritten) }),
-      left > 0 && t('outcome.leftAlone', { n: left }),
-      lost.length > 0 && t('gaps.lost', { names: namesOf(t, lost) }),
-    ]
-    const text = t.sentences(sentences) || t('toast.nothing')
+  private announceFiles(sessionId: string, planned: Plan, { checkpoint: id }: Restored | RewindReply) {
+    const text = whatWasDone(this.t, planned, id !== undefined)
     if (!id) return this.notify({ text })
     const redo: Intent = { kind: 'undo', checkpoint: { id, kind: 'restore', time: Date.now() } }
     this.notify({
       text,
-      success: lost.length === 0,
+      success: !planned.files.some((file) => file.lost) && !leftToDo(this.t, planned),
       action: { label: this.t('action.takeBack'), run: () => void this.askOnlyIfNeeded(sessionId, redo) },
     })
   }

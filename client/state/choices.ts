@@ -1,21 +1,22 @@
 // What the user said of single rows in the dialog. It names rows and never lists the plan, so it holds for any later plan.
 import type { FileChoice, PreviewFile, Resolution } from '../../host/wire.js'
-import { type Intent, isOpenConflict } from './intent.ts'
+import { type Intent, isOpenConflict, type UndoIntent } from './intent.ts'
 
 /** Maps and sets, because a file may be called `constructor`. */
 export interface Choices {
   ticks: ReadonlyMap<string, boolean>
-  /** Rows whose uncertain changes go back too. */
+  /** Rows that go back although they are uncertain or not advised. */
   also: ReadonlySet<string>
   resolutions: ReadonlyMap<string, Resolution>
   /** As a command gave them, until the first plan shows which rows they mean. */
-  given?: { skip?: string[]; resolveAll?: Resolution }
+  given?: Pick<UndoIntent, 'skip' | 'scopes' | 'resolveAll'>
 }
 
 export function startingChoices(intent: Intent): Choices {
   const none: Choices = { ticks: new Map(), also: new Set(), resolutions: new Map() }
-  if (intent.kind !== 'undo' || !(intent.skip?.length || intent.resolveAll)) return none
-  return { ...none, given: { skip: intent.skip, resolveAll: intent.resolveAll } }
+  if (intent.kind !== 'undo') return none
+  const { skip, scopes, resolveAll } = intent
+  return skip?.length || scopes || resolveAll ? { ...none, given: { skip, scopes, resolveAll } } : none
 }
 
 export function selectionOf({ ticks, also, resolutions, given }: Choices): FileChoice {
@@ -48,11 +49,15 @@ export function withUncertain(choices: Choices, files: PreviewFile[], taken: boo
   return { ...withoutResolutions(choices, files), also }
 }
 
-/** Ticking a row that is uncertain as a whole takes all of it. */
+/** Left alone until it is ticked, and then taken whole. */
+export const isOptIn = ({ state, advised }: PreviewFile) => state === 'uncertain' || advised === false
+
 export function withTicks(choices: Choices, files: PreviewFile[], ticked: boolean): Choices {
   const ticks = new Map([...choices.ticks, ...namesOf(files).map((path) => [path, ticked] as const)])
-  const affected = ticked ? files.filter(({ state }) => state === 'uncertain') : files
-  return withUncertain({ ...choices, ticks }, affected, ticked)
+  const affected = ticked ? files.filter(isOptIn) : files
+  // One kept row would hold back all of its group.
+  const kept = files.filter(({ git, resolution }) => git?.group !== undefined && resolution === 'keep')
+  return withUncertain(withoutResolutions({ ...choices, ticks }, kept), affected, ticked)
 }
 
 export function withResolution(choices: Choices, files: PreviewFile[], resolution: Resolution): Choices {
@@ -69,9 +74,11 @@ export const withoutOverwrites = (choices: Choices): Choices => ({
 /** The choices to plan again with, if these rows show that the present ones do not say what the user meant. */
 export function amended({ given, ...choices }: Choices, files: PreviewFile[]): Choices | undefined {
   if (given) {
-    const skipped = files.filter((file) => file.skipped)
+    const isUnasked = ({ scope }: PreviewFile) => scope && given.scopes && !given.scopes.includes(scope)
+    const skipped = files.filter((file) => file.skipped || isUnasked(file))
     const named = withTicks(choices, skipped, false)
-    return given.resolveAll ? withResolution(named, files.filter(isOpenConflict), given.resolveAll) : named
+    const conflicts = files.filter((file) => isOpenConflict(file) && !isUnasked(file))
+    return given.resolveAll ? withResolution(named, conflicts, given.resolveAll) : named
   }
   // Its conflict is gone. An overwrite would now wipe edits that can stay, and a kept row is an unticked one.
   const outlived = files.filter(

@@ -7,9 +7,11 @@ import type {
   Restored,
   RewindMode,
   RewindReply,
+  Scope,
   Warning,
 } from '../../host/wire.js'
 import { call } from './api.ts'
+import { SCOPES } from './scopes.ts'
 
 export interface RewindIntent {
   kind: 'rewind'
@@ -31,6 +33,8 @@ export interface UndoIntent {
   exact?: boolean
   /** Rows that start unticked. */
   skip?: string[]
+  /** Rows of any other scope start unticked too. */
+  scopes?: Scope[]
   /** How its conflicts start out decided. */
   resolveAll?: Resolution
 }
@@ -81,9 +85,12 @@ export async function plan(sessionId: string, intent: Intent, choice: FileChoice
       skip,
       also,
       resolve,
+      scopes: SCOPES,
     })
   }
-  return (await send(sessionId, intent, { ...choice, dryRun: true })) as Plan
+  // A redo has the scopes of what it takes back.
+  const scopes = intent.kind === 'redo' ? undefined : SCOPES
+  return (await send(sessionId, intent, { ...choice, scopes, dryRun: true })) as Plan
 }
 
 /** Stops the older subagents only if the plan named some. */

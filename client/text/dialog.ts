@@ -140,19 +140,19 @@ export const dialog = {
     zh: '当前版本的 DSH 只能在新会话中回退对话。',
   },
   'warning.HEAD_MOVED': {
-    en: 'Git is on another commit than it was then. Only files go back; commits are never undone.',
-    zh: 'Git 当前所在的提交与当时不同。只会还原文件，不会撤销任何提交。',
+    en: 'Git is on another commit than it was then. An undo leaves it there.',
+    zh: 'Git 当前所在的提交与当时不同，撤销不会把它移回去。',
   },
   'warning.MERGE_IN_PROGRESS': {
-    en: 'Git is in the middle of a merge or rebase. Only files go back; finish or abort it yourself.',
-    zh: 'Git 正处于合并或变基过程中。只会还原文件，请自行完成或中止该操作。',
+    en: 'Git is in the middle of a merge or rebase. Finish or abort it yourself.',
+    zh: 'Git 正处于合并或变基过程中。请自行完成或中止该操作。',
   },
   'warning.LONG_COMMAND': {
     en: 'A command ran for a long time. If you edited a file meanwhile, that counts as the agent’s change: untick it to keep it.',
     zh: '有一条命令运行了很久。你在此期间做的修改会被算作智能体的改动；如需保留，请取消勾选对应文件。',
   },
   'warning.OUTSIDE_WORKSPACE': {
-    en: 'The agent also worked outside the workspace. Changes there are not undone.',
-    zh: '智能体还在工作区之外操作过，那里的改动不会被撤销。',
+    en: 'The agent also worked outside the workspace. What its commands changed there is not undone.',
+    zh: '智能体还在工作区之外操作过，命令在那里造成的改动不会被撤销。',
   },
 } as const

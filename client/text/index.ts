@@ -5,6 +5,8 @@ import { dialog } from './dialog.ts'
 import { dock } from './dock.ts'
 import { drafts } from './drafts.ts'
 import { files } from './files.ts'
+import { git } from './git.ts'
+import { scopes } from './scopes.ts'
 import { settings } from './settings.ts'
 import { timeline } from './timeline.ts'
 import { trouble } from './trouble.ts'
@@ -24,6 +26,8 @@ const dictionary = {
   ...dock,
   ...drafts,
   ...files,
+  ...git,
+  ...scopes,
   ...settings,
   ...timeline,
   ...trouble,

@@ -54,7 +54,10 @@ export const settings = {
     zh: '空间不足时，先删除最早的检查点。',
   },
   'setting.maxFileBytes': { en: 'Largest file (MiB)', zh: '单个文件上限（MiB）' },
-  'setting.maxFileBytes.hint': { en: 'Larger files are not protected.', zh: '更大的文件不受保护。' },
+  'setting.maxFileBytes.hint': {
+    en: 'Larger ones are protected only as “Large files”, below.',
+    zh: '更大的文件只按下方的“大文件”保护。',
+  },
   'setting.maxFiles': { en: 'Most files in a workspace', zh: '工作区文件数上限' },
   'setting.maxFiles.hint': {
     en: 'A workspace with more is not protected.',
@@ -69,8 +72,8 @@ export const settings = {
   'setting.exclude.hint': { en: 'One .gitignore pattern per line.', zh: '每行一条，写法同 .gitignore。' },
   'setting.include': { en: 'Always protect', zh: '始终保护' },
   'setting.include.hint': {
-    en: 'Patterns to cover even though git ignores them.',
-    zh: '即使被 git 忽略也要保护的文件，写法同上。',
+    en: 'Patterns to treat as ordinary files, even though git ignores them.',
+    zh: '即使被 git 忽略也按普通文件保护，写法同上。',
   },
 
   'stores.title': { en: 'Storage', zh: '存储' },

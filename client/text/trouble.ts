@@ -10,8 +10,8 @@ export const trouble = {
   'gaps.reason': { en: '{path}: {reason}', zh: '{path}：{reason}' },
 
   'git.moved': {
-    en: 'Git moved from {from} to {to}. Only files go back; commits are never undone.',
-    zh: 'Git 已从 {from} 变为 {to}。只会还原文件，不会撤销任何提交。',
+    en: 'Git moved from {from} to {to}. An undo leaves it there.',
+    zh: 'Git 已从 {from} 变为 {to}，撤销不会把它移回去。',
   },
   'git.branchAt': { en: '{branch} ({at})', zh: '{branch}（{at}）' },
   'git.noCommit': { en: 'no commit', zh: '无提交' },
@@ -175,6 +175,8 @@ export const trouble = {
     en: 'Exclude large folders, or allow a longer wait, in the plugin’s settings.',
     zh: '请在插件设置中排除大文件夹，或延长等待时间。',
   },
+  'failure.CANCELLED': { en: 'It was cancelled, and nothing changed.', zh: '操作已取消，没有任何改动。' },
+  'remedy.CANCELLED': { en: 'Try again.', zh: '请重试。' },
   'failure.OFFLINE': { en: 'DSH did not answer.', zh: '无法连接 DSH。' },
   'remedy.OFFLINE': { en: 'Check that it is running, then try again.', zh: '请确认它仍在运行，然后重试。' },
   'failure.NOT_SERVED': { en: 'The plugin is not answering the page.', zh: '插件未响应页面的请求。' },

@@ -6,7 +6,8 @@ import {
 } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useRef, useState } from 'react'
 import type { Checkpoint } from '../../host/wire.js'
-import { ChangeSummary, IconButton, LinesBar } from '../parts/controls.tsx'
+import { baseName, ChangeSummary, hasChanges } from '../parts/ChangeSummary.tsx'
+import { IconButton, LinesBar } from '../parts/controls.tsx'
 import { UndoIcon } from '../parts/icons.tsx'
 import { FailureNote } from '../parts/Note.tsx'
 import { Shortfalls } from '../parts/Shortfalls.tsx'
@@ -74,13 +75,18 @@ function Actions({ sessionId, checkpoint, standing }: Omit<CardProps, 'current' 
 
 export function CheckpointCard({ current, onShow, ...props }: CardProps) {
   const { sessionId, checkpoint, standing } = props
-  const { id, kind, label, unprotected, undone, files, fileCount } = checkpoint
+  const { id, kind, label, unprotected, undone, files, fileCount, scoped } = checkpoint
   const t = useText()
   const head = useRef<HTMLButtonElement>(null)
   const [naming, setNaming] = useState(false)
   const [open, setOpen] = useState(false)
   const summary = summaryOf(t, checkpoint)
-  const paths = files.slice(0, PATHS_SHOWN).map(({ path }) => path.split('/').at(-1))
+  const changed = hasChanges(checkpoint)
+  const paths = files
+    .filter(({ scope }) => !scope)
+    .slice(0, PATHS_SHOWN)
+    .map(({ path }) => baseName(path))
+  const hasMore = (scoped?.ordinary ?? fileCount) > paths.length
 
   return (
     <li
@@ -104,17 +110,17 @@ export function CheckpointCard({ current, onShow, ...props }: CardProps) {
         {summary && <span className={css.summary}>{summary}</span>}
       </button>
       {unprotected && <FailureNote failure={unprotected} />}
-      {fileCount > 0 && (
+      {changed && (
         <button type="button" className={css.changes} aria-expanded={open} onClick={() => setOpen(!open)}>
           <IconChevronRightOutlineRegular size={12} className={css.chevron} />
-          <ChangeSummary {...checkpoint} />
+          <span className={css.amounts}>
+            <ChangeSummary checkpoint={checkpoint} />
+          </span>
           <LinesBar {...checkpoint} />
-          {!open && (
-            <span className={css.paths}>{paths.join(', ') + (fileCount > paths.length ? ', …' : '')}</span>
-          )}
+          {!open && <span className={css.paths}>{paths.join(', ') + (hasMore ? ', …' : '')}</span>}
         </button>
       )}
-      {open && fileCount > 0 && <CheckpointDetails sessionId={sessionId} checkpoint={checkpoint} />}
+      {open && changed && <CheckpointDetails sessionId={sessionId} checkpoint={checkpoint} />}
       {checkpoint.protection === 'partial' && (
         <div className={css.shortfalls}>
           <Shortfalls checkpoint={checkpoint} />

@@ -3,10 +3,11 @@ import { useCallback, useState } from 'react'
 import type { Checkpoint, FileDiff } from '../../host/wire.js'
 import { Lines, TextButton } from '../parts/controls.tsx'
 import { Diff } from '../parts/Diff.tsx'
-import { FileList, type FileRow } from '../parts/FileList.tsx'
+import { FileList, type FileRow, hasLines } from '../parts/FileList.tsx'
 import { FailureNote } from '../parts/Note.tsx'
 import { call } from '../state/api.ts'
 import { useApp, useText } from '../state/app.ts'
+import { SCOPES } from '../state/scopes.ts'
 import { useLoaded } from '../state/store.ts'
 import css from './timeline.module.css'
 
@@ -30,7 +31,13 @@ function ChangedFiles({ sessionId, checkpoint, callId }: DetailsProps & { callId
   const { id } = checkpoint
   const loadDiff = useCallback(
     (path?: string) =>
-      call('diff', { sessionId, id, call: callId, paths: path === undefined ? undefined : [path] }),
+      call('diff', {
+        sessionId,
+        id,
+        call: callId,
+        scopes: SCOPES,
+        paths: path === undefined ? undefined : [path],
+      }),
     [sessionId, id, callId],
   )
   const { value, failure } = useLoaded(useCallback(() => loadDiff(), [loadDiff]))
@@ -49,7 +56,7 @@ function ChangedFiles({ sessionId, checkpoint, callId }: DetailsProps & { callId
       </>
     ),
     remark: file.oldPath && t('files.renamedFrom', { path: file.oldPath }),
-    diff: file.status !== 'uncovered' && <Diff path={file.path} load={loadDiff} />,
+    diff: file.status !== 'uncovered' && hasLines(file) && <Diff path={file.path} load={loadDiff} />,
   })
 
   if (failure) return <FailureNote failure={failure} />

@@ -9,6 +9,7 @@ import {
 import { type KeyboardEvent, useCallback, useEffect, useRef, useState } from 'react'
 import type { Checkpoint } from '../../host/wire.js'
 import { hidesTurn, useHiddenRanges } from '../chat/hidden.ts'
+import { isUpgradeNotice } from '../dock/UpgradeNotice.tsx'
 import { firstTurnInView, scrollToLatest, scrollToTurn } from '../dsh/scroll.ts'
 import type { SessionProps } from '../dsh/types.ts'
 import { FailureNote, Note, warningText } from '../parts/Note.tsx'
@@ -156,11 +157,13 @@ export function TimelinePanel({ focusWanted, ...session }: SessionProps & { focu
           />
         )}
         {problem && <FailureNote failure={problem} />}
-        {timeline?.warnings.map((warning) => (
-          <Note key={warning.message} tone="warning">
-            {warningText(t, warning)}
-          </Note>
-        ))}
+        {timeline?.warnings
+          .filter((warning) => !isUpgradeNotice(warning))
+          .map((warning) => (
+            <Note key={warning.message} tone="warning">
+              {warningText(t, warning)}
+            </Note>
+          ))}
       </div>
       <div className={css.scroller}>
         <ol className={css.cards}>

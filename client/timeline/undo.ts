@@ -9,13 +9,13 @@ const LABELS = { turn: 'point.undo', restore: 'action.takeBack', save: 'point.go
  * redone, and so keeps the focus.
  */
 export function undoOffer(checkpoint: Checkpoint): { label: PlainKey; intent: UndoIntent } | undefined {
-  const { kind, fileCount, lostCount, undone, undoneBy, unprotected, time } = checkpoint
+  const { kind, fileCount, lostCount, scoped, undone, undoneBy, unprotected, time } = checkpoint
   if (undone === 'wholly' && undoneBy) {
     return {
       label: 'turn.redo',
       intent: { kind: 'undo', checkpoint: { id: undoneBy, kind: 'restore', time } },
     }
   }
-  if (unprotected || (kind !== 'save' && fileCount <= lostCount)) return undefined
+  if (unprotected || (kind !== 'save' && fileCount <= lostCount && !scoped?.count)) return undefined
   return { label: undone ? 'turn.undoRest' : LABELS[kind], intent: { kind: 'undo', checkpoint } }
 }

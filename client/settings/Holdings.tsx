@@ -1,0 +1,58 @@
+import { fileSizeText } from '@deepseek-ai/dsh-client-ui-primitives'
+import { useCallback } from 'react'
+import type { ScopeStatus } from '../../host/wire.js'
+import type { ConfigForm } from '../dsh/types.ts'
+import { FailureNote } from '../parts/Note.tsx'
+import { reasonText } from '../parts/Shortfalls.tsx'
+import { call } from '../state/api.ts'
+import { useText } from '../state/app.ts'
+import { useLoaded, useStore } from '../state/store.ts'
+import css from './settings.module.css'
+
+const OPEN_UP_TO = 5
+
+function Holding({ status }: { status: ScopeStatus }) {
+  const t = useText()
+  const { scope, on, files, bytes, largest, leftOut, leftOutCount } = status
+  const amount =
+    files > 0 ? t('holdings.amount', { n: files, size: fileSizeText(bytes) }) : t('holdings.none')
+  return (
+    <div data-scope={scope}>
+      <div className={css.entry}>
+        <span>{t(`setting.protect.${scope}`)}</span>
+        <span>{on ? amount : t('holdings.off')}</span>
+      </div>
+      {largest.map(({ path, bytes }) => (
+        <div key={path} className={`${css.entry} ${css.hint}`}>
+          <span>{path}</span>
+          <span>{fileSizeText(bytes)}</span>
+        </div>
+      ))}
+      {leftOutCount > 0 && (
+        <details className={css.hint} open={leftOutCount <= OPEN_UP_TO}>
+          <summary className={css.leftOut}>{t('holdings.leftOut', { n: leftOutCount })}</summary>
+          {leftOut.map(({ path, reason }) => (
+            <div key={path}>{t('gaps.reason', { path, reason: reasonText(t, reason) })}</div>
+          ))}
+          {leftOutCount > leftOut.length && t('names.more', { n: leftOutCount - leftOut.length })}
+        </details>
+      )}
+    </div>
+  )
+}
+
+/** What each scope holds of one workspace. The host scans for it, so it is drawn only on request. */
+export function Holdings({ storeKey: key, form }: { storeKey: string; form: ConfigForm }) {
+  const t = useText()
+  const settings = useStore(form).value
+  const { value, failure } = useLoaded(useCallback(() => call('store-scopes', { key }), [key, settings]))
+  return (
+    <div className={css.holdings} data-turnback="holdings">
+      {failure && <FailureNote failure={failure} />}
+      {!failure && !value && <p className={css.hint}>{t('loading')}</p>}
+      {value?.scopes.map((status) => (
+        <Holding key={status.scope} status={status} />
+      ))}
+    </div>
+  )
+}
