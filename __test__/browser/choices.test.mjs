@@ -155,10 +155,12 @@ test('the card of a preview opens the same plan', async ({ stage, tab }) => {
 })
 
 test('a loss is said before and after the undo, and an ignored file moves back with its folder', async ({
+  t,
   stage,
   tab,
   page,
 }) => {
+  await stage.without(t, 'ignored')
   const session = await stage.oneTurn(
     { '.gitignore': '.env\n', '.env': 'top\n', 'svc/.env': 'inner\n', 'svc/main.js': lines() },
     'mv svc backend; echo oops >.env',

@@ -69,10 +69,12 @@ test('files only, taken back from the toast; then chat only', async ({ stage, ta
 })
 
 test('merged, conflicting and uncovered files are explained, and conflicts must be decided', async ({
+  t,
   stage,
   tab,
   page,
 }) => {
+  await stage.without(t, 'ignored')
   const session = await stage.oneTurn(
     { '.gitignore': 'notes\n', 'notes/n': 'n', merged: lines(), kept: '1\n', lost: '1\n' },
     'sed -i 2s/.*/agent/ merged; echo 2 >kept; echo 2 >lost; rm -r notes',

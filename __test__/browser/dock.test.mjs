@@ -1,6 +1,6 @@
 // What the dock says of the files and of unsent prompts, and its ways back.
 import assert from 'node:assert/strict'
-import { bash, pause } from '../rig/index.mjs'
+import { bash, pause, writeFiles } from '../rig/index.mjs'
 import { browserTests, button, hasFiles, recorded, says } from './driver.mjs'
 
 const test = browserTests()
@@ -43,6 +43,23 @@ test('a file that I unticked stays at Restore to here, and is named', async ({ s
   await says(tab.dock, '2 messages rewound')
   await says(tab.hook('mismatch'), 'Left alone: f')
   await hasFiles(session, { a: '2\n', f: 'f\n' })
+})
+
+test('after an "Overwrite", the rewind moves at one click, and "Restore all" has my edit', async ({
+  stage,
+  tab,
+}) => {
+  const session = await stage.threeTurns()
+  writeFiles(session.cwd, { a: 'mine\n' })
+  await tab.open(session)
+  await tab.askToRewind(2)
+  await button(tab.fileRow('a'), 'Overwrite').click()
+  await tab.accept()
+  await button(tab.dock.getByRole('listitem').first(), 'Restore to here').click()
+  await says(tab.dock, '1 message rewound')
+  await hasFiles(session, { a: '2\n' })
+  await tab.hook('redo').click()
+  await hasFiles(session, { a: 'mine\n' })
 })
 
 test('a branch with files shows its way back', async ({ stage, tab }) => {

@@ -18,6 +18,12 @@ import {
 
 const TIMEOUT_MS = 90_000
 
+/** DSH's sidebar logs this when a click leaves the session that a fresh page is still opening. */
+const LEFT_WHILE_OPENING = /^Sidebar Session opening failed: Error: Session reference "[^"]+" is released/
+
+/** The address of DSH's bundle lists every plugin, in each line of a stack. */
+const readable = (error) => error.replaceAll(/\?\?\S+&rev=/g, '…')
+
 /** One DSH and one browser. */
 export class Stage {
   async start(options) {
@@ -92,6 +98,14 @@ export class Stage {
     await resumeEngine(this.dsh)
   }
 
+  /** Switches these scopes off until the test `t` ends. */
+  without(t, ...scopes) {
+    const switched = (on) =>
+      this.configure({ protect: Object.fromEntries(scopes.map((scope) => [scope, on])) })
+    t.after(() => switched(true))
+    return switched(false)
+  }
+
   configure(settings) {
     return this.dsh.inHost(
       (ctx, settings) =>
@@ -110,9 +124,10 @@ class Tab {
 
   constructor(page, dsh) {
     Object.assign(this, { page, dsh })
-    page.on('pageerror', (error) => this.errors.push(String(error.stack ?? error)))
+    page.on('pageerror', (error) => this.errors.push(readable(String(error.stack ?? error))))
     page.on('console', (message) => {
-      if (message.type() === 'error') this.errors.push(`${message.text()} ${message.location().url}`)
+      if (message.type() === 'error' && !LEFT_WHILE_OPENING.test(message.text()))
+        this.errors.push(readable(`${message.text()} ${message.location().url}`))
     })
     this.dialog = page.getByRole('dialog')
     this.confirm = this.hook('confirm')

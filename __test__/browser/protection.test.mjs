@@ -73,6 +73,7 @@ test('deleting a store says first that a pending rewind needs it, and the focus 
 })
 
 test('the line under a turn and its card show a loss, and offer no undo of it', async ({ t, stage, tab }) => {
+  await stage.without(t, 'ignored', 'large')
   await configured(t, stage, { maxFileBytes: 100 }, { maxFileBytes: 2 ** 26 })
   const files = { '.gitignore': '.env\n', '.env': 'KEY', 'train.bin': 'x'.repeat(200), a: '0\n' }
   const session = await stage.oneTurn(files, 'rm .env')
@@ -87,7 +88,12 @@ test('the line under a turn and its card show a loss, and offer no undo of it', 
   await says(tab.card('TWO'), /Partly protected.*Lost.*train\.bin/)
 })
 
-test('a turn that only moved git names both commits and branches', async ({ stage, tab }) => {
+test('with git unprotected, a turn that moved it names both commits and branches', async ({
+  t,
+  stage,
+  tab,
+}) => {
+  await stage.without(t, 'repository')
   const session = await stage.createSession({ a: '0\n' })
   sh(session.cwd, `git init -qb main && git add a && ${GIT} commit -qm one && echo 1 >a`)
   const head = () => sh(session.cwd, 'git rev-parse --short=7 HEAD')
@@ -230,6 +236,14 @@ test('a turn that went past maxFiles, or deleted the folder, is undone from its 
     await tab.accept()
     await hasFiles(session, { a: '0\n' })
   }
+})
+
+test('the timeline says that checkpoints were dropped for space', async ({ t, stage, tab }) => {
+  await configured(t, stage, { maxStoreBytes: 2 ** 22 }, { maxStoreBytes: 2 ** 32 })
+  const session = await stage.createSession()
+  for (let turn = 1; turn <= 8; turn++) await session.prompt('MORE', [bash('head -c 800000 /dev/urandom >a')])
+  await openTimeline(tab, session)
+  await says(tab.timeline.getByRole('status'), /reached maxStoreBytes.*dropped/)
 })
 
 test('in Chinese, the details of an error are Chinese', async ({ t, stage, tab, dsh }) => {
