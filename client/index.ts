@@ -41,6 +41,7 @@ function connect(app: App): Dispose {
 export function apply(root: Context) {
   withServices(root, REQUIRED_SERVICES, (ctx) => {
     const app = new App(ctx)
+    ctx.effect(() => () => app.close())
     ctx.effect(addStyles)
     ctx.effect(() => registerDictionary(ctx.locale))
     ctx.effect(() => attempt('connecting', () => connect(app)))

@@ -85,7 +85,7 @@ test('a card shows its calls and diffs, and undoes one call or the turn', async 
   assert.deepEqual(readFiles(session.cwd), { first: 'alpha\n', third: 'gamma\n' })
   await says(tab.timeline, 'Undid one call of turn 1')
 
-  await button(card, 'Undo this turn').click()
+  await button(card, 'Undo the rest').click()
   await tab.accept()
   assert.deepEqual(readFiles(session.cwd), { third: 'gamma\n' })
   await tab.seesTurns([1, 2])
@@ -214,8 +214,10 @@ test('switching the plugin off and on again leaves the page working', async ({ s
   await tab.hook('timeline-entry').waitFor({ state: 'detached' })
   await tab.seesTurns([1, 2, 3])
   assert.equal(await tab.page.evaluate(() => document.head.innerHTML.includes('turnback_')), false)
+  await tab.composer.fill('typed while it was off')
   await dsh.setEnabled(true)
   await tab.rewindTo(2)
+  await says(tab.hook('draft'), 'typed while it was off')
   await hasFiles(session, { a: '1\n' })
 })
 

@@ -47,6 +47,7 @@ export class App {
   readonly stores = new Remote(() => call('stores', {}))
   readonly errors = new Remote(() => call('errors', {}))
   private readonly sessions = new Map<string, SessionState & { composer: Composer }>()
+  private readonly editors: Editor[] = []
   private lastId = 0
 
   constructor(readonly dsh: Pick<Services, RequiredService>) {
@@ -58,9 +59,14 @@ export class App {
     if (known) return known
     const state = new SessionState(sessionId)
     const editor = new Editor(sessionId, this.dsh, (error) => this.report(error))
+    this.editors.push(editor)
     const session = Object.assign(state, { composer: new Composer(sessionId, editor, state.view) })
     this.sessions.set(sessionId, session)
     return session
+  }
+
+  close() {
+    for (const editor of this.editors) editor.close()
   }
 
   receive(push: Push) {

@@ -20,6 +20,8 @@ export class Editor {
   /** Attachments of the draft whose files are on their way. */
   private awaited: Attachment[] = []
   private writing = false
+  private unwatch?: () => void
+  private closed = false
 
   constructor(
     private readonly sessionId: string,
@@ -58,7 +60,14 @@ export class Editor {
     this.input()?.focus()
   }
 
+  /** The box outlives the plugin, whose services are gone once it is switched off. */
+  close() {
+    this.closed = true
+    this.unwatch?.()
+  }
+
   private input(): ComposerInput | undefined {
+    if (this.closed) return undefined
     const binding = this.dsh.sessions.binding(this.sessionId)
     const input = binding && this.dsh.conversation.input.for(binding.ctx)
     if (input && input !== this.watched) this.watch(input)
@@ -74,7 +83,8 @@ export class Editor {
     this.quietly(input, unedited ? stored : found, () => {
       if (found.attachments.length === 0 && (unedited || found.text)) this.attach(input, stored.attachments)
     })
-    input.state.subscribe(() => {
+    this.unwatch?.()
+    this.unwatch = input.state.subscribe(() => {
       // A box that DSH is taking down has not been emptied by the user.
       if (!this.writing && this.input() === input) this.noticeEdit(input)
     })
