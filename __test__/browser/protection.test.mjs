@@ -88,6 +88,21 @@ test('the line under a turn and its card show a loss, and offer no undo of it', 
   await says(tab.card('TWO'), /Partly protected.*Lost.*train\.bin/)
 })
 
+test('a turn that made only what is not covered has no Undo, and one undone by hand says so', async ({
+  stage,
+  tab,
+}) => {
+  const session = await stage.oneTurn({ a: '0\n' }, 'mkfifo pipe')
+  await session.prompt('TWO', [bash('echo 1 >a')])
+  await recorded(session)
+  writeFiles(session.cwd, { a: '0\n' })
+  await tab.open(session)
+  await button(tab.tail(2), 'Undo the file changes of turn 2').click()
+  await says(tab.dialog, 'There is nothing to restore')
+  await button(tab.dialog, 'Cancel').click()
+  assert.equal(await button(tab.tail(1), 'Undo the file changes of turn 1').count(), 0)
+})
+
 test('with git unprotected, a turn that moved it names both commits and branches', async ({
   t,
   stage,

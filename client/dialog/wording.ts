@@ -57,6 +57,7 @@ function filesSentence(t: Translate, intent: Intent, plan: Plan, written: ShownF
 /** What the main button will do to the chat and to the files. */
 export function outcomeOf(t: Translate, intent: Intent, plan: Plan, files: ShownFile[]): string {
   if (intent.kind === 'rewind' && intent.latest) return t('will.latest')
+  if (intent.kind === 'undo' && files.length === 0) return t('will.already')
   const toChat = chatSentence(t, intent, plan)
   const [git, others] = [files.filter(isGit), files.filter((file) => !isGit(file))]
   const written = others.filter(goesBack)

@@ -37,6 +37,10 @@ export const dialog = {
   },
   'will.keepChat': { en: 'The chat stays as it is.', zh: '对话保持不变。' },
   'will.keepFiles': { en: 'No file will change.', zh: '不会改动任何文件。' },
+  'will.already': {
+    en: 'There is nothing to restore: the files are already as this would leave them.',
+    zh: '没有需要还原的内容：文件已经是还原后的样子。',
+  },
   'will.restore': {
     en: '{n} files will be restored, and your own edits stay.',
     one: '1 file will be restored, and your own edits stay.',

@@ -106,10 +106,13 @@ export const trouble = {
     en: 'Files can only go back to a later point.',
     zh: '文件只能回退到更晚的位置。',
   },
-  'failure.CONFLICT': { en: 'Some files were edited since.', zh: '有些文件之后又被修改过。' },
+  'failure.CONFLICT': {
+    en: 'Something was edited since, or another program is using it.',
+    zh: '有内容之后又被修改过，或正被其他程序占用。',
+  },
   'remedy.CONFLICT': {
-    en: 'Choose “Keep mine” or “Overwrite” for each.',
-    zh: '请为每个文件选择“保留我的”或“覆盖”。',
+    en: 'Nothing was changed. Let that program finish, then try again.',
+    zh: '尚未做任何改动。请等该程序结束后重试。',
   },
   'failure.PREVIEW_EXPIRED': { en: 'The preview is out of date.', zh: '预览已过期。' },
   'remedy.PREVIEW_EXPIRED': { en: 'Open it again.', zh: '请重新打开。' },
