@@ -66,9 +66,9 @@ export type Failure = { code: string, message: string, };
 export type GitHead = { commit?: string, branch?: string, };
 
 /**
- * `HEAD_MOVED` has `from` and `to`.
+ * `HEAD_MOVED` has `from` and `to`, `OTHER_SCOPES` has `scopes`, and one about files the first few `paths`.
  */
-export type Warning = { code: string, message: string, from?: GitHead, to?: GitHead, };
+export type Warning = { code: string, message: string, from?: GitHead, to?: GitHead, paths?: Array<string>, scopes?: Array<Scope>, };
 
 export type Skipped = { path: string, reason: string, };
 
@@ -298,7 +298,7 @@ export type EndTurn = { session: string, turn: number, outcome?: string, };
  */
 export type BeginCall = { session: string, turn: number, call: string, tool: string, kind: CallKind,
 /**
- * Absolute, or relative to the root. Those outside the workspace are dropped.
+ * Absolute, or relative to the root. Of a `file` call, those outside the workspace are captured too.
  */
 paths?: Array<string>, summary?: string, };
 

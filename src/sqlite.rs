@@ -12,6 +12,11 @@ pub fn may_have_size(size: u64) -> bool {
     size > 0 && size.is_multiple_of(512)
 }
 
+pub fn has_header(file: &mut impl std::io::Read) -> bool {
+    let mut start = [0; HEADER.len()];
+    file.read_exact(&mut start).is_ok() && start == HEADER
+}
+
 /// Whether a file that starts so is a write-ahead log or a rollback journal. A journal that is not in force has
 /// zeros in place of its signature.
 pub fn starts_log(start: &[u8]) -> bool {
@@ -22,6 +27,11 @@ pub fn starts_log(start: &[u8]) -> bool {
 
 pub fn beside(database: &[u8], ending: &str) -> Vec<u8> {
     [database, ending.as_bytes()].concat()
+}
+
+/// The paths of the database, its logs and its index, from any one of them.
+pub fn family(path: &[u8]) -> [Vec<u8>; 4] {
+    ["", LOGS[0], LOGS[1], INDEX].map(|ending| beside(owner_of(path).unwrap_or(path), ending))
 }
 
 /// The database that a log or an index of this name would belong to.

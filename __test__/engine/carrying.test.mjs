@@ -4,7 +4,7 @@ import test from 'node:test'
 import { file, folder, movedFrom, readIdentities } from './support/disk.mjs'
 import { commit, git } from './support/git.mjs'
 import { needs } from './support/needs.mjs'
-import { scene } from './support/scene.mjs'
+import { scene, UNKEPT } from './support/scene.mjs'
 import { session } from './support/turns.mjs'
 
 const SERVICE = { 'svc/main.js': 'main', 'svc/lib/util.js': 'util', 'svc/.env': file('key', 0o600) }
@@ -124,6 +124,7 @@ test('an ignored file keeps the edits made since, and my new file stays where I 
 
 test('one that the turn also overwrote goes back as it is, and the loss is told', async (t) => {
   const s = await service(t)
+  await s.ws.configure(UNKEPT)
   const main = session(s)
   const turn = await main.turn({ ...RENAME, 'backend/.env': 'overwritten' })
   assert.deepEqual(turn.gaps, [{ path: 'svc/.env', kind: 'file', reason: 'ignored', lost: true }])

@@ -139,9 +139,9 @@ test('a store of a later format is refused, and left as it is', async (t) => {
   const s = await scene(t)
   await s.snapshot()
   const marker = path.join(await s.storeDir(), 'turnback.json')
-  fs.writeFileSync(marker, '{"format":2}')
+  fs.writeFileSync(marker, '{"format":3}')
   await assert.rejects(s.snapshot(), { code: 'STORE_CORRUPT', message: /Upgrade/ })
-  assert.equal(fs.readFileSync(marker, 'utf8'), '{"format":2}')
+  assert.equal(fs.readFileSync(marker, 'utf8'), '{"format":3}')
 })
 
 test('a turn whose snapshots are lost is no longer listed as protected', async (t) => {

@@ -1,9 +1,11 @@
 // An SQLite file and its log go back together or not at all. SQLite itself judges what is left.
 import assert from 'node:assert/strict'
+import fs from 'node:fs'
 import test from 'node:test'
 import { movedFrom } from './support/disk.mjs'
 import { needs } from './support/needs.mjs'
-import { scene } from './support/scene.mjs'
+import { remote } from './support/remote.mjs'
+import { ALL, scene, UNKEPT } from './support/scene.mjs'
 import { connect, sql } from './support/sqlite.mjs'
 import { session } from './support/turns.mjs'
 
@@ -33,6 +35,7 @@ async function withTable(t, tree, name = 'app.db') {
 
 test('a database whose log is ignored is left alone, and the turn says so', withDatabases, async (t) => {
   const s = await withTable(t, { '.gitignore': '*-wal\n*-shm\n' })
+  await s.ws.configure(UNKEPT)
   const main = session(s)
   const turn = await main.turn(() => writeAndDie(s).then(() => s.write({ a: '2' })))
   assert.deepEqual(
@@ -57,6 +60,7 @@ test(
   withDatabases,
   async (t) => {
     const s = await withTable(t, { '.gitignore': '*-wal\n*-shm\n' })
+    await s.ws.configure(UNKEPT)
     await writeAndDie(s)
     const main = session(s)
     const turn = await main.turn(() => sql(s.path('app.db'), 'delete from t where n > 5'))
@@ -181,6 +185,7 @@ for (const ignored of ['', '*-wal\n*-shm\n']) {
 
 test('a database that was renamed away from its ignored log is not deleted', withDatabases, async (t) => {
   const s = await withTable(t, { '.gitignore': '*-wal\n*-shm\n' })
+  await s.ws.configure(UNKEPT)
   await writeAndDie(s)
   const change = await s.change({ 'old.db': movedFrom('app.db'), 'old.db-wal': movedFrom('app.db-wal') })
   await s.undo(change)
@@ -191,4 +196,114 @@ test('files that are only named like a database and its log are ordinary', async
   const s = await scene(t, { trip: 'plan', 'trip-journal': 'day 1', 'a-wal': '1' })
   const change = await s.roundTrip({ trip: 'new plan', 'trip-journal': 'day 2', 'a-wal': null, 'b-shm': '2' })
   assert.equal((await s.preview(change)).files.length, 4)
+})
+
+const IGNORED = { 'the database and its log': 'app.db*', 'only its log': '*-wal\n*-shm' }
+for (const [what, rules] of Object.entries(IGNORED)) {
+  for (const maxFileBytes of [1 << 26, 30_000]) {
+    test(
+      `with scopes a dropped table comes back: ${what} ignored, cap ${maxFileBytes}`,
+      withDatabases,
+      async (t) => {
+        const s = await withTable(t, { '.gitignore': rules })
+        await s.ws.configure({ maxFileBytes })
+        await writeAndDie(s)
+        await s.snapshot()
+        await s.ws.maintain()
+        const main = session(s)
+        const turn = await main.turn(async () =>
+          (await connect(s, 'app.db', 'drop table t', 'vacuum')).kill(),
+        )
+        assert.deepEqual(
+          [turn.protection, turn.scoped.files.map((row) => row.path)],
+          ['protected', ['app.db']],
+        )
+        const preview = await main.preview({ fromTurn: 1, ...ALL })
+        assert.deepEqual(rowsOf(preview), [['app.db', 'clean', undefined]])
+        assert.deepEqual(
+          preview.warnings.map((warning) => warning.code),
+          ['RESTART_SERVER'],
+        )
+        const undone = await main.restore({ fromTurn: 1, ...ALL })
+        assert.equal(s.exists('app.db-shm'), false)
+        const redone = await s.undo(undone, ALL)
+        fs.cpSync(s.root, `${s.base}/copy`, { recursive: true })
+        assert.deepEqual(sql(`${s.base}/copy/app.db`, 'select name from sqlite_master'), [])
+        await s.undo(redone, ALL)
+        assertRows(s, 260)
+      },
+    )
+  }
+}
+
+test('an ignored database that a server has open is a conflict', withDatabases, async (t) => {
+  const s = await withTable(t, { '.gitignore': 'app.db*' })
+  const server = await connect(s, 'app.db', insert(1))
+  const change = await s.change(() => server.run('delete from t'))
+  await s.refuses(() => s.undo(change, { ...ALL, resolve: { 'app.db': 'overwrite' } }), { code: 'CONFLICT' })
+  await server.stop()
+  await s.undo(change, { ...ALL, resolve: { 'app.db': 'overwrite' } })
+  assertRows(s, 11)
+})
+
+for (const mode of ['wal', 'delete']) {
+  test(
+    `whatever is captured beside a busy writer is whole, or is never restored: ${mode}`,
+    withDatabases,
+    async (t) => {
+      const s = await scene(t, { '.gitignore': 'app.db*' })
+      const setUp = [
+        `pragma journal_mode = ${mode}`,
+        'pragma synchronous = off',
+        'pragma wal_autocheckpoint = 20',
+      ]
+      const server = await connect(s, 'app.db', ...setUp, TABLE, insert(2000))
+      const ids = [await s.snapshot()]
+      for (let round = 0; round < 10; round++) {
+        const written = server.burst(Array(15).fill('update t set n = n + 1, filler = randomblob(300)'))
+        ids.push(await s.snapshot(), await s.snapshot({ quick: true }))
+        await written
+      }
+      await server.stop()
+      const restored = []
+      for (const id of new Set(ids)) {
+        if ((await s.goTo(id, ALL)).written.length > 0) restored.push(id)
+        // Each statement adds one to every row, so a torn one would spread them.
+        assert.deepEqual(sql(s.path('app.db'), 'select count(distinct n - rowid) from t'), [[1]])
+        assertRows(s, 2000)
+      }
+      assert.equal(restored[0], ids[0])
+    },
+  )
+}
+
+test('reading a database never drops the locks that this process has on it', needs('linux'), async (t) => {
+  const s = await withTable(t, { '.gitignore': 'ignored.db' })
+  fs.copyFileSync(s.path('app.db'), s.path('ignored.db'))
+  // The lock survives `exec`, so the engine's process has it as DSH would.
+  const locker = `import fcntl, os, sys
+for name in sys.argv[1:3]:
+    fd = os.open(name, os.O_RDWR); os.set_inheritable(fd, True); fcntl.lockf(fd, fcntl.LOCK_EX)
+os.execv(sys.argv[3], sys.argv[3:])`
+  const names = [s.path('app.db'), s.path('ignored.db')]
+  const engine = await remote(
+    s,
+    {},
+    { execPath: 'python3', execArgv: ['-c', locker, ...names, process.execPath] },
+  )
+  const { id } = await engine.snapshot()
+  for (const name of names) assert.throws(() => sql(name, 'select * from t'), /Command failed/)
+  await engine.kill()
+  s.write({ 'app.db': null, 'ignored.db': null })
+  await s.goTo(id, ALL)
+  for (const name of ['app.db', 'ignored.db']) assertRows(s, 10, name)
+})
+
+test('a database that goes back with its folder is never parted from its log', withDatabases, async (t) => {
+  for (const choices of [{ skip: ['t/app.db-wal'] }, { paths: ['t/app.db', 't/code'] }]) {
+    const s = await withTable(t, { 's/code': 'code' }, 's/app.db')
+    await writeAndDie(s, 's/app.db')
+    await s.undo(await s.change({ t: movedFrom('s') }), choices)
+    assertRows(s, 260, choices.skip ? 't/app.db' : 's/app.db')
+  }
 })

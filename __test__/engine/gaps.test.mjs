@@ -6,7 +6,7 @@ import test from 'node:test'
 import { manyFiles, movedFrom, writeTree } from './support/disk.mjs'
 import { commit, storedPaths } from './support/git.mjs'
 import { needs } from './support/needs.mjs'
-import { scene } from './support/scene.mjs'
+import { scene, UNKEPT } from './support/scene.mjs'
 import { session } from './support/turns.mjs'
 
 const LARGE = 'x'.repeat(50_000)
@@ -20,7 +20,7 @@ const HIDDEN = {
   'node_modules/m.js': '1',
   'train.bin': LARGE,
 }
-const hidden = (t) => scene(t, HIDDEN, { maxFileBytes: 20_000 })
+const hidden = (t) => scene(t, HIDDEN, { maxFileBytes: 20_000, ...UNKEPT })
 
 /** The work, and each gap's path with whether it is a loss. */
 const CASES = {
@@ -156,7 +156,7 @@ for (const rules of ['*\n!*/\n', '*\n!*/\n!.bashrc\n!*.md\n', '*.*\n', '/project
 }
 
 test('a workspace of which nothing is covered is not called protected', async (t) => {
-  const s = await scene(t, { '.gitignore': '*\n', a: '1' })
+  const s = await scene(t, { '.gitignore': '*\n', a: '1' }, UNKEPT)
   assert.equal((await session(s).turn({ a: '2' })).protection, 'partial')
   const { protection, problem } = await s.ws.status()
   assert.deepEqual([protection, problem.code], ['unprotected', 'NOTHING_COVERED'])

@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import test from 'node:test'
 import { movedFrom } from './support/disk.mjs'
 import { needs } from './support/needs.mjs'
-import { scene } from './support/scene.mjs'
+import { scene, UNKEPT } from './support/scene.mjs'
 
 const LARGE = 'x'.repeat(2000)
 
@@ -176,7 +176,11 @@ test('a new file is no conflict because an ignored one was deleted', async (t) =
 
 test('uncovered files and folders that a change removed are listed as lost', async (t) => {
   const hidden = { 'notes/n': '1', 'd/a.log': '2', 'node_modules/m': '3', big: LARGE }
-  const s = await scene(t, { '.gitignore': 'notes\n*.log\n', 'd/a': '1', ...hidden }, { maxFileBytes: 1000 })
+  const s = await scene(
+    t,
+    { '.gitignore': 'notes\n*.log\n', 'd/a': '1', ...hidden },
+    { maxFileBytes: 1000, ...UNKEPT },
+  )
   const change = await s.change({ notes: null, d: null, node_modules: null, big: null })
   const { files } = await s.preview(change)
   assert.deepEqual(

@@ -23,7 +23,7 @@ pub fn flag(on: bool) -> Option<bool> {
 
 impl Warning {
     pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.into(), message: message.into(), from: None, to: None }
+        Self { code: code.into(), message: message.into(), from: None, to: None, paths: None, scopes: None }
     }
 }
 
@@ -78,9 +78,9 @@ shapes! {
     /// Where a repository's `HEAD` stands. Neither is known without a repository.
     struct GitHead {}
     optional { commit: String, branch: String, }
-    /// `HEAD_MOVED` has `from` and `to`.
+    /// `HEAD_MOVED` has `from` and `to`, `OTHER_SCOPES` has `scopes`, and one about files the first few `paths`.
     struct Warning { code: String, message: String, }
-    optional { from: GitHead, to: GitHead, }
+    optional { from: GitHead, to: GitHead, paths: Vec<String>, scopes: Vec<Scope>, }
     struct Skipped { path: String, reason: String, }
     struct ProgressReport { phase: Phase, done: u64, total: u64, }
 
@@ -262,7 +262,7 @@ shapes! {
     /// Sent again for the same `call`, it adds paths and sets the kind.
     struct BeginCall { session: String, turn: u64, call: String, tool: String, kind: CallKind, }
     optional {
-        /// Absolute, or relative to the root. Those outside the workspace are dropped.
+        /// Absolute, or relative to the root. Of a `file` call, those outside the workspace are captured too.
         paths: Vec<String>,
         summary: String,
     }

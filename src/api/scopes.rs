@@ -49,7 +49,8 @@ impl Scope {
     pub const ALL: [Self; 4] = [Self::Ignored, Self::Large, Self::Repository, Self::Outside];
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+/// One bit for each, in their order. Journals store it so.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Scopes(u8);
 
 impl Scopes {

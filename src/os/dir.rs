@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::disk::Output;
 use super::platform::{Handle, from_bytes};
-use super::{Kind, Stat, Step, step, volume_sync};
+use super::{Kind, Source, Stat, Step, step, volume_sync};
 
 pub struct Dir {
     handle: Handle,
@@ -137,6 +137,39 @@ impl Dir {
     pub fn open_file(&self, name: &[u8]) -> io::Result<(File, Stat)> {
         step(Step::Read, || self.path_of(name))?;
         self.handle.open_file(name)
+    }
+
+    /// Like `open_file`, for a file of about this size that may be a database.
+    pub fn read_file(&self, name: &[u8], size: u64) -> io::Result<(Source, Stat)> {
+        let stat = crate::sqlite::may_have_size(size).then(|| self.stat(name)).transpose()?;
+        match stat.filter(|stat| stat.kind == Kind::File).and_then(|stat| Some((Source::lent(stat)?, stat))) {
+            Some(lent) => Ok(lent),
+            None => self.open_file(name).map(|(file, stat)| (Source::Own(file), stat)),
+        }
+    }
+
+    /// Gives a file another name, outside this folder.
+    pub fn link_out(&self, name: &[u8], to: &Path) -> io::Result<()> {
+        step(Step::Create, || to.to_owned())?;
+        self.handle.link_out(name, to)
+    }
+
+    pub fn link_in(&self, from: &Path, name: &[u8]) -> io::Result<()> {
+        step(Step::Create, || self.path_of(name))?;
+        self.handle.link_in(from, name)
+    }
+
+    /// Makes a copy that costs no time or space, where the filesystem can. It is the caller's to sync.
+    pub fn reflink(&self, source: &Source, name: &[u8]) -> io::Result<Output> {
+        step(Step::Create, || self.path_of(name))?;
+        Ok(Output::new(self.handle.reflink(source.file(), name)?, self.path_of(name)))
+    }
+
+    /// It is durable afterwards.
+    pub fn set_file_mode(&self, name: &[u8], mode: u16) -> io::Result<()> {
+        step(Step::SetMode, || self.path_of(name))?;
+        self.handle.set_file_mode(name, mode)?;
+        step(Step::Sync, || self.path_of(name))
     }
 
     pub fn read_link(&self, name: &[u8]) -> io::Result<Vec<u8>> {

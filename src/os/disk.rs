@@ -3,9 +3,9 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
-use super::{Kind, Stamp, Step, platform, step};
+use super::{Kind, Stamp, Stat, Step, platform, step};
 use crate::error::{Doing, Result};
 
 /// A file that is being written.
@@ -49,6 +49,13 @@ impl Output {
     pub fn set_access(&self, mode: u16, owner: Option<(u32, u32)>) -> io::Result<()> {
         step(Step::SetMode, || self.path.clone())?;
         platform::set_access(&self.file, mode, owner)
+    }
+
+    /// In nanoseconds since 1970.
+    pub fn set_modified(&self, time: i64) -> io::Result<()> {
+        step(Step::SetMode, || self.path.clone())?;
+        let span = Duration::from_nanos(time.unsigned_abs());
+        self.file.set_modified(if time < 0 { UNIX_EPOCH - span } else { UNIX_EPOCH + span })
     }
 
     /// Asks for writing to begin, so that a later `sync` has less to wait for.
@@ -111,8 +118,12 @@ pub fn read_foreign(path: &Path) -> Result<Option<Vec<u8>>> {
     if !on_disk || File::open(path).is_err_and(barred) { Ok(None) } else { read(path) }
 }
 
+pub fn stat(path: &Path) -> Result<Option<Stat>> {
+    unless_missing(platform::stat(path)).doing("read", path)
+}
+
 pub fn stamp(path: &Path) -> Result<Option<Stamp>> {
-    unless_missing(platform::stat(path).map(|stat| stat.stamp)).doing("read", path)
+    Ok(stat(path)?.map(|stat| stat.stamp))
 }
 
 /// The names in a folder; none if it is missing.
@@ -177,11 +188,14 @@ pub fn replace_via(temporary: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
     rename(temporary, path)
 }
 
-/// The sizes of all files in a folder, added up. What vanishes meanwhile counts as nothing.
+/// The sizes of all files in a folder, added up. What has another name, or vanishes meanwhile, counts as nothing.
 pub fn tree_bytes(folder: &Path) -> u64 {
-    let size = |entry: fs::DirEntry| match entry.metadata() {
-        Ok(metadata) if metadata.is_dir() => tree_bytes(&entry.path()),
-        metadata => metadata.map_or(0, |metadata| metadata.len()),
+    let size = |entry: fs::DirEntry| match entry.file_type() {
+        Ok(kind) if kind.is_dir() => tree_bytes(&entry.path()),
+        _ => platform::stat(&entry.path())
+            .ok()
+            .filter(|stat| !stat.hard_linked)
+            .map_or(0, |stat| stat.stamp.size),
     };
     fs::read_dir(folder).into_iter().flatten().flatten().map(size).sum()
 }

@@ -13,6 +13,7 @@ mod platform;
 #[cfg(windows)]
 #[path = "windows/mod.rs"]
 mod platform;
+mod source;
 mod users;
 mod volume_sync;
 #[cfg(target_os = "linux")]
@@ -33,6 +34,7 @@ pub use platform::{
     is_unreadable, to_bytes, volume,
 };
 use serde::{Deserialize, Serialize};
+pub use source::Source;
 pub use users::{Holder, holder_of, mount_points};
 pub use watcher::Watcher;
 
@@ -74,6 +76,7 @@ pub struct Stat {
     pub device: u64,
     /// The file has other names, through which it can change unseen by the watcher.
     pub hard_linked: bool,
+    pub links: u64,
     /// User and group.
     pub owner: (u32, u32),
 }
@@ -87,6 +90,8 @@ pub struct Volume {
 }
 
 impl Volume {
+    pub const UNKNOWN: Self = Self { local: false, folds_case: false };
+
     /// Whether any write after `clock` is sure to change this stamp. One in the same tick might not.
     pub fn has_settled(self, stamp: &Stamp, clock: i64) -> bool {
         const SECOND: i64 = 1_000_000_000;

@@ -53,6 +53,7 @@ fn convert(stat: fs::Stat) -> Stat {
         },
         device: stat.st_dev as u64,
         hard_linked: kind != Kind::Folder && stat.st_nlink > 1,
+        links: stat.st_nlink as u64,
         owner: (stat.st_uid, stat.st_gid),
     }
 }
@@ -133,6 +134,33 @@ impl Handle {
         Ok(fs::symlinkat(target, &self.0, name)?)
     }
 
+    pub fn link_out(&self, name: &[u8], to: &Path) -> io::Result<()> {
+        Ok(fs::linkat(&self.0, name, fs::CWD, to, AtFlags::empty())?)
+    }
+
+    pub fn link_in(&self, from: &Path, name: &[u8]) -> io::Result<()> {
+        Ok(fs::linkat(fs::CWD, from, &self.0, name, AtFlags::empty())?)
+    }
+
+    pub fn set_file_mode(&self, name: &[u8], mode: u16) -> io::Result<()> {
+        let (file, _) = self.open_file(name)?;
+        set_access(&file, mode, None).and_then(|()| sync_file(&file))
+    }
+
+    /// Makes a file that shares its blocks with `source` until either is written.
+    #[cfg(target_os = "linux")]
+    pub fn reflink(&self, source: &File, name: &[u8]) -> io::Result<File> {
+        let file = self.create_file(name)?;
+        fs::ioctl_ficlone(&file, source).inspect_err(|_| drop(self.remove_file(name)))?;
+        Ok(file)
+    }
+
+    #[cfg(target_os = "macos")]
+    pub fn reflink(&self, source: &File, name: &[u8]) -> io::Result<File> {
+        fs::fclonefileat(source, &self.0, name, fs::CloneFlags::empty())?;
+        Ok(self.open_file(name)?.0)
+    }
+
     pub fn create_folder(&self, name: &[u8]) -> io::Result<()> {
         Ok(fs::mkdirat(&self.0, name, Mode::RWXU)?)
     }
@@ -177,6 +205,10 @@ pub fn is_git_name(name: &[u8], folds_case: bool) -> bool {
 
 pub fn is_unreadable(error: &io::Error) -> bool {
     error.kind() == io::ErrorKind::PermissionDenied
+}
+
+pub fn stat_of(file: &File) -> io::Result<Stat> {
+    Ok(convert(fs::fstat(file)?))
 }
 
 pub fn set_access(file: &File, mode: u16, owner: Option<(u32, u32)>) -> io::Result<()> {

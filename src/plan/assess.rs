@@ -1,12 +1,13 @@
 //! Gives one row its state, as if nothing else stood in its way.
 
 use super::arrange::can_rescue;
+use super::chain::is_ignored;
 use super::databases::{Database, are_same};
 use super::planner::Planner;
 use super::revert::Reverted;
 use super::rows::{Row, RowKind, Side};
-use super::unit::{CANNOT_STORE, DELETED, EDITED, IN_THE_WAY, IN_USE, MOUNTED, MOVED_IN, Unit};
-use crate::api::{FileState, Resolution};
+use super::unit::{CANNOT_STORE, CONFINED, DELETED, EDITED, IN_THE_WAY, IN_USE, MOUNTED, MOVED_IN, Unit};
+use crate::api::{FileState, Resolution, Scope};
 use crate::error::Result;
 use crate::path;
 use crate::store::folder::alike;
@@ -42,15 +43,20 @@ impl<'a> Planner<'a> {
             moves,
             cleared,
             keeps_uncertain: false,
+            lacks_large: false,
         };
+        if row.new.chain.standing.scope == Some(Scope::Outside) {
+            return self.assess_outside(unit);
+        }
         for Side { path, chain } in row.sides() {
             unit.moves.push((path, self.arranger.now.get(path)?, chain.before()));
         }
         let is_needed = match row.kind {
             RowKind::Plain => self.assess_plain(&mut unit)?,
-            RowKind::Database(database) => assess_database(&mut unit, database),
+            RowKind::Database(database) => self.assess_database(&mut unit, database),
             RowKind::Carried(_) => return self.assess_carried(unit).map(Some),
         };
+        self.check_scope(&mut unit);
         let is_mounted = |(path, now, wanted): &(&[u8], Option<Entry>, Option<Entry>)| {
             self.request.mounts.contains(*path)
                 && !(now.is_some_and(Entry::is_folder) && wanted.is_some_and(Entry::is_folder))
@@ -62,6 +68,33 @@ impl<'a> Planner<'a> {
             unit.blocked(MOUNTED);
         }
         Ok(is_needed.then_some(unit))
+    }
+
+    fn check_scope(&self, unit: &mut Unit) {
+        let is_at_hand = |version| {
+            unit.moves.iter().any(|(_, now, _)| now.and_then(Entry::large) == Some(version))
+                || self.reverter.objects.large.has(version)
+        };
+        if !unit.moves.iter().filter_map(|(.., wanted)| wanted.and_then(Entry::large)).all(is_at_hand) {
+            unit.lacks_large = true;
+            unit.uncovered(Reason::TooLarge);
+        } else if unit.row.standing().scope.is_some_and(|scope| !self.request.scopes.has(scope)) {
+            unit.uncovered(Reason::Ignored);
+        }
+    }
+
+    fn assess_outside(&mut self, mut unit: Unit<'a>) -> Result<Option<Unit<'a>>> {
+        let Side { path, chain } = unit.row.new;
+        let now = self.request.outside.get(path).copied().unwrap_or(Some(Entry::unknown(Reason::Unreadable)));
+        unit.moves.push((path, now, chain.before()));
+        match chain.uncovered().or(now.and_then(Entry::uncovered)) {
+            Some(reason) => unit.uncovered(reason),
+            None => self.revert(&mut unit)?,
+        }
+        if self.request.confined {
+            (unit.state, unit.reason) = (FileState::Uncovered, Some(CONFINED));
+        }
+        Ok((!alike(now, unit.moves[0].2) || chain.lost).then_some(unit))
     }
 
     /// Returns whether there is anything to do or to say.
@@ -78,6 +111,15 @@ impl<'a> Planner<'a> {
         let hidden: Vec<_> = hidden.collect();
         if hidden.is_empty() {
             self.revert(unit)?;
+        }
+        // An ignored file may have slipped past the budget since, and yet be as the changes left it.
+        for (side, (path, now, _)) in unit.row.sides().zip(&unit.moves) {
+            let size = now.and_then(Entry::large).map(|version| version.size);
+            if size.is_some_and(|size| size <= self.request.max_file_bytes)
+                && side.chain.after().and_then(Entry::blob).is_some()
+            {
+                self.needs.reveal.insert(path.to_vec());
+            }
         }
         for (path, reason) in hidden {
             // An older version stored the files of some repositories, which must never go back one by one.
@@ -131,7 +173,7 @@ impl<'a> Planner<'a> {
     fn revert(&mut self, unit: &mut Unit<'a>) -> Result<()> {
         let outcomes = match unit.moves[..] {
             // A renamed file goes back to its old name with the edits made since.
-            [(_, None, _), (_, now @ Some(Entry::File { .. }), _)] => {
+            [(_, None, _), (_, now @ Some(Entry::File { .. } | Entry::Large { .. }), _)] => {
                 vec![self.reverter.revert(now, &unit.row.steps())?, Reverted::Clean(None)]
             }
             _ => {
@@ -153,7 +195,10 @@ impl<'a> Planner<'a> {
             } else {
                 DELETED
             });
-        } else if exists && self.arranger.history.was_moved_in(unit.row.new.chain) {
+        } else if exists
+            && !unit.row.old.is_some_and(|old| old.chain.standing.was_ignored)
+            && self.arranger.history.was_moved_in(unit.row.new.chain)
+        {
             unit.conflict(MOVED_IN);
         } else {
             let exact = unit.moves.clone();
@@ -170,30 +215,35 @@ impl<'a> Planner<'a> {
         }
         Ok(())
     }
-}
 
-/// Returns whether there is anything to do or to say.
-fn assess_database<'a>(unit: &mut Unit<'a>, database: &'a Database) -> bool {
-    let Database { paths, before, after, now, interrupted, .. } = database;
-    if let Some(reason) = database.uncovered() {
-        unit.uncovered(reason);
-        return database.chain.lost || !are_same(*now, *before);
-    }
-    let wanted = [before[0], before[1], before[2], None]
-        .map(|entry| entry.filter(|entry| entry.uncovered().is_none()));
-    // An uncovered member is by now an index or an empty log, which SQLite starts afresh.
-    let others =
-        (1..paths.len()).filter(|n| now[*n].and_then(Entry::uncovered).is_none() || wanted[*n].is_some());
-    for n in others {
-        match now[n].and_then(Entry::uncovered) {
-            None => unit.moves.push((&paths[n], now[n], wanted[n])),
-            Some(_) => unit.uncovered(Reason::Database),
+    /// Returns whether there is anything to do or to say.
+    fn assess_database(&mut self, unit: &mut Unit<'a>, database: &'a Database) -> bool {
+        let Database { paths, before, after, now, interrupted, .. } = database;
+        if let Some(reason) = database.uncovered() {
+            unit.uncovered(reason);
+            return database.chain.lost || !are_same(*now, *before);
         }
+        let wanted = [before[0], before[1], before[2], None]
+            .map(|entry| entry.filter(|entry| entry.uncovered().is_none()));
+        // An uncovered member is by now an index or an empty log, which SQLite starts afresh.
+        let others =
+            (1..paths.len()).filter(|n| now[*n].and_then(Entry::uncovered).is_none() || wanted[*n].is_some());
+        for n in others {
+            match now[n].and_then(Entry::uncovered) {
+                None => unit.moves.push((&paths[n], now[n], wanted[n])),
+                Some(_) => unit.uncovered(Reason::Database),
+            }
+        }
+        if unit.state == FileState::Clean
+            && (*interrupted || !are_same(*now, *after) || !alike(unit.moves[0].1, now[0]))
+        {
+            unit.conflict(if unit.moves[0].1.is_some() { EDITED } else { DELETED });
+        }
+        let is_needed = !are_same(*now, *before);
+        // The index is removed, so like all else it is stored first.
+        if is_needed && self.request.scopes.has(Scope::Ignored) && is_ignored(now[3]) {
+            self.needs.reveal.insert(paths[3].clone());
+        }
+        is_needed
     }
-    if unit.state == FileState::Clean
-        && (*interrupted || !are_same(*now, *after) || !alike(unit.moves[0].1, now[0]))
-    {
-        unit.conflict(if unit.moves[0].1.is_some() { EDITED } else { DELETED });
-    }
-    !are_same(*now, *before)
 }

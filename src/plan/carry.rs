@@ -82,10 +82,14 @@ pub fn find(
         let cause = became.or(history.chains.get(&folder));
         let step = |before, after| Step::new(before, after, cause.is_some_and(Chain::is_uncertain));
         let changes = cause.map(|chain| chain.changes.clone()).unwrap_or_default();
-        let lost =
-            is_loss(objects, before, after)? || (before.is_some() && is_busy(&new) && differ(before, after));
+        let is_written = before.is_some() && is_busy(&new) && differ(before, after);
+        let is_remade =
+            new.ends_with(sqlite::INDEX.as_bytes()) || was.is_some_and(|chain| chain.standing.is_remade);
+        let lost = !is_remade && (is_written || is_loss(objects, before, after)?);
         // What happened inside it has no rows of its own, since that moves too.
-        let has_loss_inside = |top: &RelPath| path::below(&history.chains, top).any(|(_, chain)| chain.lost);
+        let has_loss_inside = |top: &RelPath| {
+            path::below(&history.chains, top).any(|(_, chain)| chain.lost && !chain.standing.is_remade)
+        };
         let lost = lost || has_loss_inside(&new) || has_loss_inside(&old);
         carries.push(Carry {
             new: (new, Chain { changes, ..Chain::single(step(None, entry)) }),

@@ -1,5 +1,6 @@
 //! The steps that one path took through a list of changes.
 
+use super::standing::Standing;
 use crate::api::{FileKind, FileStatus};
 use crate::store::folder::{alike, differ};
 use crate::store::{Entry, Reason};
@@ -23,6 +24,7 @@ pub struct Chain {
     pub lost: bool,
     /// The positions of the changes that touched the path.
     pub changes: Vec<usize>,
+    pub standing: Standing,
 }
 
 fn reason(entry: Option<Entry>) -> Option<Reason> {
@@ -35,7 +37,7 @@ fn is_covered(entry: Option<Entry>) -> bool {
 
 /// Left out by what is in the workspace, which a turn can change.
 pub fn is_ignored(entry: Option<Entry>) -> bool {
-    matches!(reason(entry), Some(Reason::Ignored | Reason::Generated))
+    matches!(reason(entry), Some(Reason::Ignored | Reason::Generated | Reason::Remade))
 }
 
 impl Step {
@@ -158,7 +160,7 @@ impl Chain {
         let known = is_mixed.then(|| collapsed(raw.into_iter().filter(|step| !step.uncertain)));
         let known =
             known.filter(|steps| !steps.is_empty()).map(|steps| Box::new(Self { steps, ..Self::default() }));
-        Ok(Some(Self { steps, known, lost, changes }))
+        Ok(Some(Self { steps, known, lost, changes, standing: Standing::default() }))
     }
 
     pub fn before(&self) -> Option<Entry> {

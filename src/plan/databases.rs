@@ -4,9 +4,10 @@ use std::collections::{BTreeMap, HashMap};
 
 use super::chain::{Chain, Step};
 use super::history::History;
+use super::standing::Standing;
 use crate::error::{Code, Result};
 use crate::path::RelPath;
-use crate::sqlite::{self, INDEX, LOGS};
+use crate::sqlite;
 use crate::store::folder::{alike, differ};
 use crate::store::{Browser, Entry, FolderId, ObjectKind, Objects, Oid, Reason, mark};
 
@@ -82,7 +83,9 @@ impl Database {
             return blobs.try_fold(false, |found, oid| Ok(found || is_database(objects, oid)?));
         }
         let mut logs = sides.iter().flat_map(|side| &side[1..3]).filter_map(|log| live(*log)?.blob());
-        let is_file = files.into_iter().any(|file| matches!(file, Entry::Uncovered { folder: false, .. }));
+        let is_file = files
+            .into_iter()
+            .any(|file| matches!(file, Entry::Large { .. } | Entry::Uncovered { folder: false, .. }));
         logs.try_fold(is_file, |real, oid| Ok(real && sqlite::starts_log(&start_of(objects, oid)?)))
     }
 }
@@ -94,8 +97,12 @@ pub fn find(objects: &Objects, history: &History, now: FolderId) -> Result<BTree
         let browser = browsers.entry(root).or_insert_with(|| Browser::new(objects, root));
         let mut members = Members::default();
         for (member, path) in members.iter_mut().zip(paths) {
-            let is_file =
-                |entry: &Entry| matches!(entry, Entry::File { .. } | Entry::Uncovered { folder: false, .. });
+            let is_file = |entry: &Entry| {
+                matches!(
+                    entry,
+                    Entry::File { .. } | Entry::Large { .. } | Entry::Uncovered { folder: false, .. }
+                )
+            };
             *member = browser.get_seen(path)?.filter(is_file);
         }
         Ok(members)
@@ -103,7 +110,7 @@ pub fn find(objects: &Objects, history: &History, now: FolderId) -> Result<BTree
     let mut found = BTreeMap::new();
     for (path, _) in history.chains.iter().filter(|(_, chain)| chain.kind() == crate::api::FileKind::File) {
         let own = sqlite::owner_of(path).unwrap_or(path);
-        let paths = ["", LOGS[0], LOGS[1], INDEX].map(|ending| sqlite::beside(own, ending));
+        let paths = sqlite::family(own);
         let chains = paths.each_ref().map(|path| history.chains.get(path));
         let mut changes: Vec<usize> =
             chains.iter().flatten().flat_map(|chain| &chain.changes).copied().collect();
@@ -128,7 +135,11 @@ pub fn find(objects: &Objects, history: &History, now: FolderId) -> Result<BTree
         };
         let uncertain = chains[..3].iter().flatten().any(|chain| chain.is_uncertain());
         let lost = before[0].is_some() && !is_stored(before) && !are_same(before, after);
-        let chain = Chain { lost, changes, ..Chain::single(Step::new(before[0], after[0], uncertain)) };
+        let scope = chains[..3].iter().flatten().find_map(|chain| chain.standing.scope);
+        let standing =
+            Standing { scope, is_remade: false, ..chains[0].map(|chain| chain.standing).unwrap_or_default() };
+        let chain =
+            Chain { lost, changes, standing, ..Chain::single(Step::new(before[0], after[0], uncertain)) };
         // If the changes wrote none of it, whatever differs is someone else's.
         let (before, interrupted) =
             if (0..3).any(is_written) { (before, (0..3).any(is_broken)) } else { (after, false) };

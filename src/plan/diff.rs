@@ -23,7 +23,7 @@ fn count_lines(blobs: Blobs, row: &Row, with_hunks: bool) -> Result<Lines> {
     lines.binary = matches!(row.kind, RowKind::Database(_));
     for step in row.steps().iter().filter(|_| row.uncovered().is_none() && matches!(row.kind, RowKind::Plain))
     {
-        lines.add(blobs, step.before.and_then(Entry::blob), step.after.and_then(Entry::blob))?;
+        lines.add_entries(blobs, step.before, step.after)?;
     }
     Ok(lines)
 }
@@ -88,6 +88,9 @@ pub fn blank(path: &[u8], status: FileStatus, kind: FileKind) -> FileDiff {
 /// or overwritten, is.
 fn news(objects: &Objects, row: &Row) -> Result<Option<FileStatus>> {
     let chain = row.new.chain;
+    if row.lacks_large(objects) {
+        return Ok(Some(FileStatus::Uncovered));
+    }
     if row.old.is_none() && chain.hides() && !chain.lost {
         let has_changed = hidden::held(objects, chain.after(), chain.before())? == Some(false);
         return Ok(has_changed.then_some(FileStatus::Modified));
@@ -96,16 +99,22 @@ fn news(objects: &Objects, row: &Row) -> Result<Option<FileStatus>> {
     Ok(is_news.then(|| row.status()))
 }
 
-fn gap(row: &Row) -> Option<Gap> {
-    let first = row.old.unwrap_or(row.new);
+fn gap(objects: &Objects, row: &Row) -> Option<Gap> {
+    let (first, lacks_large) = (row.old.unwrap_or(row.new), row.lacks_large(objects));
     let reason = match row.kind {
+        _ if lacks_large => Some(Reason::TooLarge),
         RowKind::Database(database) => database.uncovered(),
-        _ if row.old.is_some() => {
-            first.chain.lost.then(|| first.chain.uncovered().unwrap_or(Reason::Ignored))
-        }
+        _ if row.old.is_some() => first.chain.lost.then(|| {
+            first.chain.uncovered().unwrap_or(if matches!(row.kind, RowKind::Carried(_)) {
+                Reason::Database
+            } else {
+                Reason::Ignored
+            })
+        }),
         _ => losses::gap(first.chain),
     };
-    let (path, kind, lost) = (path::to_text(first.path), first.chain.kind(), flag(row.is_lost()));
+    let (path, kind, lost) =
+        (path::to_text(first.path), first.chain.kind(), flag(row.is_lost() || lacks_large));
     reason.map(|reason| Gap { path, kind, reason: reason.name().into(), lost })
 }
 
@@ -125,6 +134,7 @@ pub fn describe(
         let outline = FileDiff {
             old_path: row.old.map(|old| path::to_text(old.path)),
             uncertain: flag(row.is_uncertain()),
+            scope: row.standing().scope.filter(|_| status != FileStatus::Uncovered),
             ..blank(row.new.path, status, row.new.chain.kind())
         };
         Ok(Some(with_lines(outline, count_lines(blobs, row, paths.is_some())?, sides, max_chars)))
@@ -132,7 +142,7 @@ pub fn describe(
     let table = Table::new(objects, history, history.ends().last().unwrap_or(FolderId::EMPTY))?;
     let mut rows = table.rows();
     rows.retain(|row| paths.is_none_or(|paths| row.is_among(paths)));
-    let mut gaps: Vec<Gap> = rows.iter().filter_map(gap).collect();
+    let mut gaps: Vec<Gap> = rows.iter().filter_map(|row| gap(objects, row)).collect();
     gaps.sort_by_key(|gap| gap.lost.is_none());
     Ok(Description {
         files: rows.par_iter().map(describe).filter_map(Result::transpose).collect::<Result<_>>()?,

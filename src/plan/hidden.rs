@@ -3,13 +3,16 @@
 
 use super::chain::{Chain, is_ignored};
 use super::history::History;
+use crate::api::Scopes;
 use crate::error::Result;
 use crate::path::{self, RelPath};
 use crate::store::folder::differ;
 use crate::store::{Browser, Difference, Entry, FolderId, Objects, mark, snapshot};
 
 /// Gives a difference to all that was in a folder of which nothing has been seen since it became ignored.
-pub fn add_contents(objects: &Objects, differences: &mut Vec<Difference>) -> Result<()> {
+pub fn add_contents(objects: &Objects, end: FolderId, differences: &mut Vec<Difference>) -> Result<()> {
+    let with_names = objects.in_view(Scopes::ALL);
+    let mut end = Browser::new(&with_names, end);
     for position in 0..differences.len() {
         let Difference { path, before, after } = differences[position].clone();
         if let (
@@ -26,11 +29,10 @@ pub fn add_contents(objects: &Objects, differences: &mut Vec<Difference>) -> Res
                     seen: None,
                 };
                 let is_covered = before.and_then(Entry::uncovered).is_none();
-                differences.extend(is_covered.then(|| Difference {
-                    path: path::join(&path, &inner),
-                    before,
-                    after: Some(after),
-                }));
+                let path = path::join(&path, &inner);
+                // Of a folder of build output, at least the names are known.
+                let after = end.get_seen(&path)?.map(|_| after);
+                differences.extend(is_covered.then_some(Difference { path, before, after }));
             }
         }
     }
@@ -86,6 +88,14 @@ impl History {
                 (revealed.get(path)?.filter(|entry| entry.uncovered().is_none()), renamed.get(path));
             let Some(last) = chain.steps.last_mut() else { continue };
             let was_folder = matches!(last.after, Some(Entry::Uncovered { folder: true, .. }));
+            // Nothing tells whether the changes removed it, or someone else did since.
+            if now.is_none()
+                && matches!(last.after, Some(Entry::Uncovered { mark: 0, folder: false, .. }))
+                && last.before.is_some()
+            {
+                (last.after, last.uncertain) = (None, true);
+                continue;
+            }
             if now.is_none_or(|now| now.is_folder() != was_folder) {
                 continue;
             }

@@ -8,17 +8,24 @@ use super::chain::{Chain, Step};
 use super::origins::{Origins, origin};
 use super::renames::{self, Renames};
 use super::{hidden, losses};
-use crate::api::CallKind;
+use crate::api::{CallKind, Scope};
 use crate::error::Result;
 use crate::path::{self, RelPath};
-use crate::store::{Difference, Entry, FolderId, Objects, Snapshot, snapshot};
+use crate::scan::names;
+use crate::store::{Difference, Entry, FolderId, Objects, Oid, Snapshot, outside, snapshot};
 use crate::timeline::{OwnedChange, Share};
 
 pub type Chains = BTreeMap<RelPath, Chain>;
 
 pub struct History {
     pub chains: Chains,
+    /// By absolute path. Empty unless their scope is in view.
+    pub outside: Chains,
     pub renames: Renames,
+    /// With more scopes in view, it might have other chains.
+    pub differs_aside: bool,
+    /// What ignored files held before. A file with the same bytes is not the only copy.
+    pub(super) ignored_contents: HashSet<Oid>,
     /// The workspace before and after each change.
     pub sides: Vec<[FolderId; 2]>,
     /// The origins of the files that were there before: such a file has only been renamed.
@@ -34,12 +41,15 @@ struct Compared {
 fn compare(objects: &Objects, change: &OwnedChange) -> Result<Compared> {
     let (before, after) = (Snapshot::read(objects, change.before)?, Snapshot::read(objects, change.after)?);
     let mut differences = snapshot::compare(objects, before.root, after.root)?;
+    if objects.view.has(Scope::Outside) {
+        differences.extend(outside::compare(objects, before.annex.outside, after.annex.outside)?);
+    }
     if let Share::Only(paths) | Share::Except(paths) = &change.share {
         let listed: HashSet<RelPath> = paths.iter().map(|text| path::from_text(text)).collect();
         differences
             .retain(|difference| listed.contains(&difference.path) == matches!(change.share, Share::Only(_)));
     }
-    hidden::add_contents(objects, &mut differences)?;
+    hidden::add_contents(objects, after.root, &mut differences)?;
     Ok(Compared { before, after, differences })
 }
 
@@ -62,6 +72,7 @@ impl History {
     pub fn of(objects: &Objects, changes: &[OwnedChange]) -> Result<Self> {
         let (mut trails, mut origins, mut sides) = (Trails::new(), Origins::default(), Vec::new());
         let mut moved: BTreeMap<RelPath, RelPath> = BTreeMap::new();
+        let (mut by_restore, mut differs_aside) = (Vec::new(), false);
         for batch in changes.chunks(32) {
             let found: Vec<_> =
                 batch.par_iter().map(|change| compare(objects, change)).collect::<Result<_>>()?;
@@ -82,6 +93,8 @@ impl History {
                     });
                     positions.push(sides.len());
                 }
+                by_restore.push(change.by_restore || after.restored_from == Some(change.before));
+                differs_aside |= before.differs_aside(&after);
                 for snapshot::Move { from, to } in after.moves {
                     let first = moved.remove(&from).unwrap_or(from);
                     moved.insert(to, first);
@@ -89,10 +102,11 @@ impl History {
                 sides.push([before.root, after.root]);
             }
         }
-        let mut chains = Chains::new();
+        let (mut chains, mut outside) = (Chains::new(), Chains::new());
         for (path, (steps, positions)) in trails {
             let chain =
                 Chain::of(steps, positions, |step| losses::is_loss(objects, step.before, step.after))?;
+            let chains = if outside::is_outside(&path) { &mut outside } else { &mut chains };
             chains.extend(hidden::unless_unchanged(objects, chain)?.map(|chain| (path, chain)));
         }
         let steps = chains.values().flat_map(|chain| &chain.steps);
@@ -104,7 +118,11 @@ impl History {
             moved,
         )?;
         losses::acquit_moved(objects, &mut chains)?;
-        Ok(Self { chains, renames, sides, old_origins })
+        let ignored_contents = HashSet::new();
+        let mut history =
+            Self { chains, outside, renames, differs_aside, ignored_contents, sides, old_origins };
+        history.assign_scopes(objects, &by_restore)?;
+        Ok(history)
     }
 
     /// The workspace before the first change and after the last.
@@ -114,8 +132,31 @@ impl History {
 
     /// Whether the path's file came from a place that snapshots do not cover.
     pub fn was_moved_in(&self, chain: &Chain) -> bool {
-        let mut origins = chain.steps.iter().map(|step| origin(step.after));
-        origins.any(|origin| origin != 0 && !self.old_origins.contains(&origin))
+        let is_only_copy = |after: Option<Entry>| {
+            match after {
+            Some(Entry::File { oid, origin: origin @ 1.., .. }) => {
+                !self.old_origins.contains(&origin) && !self.ignored_contents.contains(&oid)
+            }
+            Some(Entry::Large { version, origin: tag @ 1.., .. }) => !self.chains.values().any(|other| {
+                matches!(other.before(), Some(Entry::Large { version: old, origin, .. }) if old == version || origin == tag)
+            }),
+            _ => false,
+        }
+        };
+        chain.steps.iter().any(|step| is_only_copy(step.after))
+    }
+
+    /// For an exact restore, which cannot tell who changed them.
+    pub fn advise_against_outside(&mut self) {
+        self.outside.values_mut().for_each(|chain| chain.standing.unadvised = Some(super::standing::OUTSIDE));
+    }
+
+    /// The folders of installed packages that are gone.
+    pub fn removed_packages(&self) -> impl Iterator<Item = &RelPath> {
+        let is_gone = |(path, chain): &(&RelPath, &Chain)| {
+            chain.standing.is_remade && chain.after().is_none() && names::is_installed(path::split(path).1)
+        };
+        self.chains.iter().filter(is_gone).map(|(path, _)| path)
     }
 
     /// A folder that came or went with the files in it. It follows them, and gets no row of its own.

@@ -2,6 +2,7 @@
 
 mod arrange;
 mod assess;
+mod beyond;
 mod budget;
 mod carry;
 mod chain;
@@ -17,20 +18,21 @@ mod renames;
 mod request;
 mod revert;
 mod rows;
+mod standing;
 mod text;
 mod unit;
 
 use std::collections::{BTreeSet, HashSet};
 
 pub use arrange::is_read_only;
-pub use databases::is_database;
+pub use beyond::Beyond;
 pub use diff::{Description, describe};
 pub use history::History;
 pub use planner::plan;
 pub use request::Request;
 pub use rows::Named;
 
-use crate::api::{FileDiff, FileState, FileStatus, PreviewFile};
+use crate::api::{FileDiff, FileState, FileStatus, PreviewFile, Scopes};
 use crate::error::{Code, Error, Result};
 use crate::os::Holder;
 use crate::path::{self, RelPath};
@@ -39,9 +41,15 @@ use crate::store::folder::alike;
 use crate::store::{Browser, Difference, Entry, FolderId, Move, Objects};
 
 pub struct Plan {
+    /// The scopes that it was made with.
+    pub view: Scopes,
     pub rows: Vec<PlannedRow>,
     /// From the disk now to what is wanted, parents first.
     pub edits: Vec<Difference>,
+    /// The same for files outside the workspace, by their absolute paths.
+    pub outside: Vec<Difference>,
+    /// The paths that were ignored, and stay out of the git tree when they come back.
+    pub aside: HashSet<RelPath>,
     /// The pairs of edits that are made by one rename, since the store does not have what they move.
     pub moves: Vec<Move>,
     /// Blobs that the edits need and the store does not have yet.
@@ -74,6 +82,11 @@ pub struct PlannedRow {
 }
 
 impl Plan {
+    /// The rows that the restore writes.
+    pub fn going(&self) -> impl Iterator<Item = &PreviewFile> {
+        self.rows.iter().map(|row| &row.file).filter(|file| file.left_alone.is_none())
+    }
+
     pub fn refuse_conflicts(&self) -> Result<()> {
         let mut open = self
             .rows
@@ -111,6 +124,12 @@ impl Plan {
     pub fn reach(&self, objects: &Objects, history: &History, now: FolderId, planned: bool) -> Result<Reach> {
         let (mut now, mut reach) =
             (Browser::new(objects, now), Reach { taken: BTreeSet::new(), left: BTreeSet::new() });
+        for (path, chain) in history.outside.iter().filter(|(_, chain)| chain.uncovered().is_none()) {
+            reach
+                .taken
+                .extend(self.outside.iter().filter(|edit| edit.path == *path).flat_map(|_| &chain.changes));
+            reach.left.extend(chain.changes.iter().filter(|_| self.left.contains(path)));
+        }
         for (path, chain) in history.chains.iter().filter(|(_, chain)| chain.uncovered().is_none()) {
             let edit =
                 self.edits.binary_search_by(|edit| edit.path.cmp(path)).ok().map(|n| self.edits[n].after);
@@ -144,7 +163,7 @@ impl Plan {
             match now.and_then(Entry::uncovered) {
                 Some(reason) => lines.oversized = reason == crate::store::Reason::TooLarge,
                 None if file.state == FileState::Uncovered => {}
-                None => lines.add(blobs, old, new)?,
+                None => lines.add_entries(blobs, *now, *wanted)?,
             }
             let status = match (file.status, now, wanted) {
                 (FileStatus::Renamed | FileStatus::Uncovered, ..) => file.status,
@@ -152,8 +171,11 @@ impl Plan {
                 (_, _, None) => FileStatus::Deleted,
                 _ => FileStatus::Modified,
             };
-            let outline =
-                FileDiff { old_path: file.old_path.clone(), ..diff::blank(&from, status, file.kind) };
+            let outline = FileDiff {
+                old_path: file.old_path.clone(),
+                scope: file.scope,
+                ..diff::blank(&from, status, file.kind)
+            };
             Ok(Some(diff::with_lines(
                 outline,
                 lines,

@@ -84,11 +84,11 @@ pub fn pair_files<'a>(
     let mut pairing = Pairing { deleted: Vec::new(), added: Vec::new(), found: BTreeMap::new() };
     for side in sides {
         match side.chain.steps[..] {
-            [Step { before: Some(entry), after: None, .. }] if entry.blob().is_some() => {
+            [Step { before: Some(entry), after: None, .. }] if entry.has_contents() => {
                 pairing.deleted.push((side, entry))
             }
             [Step { before: None, after: Some(entry), .. }, ..]
-                if entry.blob().is_some() && side.chain.after().is_some() =>
+                if entry.has_contents() && side.chain.after().is_some() =>
             {
                 pairing.added.push((side, entry));
             }
@@ -96,7 +96,7 @@ pub fn pair_files<'a>(
         }
     }
     if !pairing.deleted.is_empty() && !pairing.added.is_empty() {
-        let contents = |entry: &Entry| (entry.blob(), matches!(entry, Entry::Link { .. }));
+        let contents = |entry: &Entry| (entry.blob(), entry.large(), matches!(entry, Entry::Link { .. }));
         let empty = Some(Oid::of(ObjectKind::Blob, b""));
         pairing.by(|(side, _)| Some(path::fold(side.path)));
         pairing.by(|(side, entry)| Some((contents(entry), path::split(side.path).1)));

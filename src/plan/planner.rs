@@ -13,12 +13,12 @@ use super::revert::Reverter;
 use super::rows::{Named, Row, RowKind, Table};
 use super::text::{Blobs, Merged};
 use super::unit::{CANNOT_STORE, IN_THE_WAY, Unit};
-use crate::api::{FileState, Resolution};
+use crate::api::{FileState, Resolution, Scope};
 use crate::error::Result;
 use crate::path::{self, RelPath};
 use crate::scan::Needs;
 use crate::store::folder::alike;
-use crate::store::{Browser, Entry, FolderId, Move, Objects, Reason};
+use crate::store::{Browser, Difference, Entry, FolderId, Move, Objects, Reason};
 
 pub struct Planner<'a> {
     pub request: &'a Request,
@@ -49,6 +49,8 @@ pub fn plan(objects: &Objects, history: &History, now: FolderId, request: &Reque
         request.progress.check()?;
         units.extend(planner.assess(row)?);
     }
+    let outside: Vec<_> =
+        units.extract_if(.., |unit| unit.row.standing().scope == Some(Scope::Outside)).collect();
     keep_carried_with_their_folders(&mut units);
     let mut implied = Vec::new();
     for (path, chain) in history.chains.iter().rev().filter(|(path, chain)| table.is_implied(path, chain)) {
@@ -72,6 +74,12 @@ pub fn plan(objects: &Objects, history: &History, now: FolderId, request: &Reque
         }
     }
     units.sort_by_key(|unit| unit.row.new.path);
+    let going = outside.iter().filter(|unit| unit.goes_ahead()).flat_map(|unit| &unit.moves);
+    let outside_edits =
+        going.map(|&(path, before, after)| Difference { path: path.to_vec(), before, after }).collect();
+    units.extend(outside);
+    let ignored = history.chains.iter().filter(|(_, chain)| chain.standing.was_ignored);
+    let aside = ignored.map(|(path, _)| path.clone()).collect();
 
     let Planner { arranger, reverter: Reverter { merged, .. }, needs, .. } = planner;
     let blobs = Blobs { objects, merged: &merged, budget: &Budget::for_counts() };
@@ -80,11 +88,23 @@ pub fn plan(objects: &Objects, history: &History, now: FolderId, request: &Reque
         units.iter().filter(|unit| unit.goes_ahead() && matches!(unit.row.kind, RowKind::Carried(_)));
     let moves =
         carried.map(|unit| Move { from: unit.moves[1].0.to_vec(), to: unit.moves[0].0.to_vec() }).collect();
-    let is_left =
-        |unit: &&Unit| unit.keeps_uncertain || (!unit.goes_ahead() && unit.state != FileState::Uncovered);
+    let is_left = |unit: &&Unit| {
+        unit.keeps_uncertain
+            || (!unit.goes_ahead() && unit.state != FileState::Uncovered && !request.heeds_advice(&unit.row))
+    };
     let left = units.iter().filter(is_left).map(|unit| unit.row).chain(others);
     let left = left.flat_map(|row| row.sides()).map(|side| side.path.to_vec()).collect();
-    Ok(Plan { rows, edits: arranger.into_edits(targets)?, moves, merged, left, needs })
+    Ok(Plan {
+        view: objects.view,
+        rows,
+        edits: arranger.into_edits(targets)?,
+        outside: outside_edits,
+        aside,
+        moves,
+        merged,
+        left,
+        needs,
+    })
 }
 
 /// If all the files of a renamed folder stay where they are, so does what would have gone along with them.

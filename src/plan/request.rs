@@ -24,6 +24,8 @@ pub struct Request {
     pub folds_case: bool,
     pub progress: Arc<Progress>,
     pub mounts: HashSet<RelPath>,
+    /// How the files outside the workspace are now.
+    pub outside: crate::store::outside::Files,
     /// The databases that some process has open.
     pub in_use: HashMap<RelPath, Holder>,
 }
@@ -42,12 +44,20 @@ impl Request {
     }
 
     pub(super) fn skips(&self, row: &Row) -> bool {
-        row.sides().any(|side| self.skip.contains(side.path))
+        !self.skip.is_empty() && row.names().any(|name| self.skip.contains(&*name))
+    }
+
+    /// Whether the row is left alone for want of being named.
+    pub(super) fn heeds_advice(&self, row: &Row) -> bool {
+        let is_named = |path: &[u8]| self.paths.as_ref().is_some_and(|named| named.paths.contains(path));
+        row.standing().unadvised.is_some()
+            && !self.wants_uncertain(row)
+            && !row.sides().any(|side| is_named(side.path) || self.resolve.contains_key(side.path))
     }
 
     pub(super) fn asks(&self, row: &Row) -> Option<Resolution> {
-        let resolved = row.sides().find_map(|side| self.resolve.get(side.path)).copied();
-        self.skips(row).then_some(Resolution::Keep).or(resolved)
+        let resolved = row.names().find_map(|name| self.resolve.get(&*name)).copied();
+        (self.skips(row) || self.heeds_advice(row)).then_some(Resolution::Keep).or(resolved)
     }
 
     pub(super) fn holder(&self, row: &Row) -> Option<&Holder> {

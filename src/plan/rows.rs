@@ -1,17 +1,19 @@
 //! The rows that people see for a history: one for each path, one for both halves of a rename, and one for a
 //! database with its logs.
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, HashSet};
 
 use super::carry::{self, Carry};
 use super::chain::{Chain, Step};
 use super::databases::{self, Database};
 use super::history::History;
-use crate::api::FileStatus;
+use super::standing::Standing;
+use crate::api::{FileStatus, Scope};
 use crate::error::Result;
 use crate::path::{self, RelPath};
 use crate::sqlite;
-use crate::store::{Browser, FolderId, Objects, Reason};
+use crate::store::{Browser, Entry, FolderId, Objects, Reason};
 
 #[derive(Clone, Copy)]
 pub struct Side<'a> {
@@ -83,6 +85,26 @@ impl<'a> Row<'a> {
         }
     }
 
+    /// A renamed file stands as it did under its old name.
+    pub fn standing(&self) -> Standing {
+        self.old.unwrap_or(self.new).chain.standing
+    }
+
+    /// Whether it was a large file that the store has not been able to keep.
+    pub fn lacks_large(&self, objects: &Objects) -> bool {
+        let was = self.old.unwrap_or(self.new).chain.before().and_then(Entry::large);
+        was.is_some_and(|was| {
+            self.new.chain.after().and_then(Entry::large) != Some(was) && !objects.large.has(was)
+        })
+    }
+
+    /// The paths by which it can be named. A database that is moved and its logs are named together.
+    pub fn names(&self) -> impl Iterator<Item = Cow<'a, [u8]>> + use<'a> {
+        let is_carried = matches!(self.kind, RowKind::Carried(_));
+        let family = self.sides().filter(move |_| is_carried).flat_map(|side| sqlite::family(side.path));
+        self.sides().map(|side| side.path.into()).chain(family.map(Cow::from))
+    }
+
     pub fn is_uncertain(&self) -> bool {
         self.sides().any(|side| side.chain.is_uncertain())
     }
@@ -92,7 +114,10 @@ impl<'a> Row<'a> {
     }
 
     pub fn is_among(&self, named: &Named) -> bool {
-        self.sides().any(|side| named.cover(side.path))
+        match self.standing().scope {
+            Some(Scope::Outside) => named.paths.contains(self.new.path),
+            _ => self.names().any(|name| named.cover(&name)),
+        }
     }
 
     /// The same row without its uncertain changes, if it has others and still makes sense.
@@ -140,9 +165,7 @@ impl<'a> Table<'a> {
             for path in [new, old] {
                 match databases.get_mut(path) {
                     // Neither half may go without the other.
-                    Some(database) if is_busy => {
-                        database.now[1] = Some(crate::store::Entry::unknown(Reason::Database))
-                    }
+                    Some(database) if is_busy => database.now[1] = Some(Entry::unknown(Reason::Database)),
                     _ => _ = databases.remove(path),
                 }
             }
@@ -166,7 +189,7 @@ impl<'a> Table<'a> {
             || ((chain.creates_folder() || chain.removes_folder()) && self.around_carries.contains(path))
     }
 
-    /// Sorted by path.
+    /// Sorted by path, and those outside last.
     pub fn rows(&self) -> Vec<Row<'_>> {
         let History { chains, renames, .. } = self.history;
         let mut rows: Vec<Row> = Vec::with_capacity(chains.len());
@@ -193,10 +216,14 @@ impl<'a> Table<'a> {
             }
         }
         let is_listed = |(path, chain): &(&RelPath, &Chain)| {
-            !taken.contains(&path[..]) && !self.is_implied(path, chain) && !carried.cover(path)
+            !taken.contains(&path[..])
+                && !self.is_implied(path, chain)
+                && !carried.cover(path)
+                && !chain.standing.is_remade
         };
         rows.extend(chains.iter().filter(is_listed).map(|(path, chain)| Row::plain(path, chain)));
         rows.sort_by_key(|row| row.new.path);
+        rows.extend(self.history.outside.iter().map(|(path, chain)| Row::plain(path, chain)));
         rows
     }
 }

@@ -6,7 +6,7 @@ use git2::{DiffOptions, MergeFileInput, MergeFileOptions, Patch};
 
 use super::budget::Budget;
 use crate::error::{Code, Error, Result};
-use crate::store::{Objects, Oid};
+use crate::store::{Entry, Objects, Oid};
 
 /// Larger files are neither compared nor merged by lines.
 pub const LARGEST_TEXT: u64 = 4 << 20;
@@ -71,8 +71,16 @@ pub struct Lines {
 }
 
 impl Lines {
+    pub fn add_entries(&mut self, blobs: Blobs, old: Option<Entry>, new: Option<Entry>) -> Result<()> {
+        match [old, new].map(|side| side.and_then(Entry::large)) {
+            [None, None] => return self.add(blobs, old.and_then(Entry::blob), new.and_then(Entry::blob)),
+            [old, new] => self.oversized |= old != new,
+        }
+        Ok(())
+    }
+
     /// Adds the difference between two versions. What the budget does not allow counts as oversized.
-    pub fn add(&mut self, blobs: Blobs, old: Option<Oid>, new: Option<Oid>) -> Result<()> {
+    fn add(&mut self, blobs: Blobs, old: Option<Oid>, new: Option<Oid>) -> Result<()> {
         if old == new {
             return Ok(());
         }

@@ -3,6 +3,7 @@
 use super::PlannedRow;
 use super::request::Request;
 use super::rows::{Row, RowKind};
+use super::standing::Standing;
 use super::text::{Blobs, Lines};
 use crate::api::{FileState, PreviewFile, Resolution, flag};
 use crate::error::Result;
@@ -16,6 +17,7 @@ pub const MOVED_IN: &str = "moved-in";
 pub const CANNOT_STORE: &str = "cannot-store";
 pub const IN_USE: &str = "in-use";
 pub const MOUNTED: &str = "mounted";
+pub const CONFINED: &str = "confined";
 
 pub struct Unit<'a> {
     pub row: Row<'a>,
@@ -28,6 +30,8 @@ pub struct Unit<'a> {
     /// What `overwrite` removes to make room.
     pub cleared: Vec<RelPath>,
     pub keeps_uncertain: bool,
+    /// It needs a large file that the store has not been able to keep.
+    pub lacks_large: bool,
 }
 
 impl Unit<'_> {
@@ -60,15 +64,15 @@ impl Unit<'_> {
         let is_plain = matches!(row.kind, RowKind::Plain) && state != FileState::Uncovered;
         let mut lines = request.counts.then(Lines::default);
         match (&mut lines, now.and_then(Entry::uncovered)) {
-            (Some(lines), None) if is_plain => {
-                lines.add(blobs, wanted.and_then(Entry::blob), now.and_then(Entry::blob))?
-            }
+            (Some(lines), None) if is_plain => lines.add_entries(blobs, wanted, now)?,
             (Some(lines), Some(_)) if is_plain => lines.oversized = true,
             (Some(lines), _) => lines.binary = matches!(row.kind, RowKind::Database(_)),
             (None, _) => {}
         }
         let kept = (request.keep_conflicts && state == FileState::Conflict).then_some(Resolution::Keep);
-        let resolution = self.asked.or(kept);
+        let by_advice = request.heeds_advice(&row) && !request.skips(&row) && state != FileState::Conflict;
+        let resolution = self.asked.or(kept).filter(|_| !by_advice);
+        let Standing { scope, unadvised, .. } = row.standing();
         let file = PreviewFile {
             path: path::to_text(row.new.path),
             old_path: row.old.map(|old| path::to_text(old.path)),
@@ -76,11 +80,11 @@ impl Unit<'_> {
             status: row.status(),
             kind: row.new.chain.kind(),
             uncertain: flag(row.is_uncertain() && !self.keeps_uncertain),
-            scope: None,
-            advised: None,
+            scope: scope.filter(|_| !self.lacks_large),
+            advised: unadvised.map(|_| false),
             git: None,
-            reason: self.reason.map(String::from),
-            lost: flag(row.is_lost()),
+            reason: self.reason.or(unadvised).map(String::from),
+            lost: flag(row.is_lost() || self.lacks_large),
             left_alone: flag(!self.goes_ahead() && (state != FileState::Conflict || resolution.is_some())),
             skipped: flag(request.skips(&row)),
             keeps_uncertain: flag(self.keeps_uncertain),

@@ -4,7 +4,7 @@
 //!
 //! A write that lands between that check and the rename is lost: no system offers both in one step.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::thread::{self, ScopedJoinHandle};
@@ -20,7 +20,8 @@ use crate::os::{self, Dir, Volume};
 use crate::path::{self, RelPath};
 use crate::plan::is_read_only;
 use crate::progress::Progress;
-use crate::store::{Entry, Move, ObjectKind, Objects};
+use crate::store::large::Wanted;
+use crate::store::{Entry, Move, ObjectKind, Objects, Version};
 
 /// Files that are open at once, waiting to be synced.
 const BATCH: usize = 128;
@@ -43,12 +44,18 @@ impl Edit {
         self.wanted.is_some_and(Entry::is_folder)
     }
 
-    fn had_blob(&self) -> bool {
-        self.seen.entry.and_then(Entry::blob).is_some()
+    fn had_contents(&self) -> bool {
+        self.seen.entry.is_some_and(Entry::has_contents)
     }
 
-    fn wants_blob(&self) -> bool {
-        self.wanted.and_then(Entry::blob).is_some()
+    fn wants_contents(&self) -> bool {
+        self.wanted.is_some_and(Entry::has_contents)
+    }
+
+    /// The mode to give a large file that is otherwise as wanted.
+    fn large_mode(&self) -> Option<u16> {
+        let Some(Entry::Large { version, mode, .. }) = self.wanted else { return None };
+        (self.seen.entry.and_then(Entry::large) == Some(version)).then_some(mode)
     }
 }
 
@@ -93,7 +100,15 @@ impl Apply<'_> {
             let stable = above.partition_point(|folder| !unstable.contains(folder));
             above[..stable].last().copied().unwrap_or_default().to_vec()
         };
-        let writes: Vec<(usize, &Edit)> = edits.iter().filter(|edit| edit.wants_blob()).enumerate().collect();
+        let writes: Vec<(usize, &Edit)> = edits
+            .iter()
+            .filter(|edit| edit.wants_contents() && edit.large_mode().is_none())
+            .enumerate()
+            .collect();
+        let mut leaving: HashMap<Version, u64> = HashMap::new();
+        for version in edits.iter().filter_map(|edit| edit.seen.entry?.large()) {
+            *leaving.entry(version).or_default() += 1;
+        }
 
         for edit in edits {
             if let Some(Entry::Folder { mode, .. }) = edit.seen.entry
@@ -111,7 +126,8 @@ impl Apply<'_> {
                 self.progress.check()?;
             }
             let stage = |(index, edit): &(usize, &'_ Edit)| {
-                let output = self.attempt(edit, || self.stage(edit, &stage_in(edit), *index, at_once))?;
+                let output =
+                    self.attempt(edit, || self.stage(edit, &stage_in(edit), *index, at_once, &leaving))?;
                 Ok(output.flatten().map(|output| (output, edit.path.clone())))
             };
             let outputs: Vec<_> =
@@ -122,7 +138,8 @@ impl Apply<'_> {
             self.root.sync_volume().doing_to("sync", &[])?;
         }
 
-        let removals: Vec<_> = edits.iter().filter(|edit| edit.had_blob() && !edit.wants_blob()).collect();
+        let removals: Vec<_> =
+            edits.iter().filter(|edit| edit.had_contents() && !edit.wants_contents()).collect();
         overlapped(&removals, |edit| self.change(edit, "remove", edit.seen, Dir::remove_file))?;
         // What is moved needs its new folder before it can leave the old one.
         let awaited = path::all_ancestors(moves.iter().map(|own| &own.to[..]));
@@ -141,13 +158,16 @@ impl Apply<'_> {
             self.change(edit, "create", Seen::default(), Dir::create_folder)?;
         }
         overlapped(&writes, |(index, edit)| {
-            let expected = if edit.had_blob() { edit.seen } else { Seen::default() };
+            let expected = if edit.had_contents() { edit.seen } else { Seen::default() };
             let (staged_in, staged) = (stage_in(edit), path::staged_name(self.restore, *index));
             self.change(edit, "replace", expected, |dir, name| match staged_in == path::split(&edit.path).0 {
                 true => dir.rename(&staged, dir, name),
                 false => self.root.descend(&staged_in)?.rename(&staged, dir, name),
             })
         })?;
+        for (edit, mode) in edits.iter().filter_map(|edit| Some((edit, edit.large_mode()?))) {
+            self.change(edit, "set the mode of", edit.seen, |dir, name| dir.set_file_mode(name, mode))?;
+        }
 
         self.finish_folders(edits, at_once)
     }
@@ -218,7 +238,14 @@ impl Apply<'_> {
     }
 
     /// Writes the wanted file or link under a temporary name. Returns the file if it needs a sync of its own.
-    fn stage(&self, edit: &Edit, folder: &[u8], index: usize, at_once: bool) -> Result<Option<Output>> {
+    fn stage(
+        &self,
+        edit: &Edit,
+        folder: &[u8],
+        index: usize,
+        at_once: bool,
+        leaving: &HashMap<Version, u64>,
+    ) -> Result<Option<Output>> {
         let (dir, name) = (self.open(edit, folder)?, path::staged_name(self.restore, index));
         self.progress.advance(1);
         match edit.wanted {
@@ -226,13 +253,19 @@ impl Apply<'_> {
                 let mut output = dir.create_file(&name).doing_to("write", &edit.path)?;
                 self.objects
                     .stream(oid, &mut |bytes| output.write_all(bytes).doing_to("write", &edit.path))?;
-                let owner = edit.seen.stat.filter(|_| edit.had_blob()).map(|stat| stat.owner);
+                let owner = edit.seen.stat.filter(|_| edit.had_contents()).map(|stat| stat.owner);
                 output.set_access(mode, owner).doing_to("set the mode of", &edit.path)?;
                 if at_once && dir.shares_volume(self.root).doing_to("read", folder)? {
                     return Ok(None);
                 }
                 output.start_writeback();
                 Ok(Some(output))
+            }
+            Some(Entry::Large { version, mode, .. }) => {
+                let leaving = leaving.get(&version).copied().unwrap_or(0);
+                let heed = || if self.spared.is_none() { self.progress.check() } else { Ok(()) };
+                let wanted = Wanted { path: &edit.path, version, mode, leaving };
+                self.objects.large.stage(wanted, &dir, &name, &heed).map(|()| None)
             }
             Some(Entry::Link { oid }) => {
                 let target = self.objects.read(oid, ObjectKind::Blob)?;
@@ -258,7 +291,10 @@ impl Apply<'_> {
                 (None, None) => true,
                 (Some(now), Some(then)) if then.kind == os::Kind::Folder => now.kind == then.kind,
                 (Some(now), Some(then)) if expected.settled && now.stamp == then.stamp => true,
-                _ => look(&dir, name, self.volume).doing_to("read", &edit.path)?.entry == expected.entry,
+                _ => {
+                    let seen = look(&dir, name, self.volume, &self.objects.large, [expected.entry, None]);
+                    seen.doing_to("read", &edit.path)?.entry == expected.entry
+                }
             };
             let overtaken = |error: &io::Error| {
                 os::is_gone(error)

@@ -3,6 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::api::Scopes;
 use crate::error::{Result, corrupt};
 use crate::os::disk;
 use crate::store::{Layout, Oid};
@@ -14,6 +15,9 @@ pub struct Journal {
     pub restore: u64,
     pub before: Oid,
     pub after: Oid,
+    /// The scopes with which the two are to be compared.
+    #[serde(default)]
+    pub view: Scopes,
 }
 
 impl Journal {

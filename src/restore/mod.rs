@@ -3,6 +3,7 @@
 
 mod apply;
 mod journal;
+mod outside;
 mod probe;
 mod rollback;
 
@@ -20,6 +21,7 @@ use crate::path;
 use crate::progress::Progress;
 use crate::store::{Difference, Entry, Move, Objects};
 
+#[derive(Clone, Copy)]
 pub struct Restorer<'a> {
     pub root: &'a Dir,
     pub volume: Volume,
@@ -27,7 +29,7 @@ pub struct Restorer<'a> {
     pub progress: &'a Progress,
 }
 
-fn stale(path: &[u8]) -> Error {
+pub fn stale(path: &[u8]) -> Error {
     let message =
         format!("{} has changed since the preview. Nothing was changed: preview again.", path::quoted(path));
     Code::PreviewStale.error(message).at(path)
@@ -41,7 +43,7 @@ impl Restorer<'_> {
     /// Checks that each path is as the plan found it, and that what will leave the disk reads back from the
     /// store. Writes nothing.
     pub fn check(&self, planned: &[Difference], moves: &[Move]) -> Result<Vec<Edit>> {
-        let probe = Probe::new(self.root, self.volume);
+        let probe = Probe::new(self.root, self.volume, &self.objects.large);
         for Move { from, to } in moves {
             if !probe.exists(from)? {
                 return Err(stale(from));
@@ -52,9 +54,10 @@ impl Restorer<'_> {
         }
         let moved = paths_of(moves);
         let paths: HashSet<&[u8]> = planned.iter().map(|edit| &edit.path[..]).collect();
-        let check = |Difference { path, before, after }: &Difference| {
+        let check = |edit: &Difference| {
+            let Difference { path, before, after } = edit;
             let parent_is_planned = || paths.contains(path::split(path).0).then(Default::default);
-            let seen = probe.at(path)?.or_else(parent_is_planned).filter(|seen| seen.entry == *before);
+            let seen = probe.at(edit)?.or_else(parent_is_planned).filter(|seen| seen.entry == *before);
             let seen = seen.ok_or_else(|| stale(path))?;
             if before.is_some_and(Entry::is_folder) && !after.is_some_and(Entry::is_folder) {
                 let names = probe.names_in(path)?;

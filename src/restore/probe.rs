@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use crate::error::{Doing, Result};
 use crate::os::{self, Dir, Kind, Stat, Volume};
 use crate::path::{self, RelPath};
-use crate::store::{Entry, ObjectKind, Oid, Reason, hash_stream};
+use crate::store::{Difference, Entry, LargeFiles, ObjectKind, Oid, Reason, hash_stream};
 
 #[derive(Clone, Copy, Default)]
 pub struct Seen {
@@ -28,14 +28,28 @@ pub fn unless_gone<T>(result: io::Result<T>) -> io::Result<Option<T>> {
     }
 }
 
-pub fn look(dir: &Dir, name: &[u8], volume: Volume) -> io::Result<Seen> {
+/// A large file is known without being read, if it is one of the `expected`.
+pub fn look(
+    dir: &Dir,
+    name: &[u8],
+    volume: Volume,
+    large: &LargeFiles,
+    expected: [Option<Entry>; 2],
+) -> io::Result<Seen> {
     let clock = os::file_clock();
     let Some(stat) = unless_gone(dir.stat(name))? else { return Ok(Seen::default()) };
     let read = || match stat.kind {
         Kind::Folder => Ok(Some(Entry::folder(stat.stamp.mode))),
         Kind::Link => Ok(Some(Entry::Link { oid: Oid::of(ObjectKind::Blob, &dir.read_link(name)?) })),
         Kind::File => {
-            let (mut file, opened) = dir.open_file(name)?;
+            if expected.iter().flatten().any(|entry| entry.large().is_some()) {
+                let version = large.version_of(dir, name, &stat).map_err(io::Error::other)?;
+                let may_be_blob = expected.iter().flatten().any(|entry| entry.blob().is_some());
+                if !may_be_blob || expected.iter().flatten().any(|entry| entry.large() == Some(version)) {
+                    return Ok(Some(Entry::Large { version, mode: stat.stamp.mode, origin: 0 }));
+                }
+            }
+            let (mut file, opened) = dir.read_file(name, stat.stamp.size)?;
             let oid = (opened.stamp == stat.stamp)
                 .then(|| hash_stream(&mut file, stat.stamp.size, |_| ()))
                 .transpose()?;
@@ -53,14 +67,15 @@ pub fn look(dir: &Dir, name: &[u8], volume: Volume) -> io::Result<Seen> {
 pub struct Probe<'a> {
     root: &'a Dir,
     volume: Volume,
+    large: &'a LargeFiles,
     listings: Mutex<HashMap<RelPath, Arc<HashSet<Vec<u8>>>>>,
     /// Folders that have been found under this very spelling, as have all above them.
     spelled_so: Mutex<HashSet<RelPath>>,
 }
 
 impl<'a> Probe<'a> {
-    pub fn new(root: &'a Dir, volume: Volume) -> Self {
-        Self { root, volume, listings: Mutex::default(), spelled_so: Mutex::default() }
+    pub fn new(root: &'a Dir, volume: Volume, large: &'a LargeFiles) -> Self {
+        Self { root, volume, large, listings: Mutex::default(), spelled_so: Mutex::default() }
     }
 
     /// The names in a folder; none if it is no folder.
@@ -83,7 +98,8 @@ impl<'a> Probe<'a> {
     }
 
     /// `None` if the path's parent is not a folder, or is one only by way of a link.
-    pub fn at(&self, path: &[u8]) -> Result<Option<Seen>> {
+    pub fn at(&self, edit: &Difference) -> Result<Option<Seen>> {
+        let path = &edit.path[..];
         let is_unchecked = |step: &&[u8]| self.volume.folds_case && !self.spelled_so.lock().contains(*step);
         let unchecked: Vec<_> = path::ancestors(path).chain([path]).rev().take_while(is_unchecked).collect();
         for step in unchecked.into_iter().rev() {
@@ -94,8 +110,9 @@ impl<'a> Probe<'a> {
             self.spelled_so.lock().insert(step.to_vec());
         }
         let (folder, name) = path::split(path);
-        let seen = unless_gone(self.root.descend(folder))
-            .and_then(|dir| dir.map(|dir| look(&dir, name, self.volume)).transpose());
+        let seen = unless_gone(self.root.descend(folder)).and_then(|dir| {
+            dir.map(|dir| look(&dir, name, self.volume, self.large, [edit.before, edit.after])).transpose()
+        });
         seen.doing_to("read", path)
     }
 }

@@ -14,7 +14,7 @@ use crate::error::{Doing, Result};
 use crate::path::{self, RelPath};
 use crate::plan::is_read_only;
 use crate::store::folder::alike;
-use crate::store::{Browser, Difference, Entry, Move, Snapshot, snapshot};
+use crate::store::{Browser, Difference, Entry, FolderId, Move, Snapshot, snapshot};
 
 /// Whether the restore, or an earlier rollback of it, can have left `found` at this path.
 fn is_our_doing(found: Option<Entry>, Difference { before, after, .. }: &Difference) -> bool {
@@ -35,12 +35,30 @@ fn is_our_doing(found: Option<Entry>, Difference { before, after, .. }: &Differe
 impl Restorer<'_> {
     pub fn roll_back(&self, journal: &Journal) -> Result<Recovered> {
         let [before, after] = [journal.before, journal.after].map(|id| Snapshot::read(self.objects, id));
-        let (before, after) = (before?.root, after?);
-        let mut done = snapshot::compare(self.objects, before, after.root)?;
+        let (before, after) = (before?, after?);
+        let done = snapshot::compare(self.objects, before.root, after.root)?;
+        let mut recovered = self.take_back(journal, done, before.root, &after.moves)?;
+        self.take_back_outside(journal, [before.annex.outside, after.annex.outside], &mut recovered)?;
+        Ok(recovered)
+    }
+
+    /// `before` is how the root was.
+    pub(super) fn take_back(
+        &self,
+        journal: &Journal,
+        mut done: Vec<Difference>,
+        before: FolderId,
+        moved_by_it: &[Move],
+    ) -> Result<Recovered> {
+        let large: Vec<_> =
+            done.iter().filter_map(|edit| Some((edit.path.clone(), edit.before?.large()?))).collect();
         let above = path::all_ancestors(done.iter().map(|edit| &edit.path[..]));
         let folders: BTreeSet<RelPath> = above.into_iter().chain([&[][..]]).map(<[u8]>::to_vec).collect();
-        let moved = paths_of(&after.moves);
-        done.retain(|edit| !moved.contains(&edit.path[..]));
+        let moved = paths_of(moved_by_it);
+        done.retain(|edit| {
+            moved.is_empty()
+                || !path::ancestors(&edit.path).chain([&edit.path[..]]).any(|own| moved.contains(own))
+        });
         self.remove_staged(journal, &folders)?;
 
         let mut suspects: BTreeMap<RelPath, Difference> =
@@ -57,12 +75,11 @@ impl Restorer<'_> {
                 });
             }
         }
-        let probe = Probe::new(self.root, self.volume);
-        let look = |(path, suspect)| Ok((probe.at(path)?.unwrap_or_default(), suspect));
-        let found: Vec<_> =
-            suspects.par_iter().map(|(path, suspect)| look((&path[..], suspect))).collect::<Result<_>>()?;
+        let probe = Probe::new(self.root, self.volume, &self.objects.large);
+        let look = |(_, suspect)| Ok((probe.at(suspect)?.unwrap_or_default(), suspect));
+        let found: Vec<_> = suspects.par_iter().map(look).collect::<Result<_>>()?;
         let (mut edits, mut spared, mut moves) = (BTreeMap::new(), BTreeSet::new(), Vec::new());
-        for Move { from, to } in &after.moves {
+        for Move { from, to } in moved_by_it {
             match (probe.exists(from)?, probe.exists(to)?) {
                 (false, true) => moves.push(Move { from: to.clone(), to: from.clone() }),
                 (true, false) => {}
@@ -96,6 +113,9 @@ impl Restorer<'_> {
         self.remove_staged(journal, &folders)?;
         for folder in &folders {
             unless_gone(self.root.descend(folder).and_then(|dir| dir.sync())).doing_to("sync", folder)?;
+        }
+        for (path, version) in large {
+            self.objects.large.note_touched(self.root, &path, version)?;
         }
         let is_file = |edit: &&Edit| {
             [edit.seen.entry, edit.wanted].into_iter().flatten().any(|entry| !entry.is_folder())

@@ -13,7 +13,7 @@ use super::noted;
 use super::patterns::key_of;
 use crate::os::{Dir, Stat};
 use crate::path::{self, RelPath};
-use crate::store::mark;
+use crate::store::{Reason, mark};
 
 struct Arrival {
     path: RelPath,
@@ -43,6 +43,11 @@ impl Arrivals {
         Self { since, ..Self::default() }
     }
 
+    /// Whether a file that is new under this name may be older than the last scan.
+    pub fn may_be_old(&self, dir: &Dir, name: &[u8]) -> bool {
+        self.since.zip(dir.birth(name)).is_none_or(|(since, birth)| birth < since)
+    }
+
     /// Notes a file that is new under this name.
     pub fn arrive(&self, dir: &Dir, name: &[u8], path: impl FnOnce() -> RelPath, stat: &Stat) {
         let Some(since) = self.since.filter(|_| !stat.hard_linked) else { return };
@@ -64,9 +69,9 @@ impl Arrivals {
             Item::Uncovered { identity: identity @ 1.., .. } => {
                 self.departed_uncovered.lock().insert(*identity);
             }
-            Item::Noted { mark, identity, .. } => {
-                self.departed_uncovered.lock().insert(*identity);
-                self.departed_marks.lock().insert(*mark);
+            Item::Aside(file) if file.reason == Reason::Ignored => {
+                self.departed_uncovered.lock().insert(file.identity);
+                self.departed_marks.lock().insert(file.mark);
             }
             _ => {}
         }

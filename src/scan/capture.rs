@@ -2,22 +2,39 @@
 
 use std::io::{self, Read, Seek};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rayon::prelude::*;
 
+use super::aside::{Aside, Keeping};
 use super::model::{Blob, Folder, Item, LeftOut, Node};
 use super::rules::Verdict;
-use super::walk::item_after;
+use super::walk::{instead, item_after};
 use crate::error::{Doing, Result};
-use crate::os::{Dir, Kind};
+use crate::os::{self, Dir, Kind, Stamp, Stat};
 use crate::progress::Progress;
-use crate::store::{FolderId, ObjectKind, PackWriter, Reason, STREAM_ABOVE, folder, mark};
+use crate::store::{FolderId, LargeFiles, ObjectKind, Oid, PackWriter, Reason, STREAM_ABOVE, folder, mark};
 use crate::{path, sqlite};
 
 pub struct Capture<'a> {
     pub pack: &'a PackWriter<'a>,
     pub progress: &'a Progress,
     pub max_file_bytes: u64,
+    pub large: &'a LargeFiles,
+    /// `large` has new files, whose names are not durable yet.
+    pub has_held: AtomicBool,
+}
+
+/// What came of reading a file.
+enum Reading {
+    Stored {
+        oid: Oid,
+        stamp: Option<Stamp>,
+        is_database: bool,
+    },
+    /// It has grown since the walk, past all that the limits were checked against.
+    Grown(Stat),
+    Failed(Option<io::Error>),
 }
 
 impl Capture<'_> {
@@ -27,7 +44,11 @@ impl Capture<'_> {
             return Ok(id);
         }
         if let Some(dir) = &dir {
-            let unread = |node: &&mut Node| matches!(&node.item, Item::Blob(blob) if blob.oid.is_none());
+            let unread = |node: &&mut Node| match &node.item {
+                Item::Blob(blob) => blob.oid.is_none(),
+                Item::Aside(file) => file.is_due(),
+                _ => false,
+            };
             let files: Vec<_> = folder.nodes.iter_mut().filter(unread).collect();
             let read = |node: &mut Node| {
                 let is_database = self.read(node, dir, &path::join(at, &node.name))?;
@@ -47,8 +68,10 @@ impl Capture<'_> {
         folder.nodes.retain(|node| !matches!(node.item, Item::Gone));
         folder.settled &= folder.nodes.len() == listed;
         folder.tally();
-        let entries =
-            folder.nodes.iter().map(|node| (&*node.name, node.entry().expect("all in it has been stored")));
+        let entries = folder
+            .nodes
+            .iter()
+            .map(|node| (&*node.name, node.entry().expect("all in it has been stored"), node.kept()));
         let id = match folder.left_out {
             Some(LeftOut::Whole { .. }) => FolderId::EMPTY,
             _ => folder::write(self.pack, entries)?,
@@ -62,69 +85,104 @@ impl Capture<'_> {
         let opened = parent.filter(|_| folder.totals.unread_files > 0).map(|parent| parent.child(&node.name));
         match opened.transpose() {
             Ok(dir) => _ = self.store(folder, dir.map(Arc::new), &path)?,
-            Err(error) => node.item = item_after(error, &path)?,
+            Err(error) => {
+                node.item = instead(node.verdict.unwrap_or(Verdict::Cover), item_after(error, &path))?
+            }
         }
         Ok(())
     }
 
-    /// Returns whether it is an SQLite database.
+    /// Returns whether it may be an SQLite database.
     fn read(&self, node: &mut Node, dir: &Dir, path: &[u8]) -> Result<bool> {
-        /// A file that keeps shrinking under us is reported as unreadable.
-        const ATTEMPTS: usize = 3;
         self.progress.check()?;
         self.progress.advance(1);
-        let Item::Blob(blob) = &mut node.item else { return Ok(false) };
-        let (mut failure, mut is_database) = (None, false);
-        for _ in 0..ATTEMPTS {
-            if blob.is_link {
-                match dir.read_link(&node.name) {
-                    Ok(target) => blob.oid = Some(self.pack.add(ObjectKind::Blob, &target)?),
-                    // It is a link no more.
-                    Err(error) if error.kind() == io::ErrorKind::InvalidInput => {}
-                    Err(error) => failure = Some(error),
-                }
-                break;
+        let blob = match &mut node.item {
+            Item::Blob(blob) => blob,
+            Item::Aside(file) => return self.keep(file, dir, path),
+            _ => return Ok(false),
+        };
+        let most = if node.verdict == Some(Verdict::Rescued) { u64::MAX } else { self.max_file_bytes };
+        match self.store_file(dir, path, blob.is_link, blob.stamp.size, most)? {
+            Reading::Stored { oid, stamp, is_database } => {
+                blob.oid = Some(oid);
+                blob.settled &= stamp.is_none_or(|stamp| stamp == blob.stamp);
+                return Ok(is_database);
             }
-            let (mut file, stat) = match dir.open_file(&node.name) {
-                Ok((file, stat)) if stat.kind == Kind::File => (file, stat),
-                other => {
-                    failure = other.err();
-                    break;
-                }
-            };
-            blob.settled &= stat.stamp == blob.stamp;
-            let size = stat.stamp.size;
-            // It may have grown since the walk, past all that the limits were checked against.
-            if size > self.max_file_bytes && node.verdict != Some(Verdict::Rescued) {
-                let mark = mark::of_large(stat.stamp.modified, size);
+            Reading::Grown(Stat { stamp, .. }) => {
+                let mark = mark::of_large(stamp.modified, stamp.size);
                 node.item = Item::Uncovered { reason: Reason::TooLarge, mark, identity: 0 };
-                return Ok(false);
+            }
+            Reading::Failed(None) => node.item = Item::uncovered(Reason::Unreadable),
+            Reading::Failed(Some(error)) => node.item = item_after(error, path)?,
+        }
+        Ok(false)
+    }
+
+    /// A file that cannot be had only goes without its scope.
+    fn keep(&self, file: &mut Aside, dir: &Dir, path: &[u8]) -> Result<bool> {
+        let name = path::split(path).1;
+        if std::mem::replace(&mut file.keeping, Keeping::Unreadable) == Keeping::Blob(None) {
+            let most = file.stamp.size.saturating_mul(2).max(STREAM_ABOVE).min(self.max_file_bytes);
+            let reading = self.store_file(dir, path, file.is_link, file.stamp.size, most)?;
+            let Reading::Stored { oid, stamp, is_database } = reading else { return Ok(false) };
+            file.keeping = Keeping::Blob(Some(oid));
+            file.settled &= stamp.is_none_or(|stamp| stamp == file.stamp);
+            return Ok(is_database);
+        }
+        let Some(stat) = dir.stat(name).ok().filter(|stat| stat.kind == Kind::File) else { return Ok(false) };
+        let (sighting, linked, is_new) = self.large.hold(dir, name, stat, file.sighting)?;
+        self.has_held.fetch_or(is_new, Relaxed);
+        let is_as_walked = (stat.stamp.size, stat.stamp.modified) == (file.stamp.size, file.stamp.modified);
+        (file.sighting, file.keeping) = (Some(sighting), Keeping::Large { is_held: true });
+        file.stamp = if is_as_walked { linked.stamp } else { file.stamp };
+        Ok(true)
+    }
+
+    fn store_file(&self, dir: &Dir, path: &[u8], is_link: bool, size: u64, most: u64) -> Result<Reading> {
+        /// A file that keeps shrinking under us is reported as unreadable.
+        const ATTEMPTS: usize = 3;
+        let name = path::split(path).1;
+        if is_link {
+            return Ok(match dir.read_link(name) {
+                Ok(target) => Reading::Stored {
+                    oid: self.pack.add(ObjectKind::Blob, &target)?,
+                    stamp: None,
+                    is_database: false,
+                },
+                // It is a link no more.
+                Err(error) if error.kind() == io::ErrorKind::InvalidInput => Reading::Failed(None),
+                Err(error) => Reading::Failed(Some(error)),
+            });
+        }
+        for _ in 0..ATTEMPTS {
+            let (mut file, stat) = match dir.read_file(name, size) {
+                Ok((file, stat)) if stat.kind == Kind::File => (file, stat),
+                other => return Ok(Reading::Failed(other.err())),
+            };
+            let (size, mut is_database) = (stat.stamp.size, false);
+            if size > most {
+                return Ok(Reading::Grown(stat));
             }
             if sqlite::may_have_size(size) {
-                let mut start = [0; sqlite::HEADER.len()];
-                is_database = file.read_exact(&mut start).is_ok() && start == sqlite::HEADER;
+                is_database = sqlite::has_header(&mut file);
                 file.rewind().doing_to("read", path)?;
             }
-            blob.oid = if size > STREAM_ABOVE {
+            let oid = if size > STREAM_ABOVE {
                 self.pack.add_stream(&mut file, size, path)?
             } else {
                 let mut bytes = Vec::with_capacity(size as usize);
                 match file.take(size).read_to_end(&mut bytes) {
                     // On Windows a file can open, and then have a locked range.
-                    Err(error) if crate::os::is_unreadable(&error) => break,
+                    Err(error) if os::is_unreadable(&error) => break,
                     other => other.doing_to("read", path)?,
                 };
                 Some(self.pack.add(ObjectKind::Blob, &bytes)?)
             };
-            if blob.oid.is_some() {
-                break;
+            if let Some(oid) = oid {
+                return Ok(Reading::Stored { oid, stamp: Some(stat.stamp), is_database });
             }
         }
-        if blob.oid.is_none() {
-            node.item =
-                failure.map_or(Ok(Item::uncovered(Reason::Unreadable)), |error| item_after(error, path))?;
-        }
-        Ok(is_database)
+        Ok(Reading::Failed(None))
     }
 }
 
@@ -134,9 +192,8 @@ fn drop_if_torn(folder: &mut Folder, dir: &Dir, database: &[u8]) {
     let has_moved_on = |name: Vec<u8>| {
         let then = folder.position(&name).map(|position| &folder.nodes[position].item);
         match (then, dir.stat(&name).ok()) {
-            (Some(Item::Blob(Blob { stamp, .. }) | Item::Noted { stamp, .. }), now) => {
-                now.is_none_or(|now| now.stamp != *stamp)
-            }
+            (Some(Item::Blob(Blob { stamp, .. })), now) => now.is_none_or(|now| now.stamp != *stamp),
+            (Some(Item::Aside(file)), now) => now.is_none_or(|now| now.stamp != file.stamp),
             (None | Some(Item::Gone), now) => then.is_some() || now.is_some(),
             _ => false,
         }
@@ -144,9 +201,13 @@ fn drop_if_torn(folder: &mut Folder, dir: &Dir, database: &[u8]) {
     let is_torn =
         [""].iter().chain(&sqlite::LOGS).map(|ending| sqlite::beside(database, ending)).any(has_moved_on);
     let node = folder.position(database).map(|position| &mut folder.nodes[position]);
-    if let Some(node) = node.filter(|_| is_torn)
-        && matches!(&node.item, Item::Blob(blob) if sqlite::may_have_size(blob.stamp.size))
-    {
-        node.item = Item::uncovered(Reason::Database);
+    match node.filter(|_| is_torn).map(|node| &mut node.item) {
+        Some(Item::Aside(file)) if sqlite::may_have_size(file.stamp.size) && file.kept().is_some() => {
+            file.keeping = Keeping::Torn;
+        }
+        Some(item) if matches!(&*item, Item::Blob(blob) if sqlite::may_have_size(blob.stamp.size)) => {
+            *item = Item::uncovered(Reason::Database);
+        }
+        _ => {}
     }
 }

@@ -27,7 +27,7 @@ impl Walk<'_> {
             Some(repository) => folder.refs.get_or_insert_default().refresh(repository, self.volume)?,
             None => folder.refs = None,
         }
-        match nested.as_ref().filter(|_| scope.verdict != Verdict::Note) {
+        match nested.as_ref().filter(|_| !matches!(scope.verdict, Verdict::Note | Verdict::Sift(_))) {
             Some(repository) => {
                 scope.enter(repository, offset(), &mut folder.tracked, self.rules.folds_case)?
             }
@@ -43,10 +43,12 @@ impl Walk<'_> {
                 let refs = folder.refs.as_ref().filter(|_| bare.is_some());
                 Some(LeftOut::Whole { reason, mark: refs.map_or(0, |refs| refs.mark()) })
             }
+            Verdict::Sift(reason) => Some(LeftOut::Sifted(reason)),
             verdict => (verdict == Verdict::Note).then_some(LeftOut::Noted),
         };
-        if std::mem::replace(&mut folder.left_out, left_out) != left_out {
-            folder.id = None;
+        let is_kept = self.rules.keeps_ignored();
+        if (folder.left_out, folder.is_kept) != (left_out, is_kept) {
+            (folder.left_out, folder.is_kept, folder.id) = (left_out, is_kept, None);
         }
         scope.remade |= matches!(scope.verdict, Verdict::Skip(_));
         self.read_ignore_file(folder, dir, path)?;

@@ -5,14 +5,17 @@
 //! the past when it was last read.
 
 mod arrivals;
+mod aside;
 pub mod cache;
 mod capture;
 pub mod git_index;
 mod git_refs;
+mod inventory;
 mod judging;
 mod model;
-mod names;
+pub mod names;
 mod noted;
+pub mod outside;
 mod path_set;
 mod patterns;
 pub mod reftable;
@@ -26,22 +29,24 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use arrivals::Arrivals;
+use aside::Allotment;
 use git_refs::KnownRefs;
-use model::Folder;
 pub use model::Totals;
-pub use patterns::Patterns;
+use model::{Folder, Item};
+use outside::Outside;
+pub use patterns::{Matcher, Patterns};
 use repository::{Repository, Tracked};
 use rules::Scope;
 pub use rules::{Needs, Rules};
 use walk::{Place, Walk};
 use whereabouts::{Whereabouts, was_deleted};
 
-use crate::api::{Phase, Skipped, Warning};
+use crate::api::{Phase, Scopes, Skipped, Warning};
 use crate::error::{Code, Doing, Error, Result};
 use crate::os::{self, Dir, Events, Volume, Watcher, disk};
 use crate::path::{self, RelPath};
 use crate::progress::Progress;
-use crate::store::{GitState, Objects, Oid, PackWriter, Snapshot, Store};
+use crate::store::{self, GitState, LargeFiles, Objects, Oid, PackWriter, Snapshot, Store};
 
 pub struct Scanner {
     root: PathBuf,
@@ -54,7 +59,16 @@ pub struct Scanner {
     pub is_deleted: bool,
     /// The mount points in the workspace, as of the last full scan.
     pub mounts: Vec<RelPath>,
-    outer_rules_unused: bool,
+    /// The rules from above the root, as of the last scan.
+    root_scope: Option<Scope>,
+    allotment: Allotment,
+    /// The scopes, the budget and `maxFileBytes` that it was made under.
+    terms: Option<(Scopes, u64, u64)>,
+    /// The list of the large files in `tree`, while its id is valid.
+    large_list: Option<Oid>,
+    /// Large files have been found that the background has yet to copy.
+    pub has_new_large: bool,
+    pub outside: Outside,
     /// The file clock at the start of the last walk.
     last_scan: Option<i64>,
     watcher: Option<Watcher>,
@@ -88,7 +102,12 @@ impl Scanner {
             whereabouts: None,
             is_deleted: false,
             mounts: Vec::new(),
-            outer_rules_unused: false,
+            root_scope: None,
+            allotment: Allotment::default(),
+            terms: None,
+            large_list: None,
+            has_new_large: false,
+            outside: Outside::default(),
             last_scan: None,
             watcher,
             interrupted: false,
@@ -135,9 +154,13 @@ impl Scanner {
         Some(self.tree.stamp.mode).filter(|mode| *mode != 0)
     }
 
-    /// The size and contents of a covered file, as of the last snapshot.
-    pub fn file_at(&mut self, path: &[u8]) -> Option<(u64, Oid)> {
-        self.tree.blob_at(path).and_then(|blob| Some((blob.stamp.size, blob.oid?)))
+    /// The size of a file that the last snapshot has, in whatever scope.
+    pub fn size_at(&mut self, path: &[u8]) -> Option<u64> {
+        match self.tree.item_at(path)? {
+            Item::Blob(blob) => Some(blob.stamp.size),
+            Item::Aside(file) => file.kept().map(|_| file.stamp.size),
+            _ => None,
+        }
     }
 
     pub fn is_watching(&self) -> bool {
@@ -156,8 +179,10 @@ impl Scanner {
 
     /// Makes the next full scan read this file, whatever its stamp.
     pub fn distrust(&mut self, path: &[u8]) {
-        if let Some(blob) = self.tree.blob_at(path) {
-            blob.settled = false;
+        match self.tree.item_at(path) {
+            Some(Item::Blob(blob)) => blob.settled = false,
+            Some(Item::Aside(file)) => file.settled = false,
+            _ => {}
         }
     }
 
@@ -207,7 +232,7 @@ impl Scanner {
         let root = self.root.clone();
         let around = Repository::around(&root)?;
         let scope = Scope::of_root(&self.root, around.as_ref(), &mut self.tracked, self.volume.folds_case)?;
-        self.outer_rules_unused = scope.outer_rules_unused;
+        self.root_scope = Some(scope.clone());
         let clock = if self.last_scan.is_some() { os::file_clock() } else { next_tick() };
         let events = self.take_events();
         let thorough = !quick || events.incomplete;
@@ -249,6 +274,7 @@ impl Scanner {
             return self.survey(rules, false, progress, objects);
         }
         (self.interrupted, self.last_scan) = (false, Some(clock));
+        let totals = self.allot(rules);
         let bare = self.tree.is_git_dir().then(|| Repository::bare(&self.root));
         match bare.or(around.map(|(repository, _)| repository)) {
             Some(repository) => self.refs.refresh(&repository, self.volume)?,
@@ -256,6 +282,25 @@ impl Scanner {
         }
         let (git, unannounced) = (self.refs.state.clone(), unannounced.into_inner());
         Ok(Survey { git, max_file_bytes, unannounced, totals, changed: self.tree.id.is_none() })
+    }
+
+    /// Decides how each ignored or large file is kept. Ignored ones get at most a quarter of the room that the
+    /// covered files leave, so that they never cost those their protection.
+    fn allot(&mut self, rules: &Rules) -> Totals {
+        let (settings, totals) = (rules.settings, self.tree.totals);
+        let room = settings.max_store_bytes.min(rules.free_bytes).saturating_sub(totals.bytes);
+        let terms = (settings.protect, settings.ignored_bytes.min(room / 4), settings.max_file_bytes);
+        let is_roomy = |budget| totals.ignored_bytes <= budget;
+        let is_as_before = self.terms.replace(terms).is_some_and(|old| {
+            (old.0, old.2) == (terms.0, terms.2)
+                && (old.1 == terms.1 || (is_roomy(old.1) && is_roomy(terms.1)))
+        });
+        if totals.aside == 0 || (self.tree.id.is_some() && is_as_before) {
+            return totals;
+        }
+        let allotment = Allotment::of(&self.tree, terms.0, terms.1, terms.2);
+        allotment.apply(&mut self.tree, std::mem::replace(&mut self.allotment, allotment) != allotment);
+        self.tree.tally()
     }
 
     pub fn too_many_files(&self, limit: u64) -> Error {
@@ -268,20 +313,43 @@ impl Scanner {
 
     /// Stores what the last survey found changed. After a failure, or if the pack is then not published,
     /// `forget_missing` must run before the next capture.
-    pub fn capture(&mut self, survey: &Survey, pack: &PackWriter, progress: &Progress) -> Result<Snapshot> {
+    pub fn capture(
+        &mut self,
+        survey: &Survey,
+        pack: &PackWriter,
+        large: &LargeFiles,
+        progress: &Progress,
+    ) -> Result<Snapshot> {
         let unread = self.tree.tally().unread_files;
         progress.start(Phase::Store, unread);
         self.unsaved += unread;
         let dir = (unread > 0).then(|| Dir::open(&self.root).map(Arc::new)).transpose();
-        let capture = capture::Capture { pack, progress, max_file_bytes: survey.max_file_bytes };
+        let capture = capture::Capture {
+            pack,
+            progress,
+            max_file_bytes: survey.max_file_bytes,
+            large,
+            has_held: false.into(),
+        };
+        let has_changed = self.tree.id.is_none();
         let root = capture.store(&mut self.tree, dir.doing("open the workspace", &self.root)?, &[])?;
-        Ok(Snapshot::of(root, survey.git.clone()))
+        if capture.has_held.into_inner() {
+            large.sync()?;
+        }
+        if has_changed {
+            let versions: Vec<_> = self.large_files().iter().map(|(_, seen)| seen.version).collect();
+            self.has_new_large |= unread > 0 && !versions.is_empty();
+            self.large_list = store::large::write_list(pack, versions)?;
+        }
+        let mut snapshot = Snapshot::of(root, survey.git.clone());
+        snapshot.annex.large = self.large_list;
+        Ok(snapshot)
     }
 
     pub fn report(&self) -> (Vec<Skipped>, Vec<Warning>) {
         let (mut skipped, mut warnings) = (Vec::new(), Vec::new());
         self.tree.report(&[], &mut skipped, &mut warnings);
-        if self.outer_rules_unused {
+        if self.root_scope.as_ref().is_some_and(|scope| scope.outer_rules_unused) {
             let message = "The ignore rules of a repository above this folder would leave its files out, so they \
                 are not applied. Its own .gitignore files are.";
             warnings.push(Warning::new("OUTER_RULES_UNUSED", message));

@@ -4,6 +4,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::Patterns;
+use super::aside::{Aside, Keeping};
 use super::git_refs::KnownRefs;
 use super::repository::Tracked;
 use super::rules::Verdict;
@@ -23,6 +24,8 @@ pub struct Folder {
     pub rules_key: u64,
     /// Set if it is listed, and yet recorded as uncovered.
     pub left_out: Option<LeftOut>,
+    /// The `ignored` scope is on, so such a folder is kept all the same.
+    pub is_kept: bool,
     #[serde(skip)]
     pub id: Option<FolderId>,
     /// Valid while `id` is.
@@ -55,6 +58,8 @@ pub enum LeftOut {
     Whole { reason: Reason, mark: u64 },
     /// It is ignored, and the marks of all in it are kept.
     Noted,
+    /// It is build output, in which only documents and databases are noted.
+    Sifted(Reason),
 }
 
 pub struct IgnoreFile {
@@ -80,15 +85,10 @@ pub enum Item {
     Gone,
     Blob(Blob),
     Folder(Box<Folder>),
-    /// An ignored file of which the mark is kept.
-    Noted {
-        stamp: Stamp,
-        settled: bool,
-        mark: u64,
-        identity: u64,
-    },
-    /// An ignored folder with too much in it to note. Its mark follows only its own names.
+    Aside(Box<Aside>),
+    /// A left-out folder with too much in it to note. Its mark is 0, or follows only its own names.
     Crowded {
+        reason: Reason,
         inode: u64,
         mark: u64,
     },
@@ -120,6 +120,11 @@ pub struct Totals {
     pub unread_bytes: u64,
     /// Ignored files and folders of which marks are kept.
     pub noted: u64,
+    /// Files that are ignored or too large, and what the ignored ones would take to store.
+    pub aside: u64,
+    pub ignored_bytes: u64,
+    /// Those of them that are kept as large files.
+    pub large: u64,
     /// Some file in here is left out by a rule.
     pub has_left_out: bool,
     /// Something in here is skipped, or calls for a warning.
@@ -153,21 +158,44 @@ impl Node {
             Item::Folder(folder) => match folder.left_out {
                 None => Some(Entry::Folder { id: folder.id?, mode: folder.stamp.mode }),
                 Some(LeftOut::Whole { reason, mark }) => uncovered(reason, mark),
+                Some(LeftOut::Sifted(reason)) => uncovered(reason, 0),
                 Some(LeftOut::Noted) => {
                     let seen = folder.id?.notes.or(Some(Oid::EMPTY_TREE));
                     Some(Entry::Uncovered { reason: Reason::Ignored, folder: true, mark: 0, seen })
                 }
             },
-            Item::Noted { mark, .. } | Item::Crowded { mark, .. } => uncovered(Reason::Ignored, *mark),
-            Item::Uncovered { reason, mark, .. } => uncovered(*reason, *mark),
+            Item::Aside(file) => uncovered(file.reason, file.mark),
+            Item::Crowded { reason, mark, .. } | Item::Uncovered { reason, mark, .. } => {
+                uncovered(*reason, *mark)
+            }
             Item::Unseen => uncovered(Reason::Unreadable, 0),
             Item::Gone => None,
         }
     }
 
+    /// What a scope keeps of it, if the git tree leaves it out.
+    pub fn kept(&self) -> Option<Entry> {
+        match &self.item {
+            Item::Aside(file) => file.kept(),
+            Item::Folder(folder) if folder.is_kept => match (folder.left_out?, folder.id?) {
+                (LeftOut::Whole { .. }, _) => None,
+                (LeftOut::Sifted(_), FolderId { notes, .. }) if folder.totals.aside == 0 => {
+                    let seen = notes.or(Some(Oid::EMPTY_TREE));
+                    Some(Entry::Uncovered { reason: Reason::Remade, folder: true, mark: 0, seen })
+                }
+                (_, id) => Some(Entry::Folder { id, mode: folder.stamp.mode }),
+            },
+            _ => None,
+        }
+    }
+
     fn skipped(&self) -> Option<Reason> {
-        let Item::Uncovered { reason, .. } = self.item else { return None };
-        reason.is_skip().then_some(reason)
+        match &self.item {
+            Item::Uncovered { reason, .. } => Some(*reason),
+            Item::Aside(file) => Some(file.reason),
+            _ => None,
+        }
+        .filter(|reason| reason.is_skip())
     }
 }
 
@@ -191,12 +219,16 @@ impl Folder {
     }
 
     pub fn blob_at(&mut self, path: &[u8]) -> Option<&mut Blob> {
+        if let Item::Blob(blob) = self.item_at(path)? { Some(blob) } else { None }
+    }
+
+    pub fn item_at(&mut self, path: &[u8]) -> Option<&mut Item> {
         let (parent, name) = path::split(path);
         let folder = path::names(parent).try_fold(self, |folder, name| {
             folder.position(name).and_then(|position| folder.nodes[position].folder_mut())
         })?;
         let position = folder.position(name)?;
-        if let Item::Blob(blob) = &mut folder.nodes[position].item { Some(blob) } else { None }
+        Some(&mut folder.nodes[position].item)
     }
 
     /// Brings `totals` up to date, looking only into the folders that have changed.
@@ -219,9 +251,25 @@ impl Folder {
                             ..Totals::default()
                         }
                     }
-                    Item::Noted { .. } | Item::Crowded { .. } => {
-                        Totals { noted: 1, has_left_out: true, ..Totals::default() }
+                    Item::Aside(file) => {
+                        let is_ignored = file.reason == Reason::Ignored;
+                        Totals {
+                            noted: is_ignored.into(),
+                            aside: 1,
+                            ignored_bytes: if is_ignored { file.stamp.size } else { 0 },
+                            large: matches!(file.keeping, Keeping::Large { .. }).into(),
+                            unread_files: file.is_due().into(),
+                            unread_bytes: if matches!(file.keeping, Keeping::Blob(None)) {
+                                file.stamp.size
+                            } else {
+                                0
+                            },
+                            has_left_out: is_ignored,
+                            notable: !is_ignored,
+                            ..Totals::default()
+                        }
                     }
+                    Item::Crowded { .. } => Totals { noted: 1, has_left_out: true, ..Totals::default() },
                     Item::Uncovered { reason, .. } => Totals {
                         notable: reason.is_skip(),
                         has_left_out: reason.is_by_rule(),
@@ -230,6 +278,9 @@ impl Folder {
                     Item::Unseen | Item::Gone => Totals::default(),
                 };
                 sum.noted += part.noted;
+                sum.aside += part.aside;
+                sum.large += part.large;
+                sum.ignored_bytes = sum.ignored_bytes.saturating_add(part.ignored_bytes);
                 sum.has_left_out |= part.has_left_out;
                 sum.files += part.files;
                 sum.bytes = sum.bytes.saturating_add(part.bytes);
@@ -239,6 +290,7 @@ impl Folder {
             }
             // Nobody expects anything in an uncovered folder to be stored.
             sum.notable &= self.left_out.is_none();
+            sum.has_left_out |= self.left_out.is_some_and(|how| matches!(how, LeftOut::Sifted(_)));
             self.totals = sum;
             self.beyond_watch = self.find_beyond_watch();
         }
@@ -278,6 +330,7 @@ impl Folder {
         for node in &mut self.nodes {
             match &mut node.item {
                 Item::Blob(blob) => blob.oid = blob.oid.filter(|oid| objects.contains(*oid)),
+                Item::Aside(file) => file.forget_missing(objects),
                 Item::Folder(folder) => folder.forget_missing(objects),
                 _ => {}
             }
@@ -300,7 +353,7 @@ impl Folder {
             self.quiet &= match &mut self.nodes[position].item {
                 Item::Folder(folder) => folder.apply_events(events, strays),
                 Item::Blob(blob) => !blob.hard_linked,
-                Item::Crowded { .. } | Item::Uncovered { reason: Reason::Repository, .. } => false,
+                Item::Crowded { mark: 1.., .. } | Item::Uncovered { reason: Reason::Repository, .. } => false,
                 _ => true,
             };
         }

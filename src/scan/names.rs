@@ -61,10 +61,10 @@ pub fn is_always_generated(name: &[u8]) -> bool {
 pub fn is_remade(name: &[u8], is_folder: bool) -> bool {
     const FOLDERS: &str = ".cache .ccls-cache .cxx .eggs .expo .hypothesis .idea .ipynb_checkpoints .nyc_output \
         .output .sass-cache .stack-work .venv .vite .vs .yarn .zig-cache __pycache__ _build bin build cache \
-        coverage deriveddata dist htmlcov log logs obj pods target vendor venv zig-out";
+        coverage deriveddata dist htmlcov log logs obj pids pods target vendor venv zig-out";
     const FILES: &str = ".coverage .ds_store .eslintcache .stylelintcache desktop.ini nohup.out thumbs.db";
-    const ENDINGS: &str = ".a .cache .class .d .dll .dylib .exe .lock .log .o .obj .pdb .pid .pyc .pyo .so .sock \
-        .swo .swp .tmp .tsbuildinfo -shm ~";
+    const ENDINGS: &str = ".a .aux .cache .class .d .dll .dylib .exe .fdb_latexmk .fls .lock .log .o .obj .pdb .pid \
+        .pyc .pyo .so .sock .swo .swp .synctex.gz .tmp .toc .tsbuildinfo -shm ~";
     let name = String::from_utf8_lossy(name).to_ascii_lowercase();
     let is_among = |names: &str| names.split(' ').any(|known| known == name);
     if is_folder {
@@ -75,6 +75,33 @@ pub fn is_remade(name: &[u8], is_folder: bool) -> bool {
     } else {
         is_among(FILES) || name.contains(".log.") || ENDINGS.split(' ').any(|ending| name.ends_with(ending))
     }
+}
+
+/// Whether a left-out folder of this name holds what a project makes, among which people also put their own files.
+pub fn is_output(name: &[u8]) -> bool {
+    const NAMES: &str = ".output _build bin build cache dist log logs out target";
+    NAMES.split(' ').any(|known| known.as_bytes().eq_ignore_ascii_case(name))
+}
+
+/// Whether a file of this name is somebody's work or secret, wherever it lies.
+pub fn is_document(name: &[u8]) -> bool {
+    const ENDINGS: &str = ".csv .db .doc .docx .env .ipynb .odp .ods .odt .pdf .ppt .pptx .psd .sqlite .sqlite3 .wps \
+        .xls .xlsx";
+    let name = name.to_ascii_lowercase();
+    let own = crate::sqlite::LOGS.iter().find_map(|log| name.strip_suffix(log.as_bytes())).unwrap_or(&name);
+    own.starts_with(b".env.") || ENDINGS.split(' ').any(|ending| own.ends_with(ending.as_bytes()))
+}
+
+/// Whether a folder of this name is filled by installing a project's packages.
+pub fn is_installed(name: &[u8]) -> bool {
+    matches!(name, b"node_modules" | b"bower_components" | b".venv" | b"venv" | b"vendor" | b"Pods")
+}
+
+/// Whether a file of this name says which packages are installed, by a tool that does not notice a change itself.
+pub fn is_lockfile(name: &[u8]) -> bool {
+    const NAMES: &str = "Gemfile.lock Pipfile.lock Podfile.lock bun.lock bun.lockb composer.lock mix.lock \
+        npm-shrinkwrap.json package-lock.json pdm.lock pnpm-lock.yaml poetry.lock pubspec.lock uv.lock yarn.lock";
+    NAMES.split(' ').any(|known| known.as_bytes() == name)
 }
 
 /// The folders of other version control systems, and the files in each that a commit changes.

@@ -6,11 +6,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::model::Item;
 use crate::os::{Dir, Kind, Stat, disk};
-use crate::store::{ObjectKind, Oid, mark};
+use crate::store::{ObjectKind, Oid, Reason, mark};
 
 /// How many names are noted in one ignored folder, with all below it, and in all of them together.
 const MOST_IN_FOLDER: u64 = 10_000;
 const MOST_IN_ALL: u64 = 50_000;
+/// A folder with no more than this has as much room again, so that large ones do not crowd it out.
+const FEW: u64 = 100;
 
 /// Counts the names in one ignored folder, and in all, while they are walked.
 #[derive(Clone, Default)]
@@ -32,7 +34,8 @@ impl Allowance {
 
     fn is_spent(&self) -> bool {
         let names = self.folder.load(Relaxed);
-        names > MOST_IN_FOLDER || names + self.all.load(Relaxed) > MOST_IN_ALL
+        let most = if names <= FEW { 2 * MOST_IN_ALL } else { MOST_IN_ALL };
+        names > MOST_IN_FOLDER || names + self.all.load(Relaxed) > most
     }
 
     /// Ends the folder's walk. Returns whether all of it fitted.
@@ -49,7 +52,8 @@ pub fn mark_of(dir: &Dir, name: &[u8], stat: &Stat) -> u64 {
             return dir.read_link(name).ok();
         }
         let mut bytes = Vec::new();
-        let (file, _) = dir.open_file(name).ok().filter(|(_, opened)| opened.kind == Kind::File)?;
+        let (file, _) =
+            dir.read_file(name, stat.stamp.size).ok().filter(|(_, opened)| opened.kind == Kind::File)?;
         file.take(mark::LARGEST_READ).read_to_end(&mut bytes).ok().map(|_| bytes)
     };
     let is_small = matches!(stat.kind, Kind::File | Kind::Link) && stat.stamp.size <= mark::LARGEST_READ;
@@ -60,7 +64,11 @@ pub fn mark_of(dir: &Dir, name: &[u8], stat: &Stat) -> u64 {
 }
 
 pub fn crowded(stat: &Stat) -> Item {
-    Item::Crowded { inode: stat.stamp.inode, mark: mark::of_time(stat.stamp.modified, 0) }
+    Item::Crowded {
+        reason: Reason::Ignored,
+        inode: stat.stamp.inode,
+        mark: mark::of_time(stat.stamp.modified, 0),
+    }
 }
 
 /// The mark of another system's repository, from the files in it that a commit changes.

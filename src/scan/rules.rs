@@ -10,6 +10,7 @@ use super::names;
 use super::path_set::PathSet;
 use super::patterns::{Matcher, Patterns, key_of};
 use super::repository::{Offset, Repository, Tracked};
+use crate::api::Scope as Protected;
 use crate::error::Result;
 use crate::os::{self, disk};
 use crate::path::{self, RelPath};
@@ -29,6 +30,8 @@ pub enum Verdict {
     Enter(Reason),
     /// Ignored, but someone would miss it: its mark is kept, or those of all in it, so that a change can be told.
     Note,
+    /// A left-out folder of build output. It is listed, for the documents and databases in it to be noted.
+    Sift(Reason),
     Skip(Reason),
 }
 
@@ -152,7 +155,11 @@ impl Scope {
         std::iter::successors(self.ignores.as_deref(), |layer| layer.outer.as_deref())
     }
 
-    fn ignores(&self, path: &[u8], is_folder: bool) -> bool {
+    pub fn tracks(&self, path: &[u8]) -> bool {
+        self.tracked.contains(path)
+    }
+
+    pub fn ignores(&self, path: &[u8], is_folder: bool) -> bool {
         let decide = |Layer { matcher, offset: Offset { above, inside }, .. }: &Layer| {
             let below = &path[inside.len() + usize::from(!inside.is_empty())..];
             matcher.decide(&(path::to_text(above) + &path::to_text(below)), is_folder)
@@ -167,6 +174,8 @@ pub struct Rules<'a> {
     pub folds_case: bool,
     /// `maxFiles`, as far as it holds for this scan.
     pub most_files: u64,
+    /// What the store's disk has free, in rough steps.
+    pub free_bytes: u64,
     include: Matcher,
     exclude: Matcher,
     reserved: PathSet,
@@ -192,6 +201,7 @@ impl<'a> Rules<'a> {
             settings,
             folds_case,
             most_files,
+            free_bytes: u64::MAX,
             only: needs.only.as_ref().map(needed),
             include: Matcher::new(settings.include.clone(), folds_case),
             exclude: Matcher::new(settings.exclude.clone(), folds_case),
@@ -205,12 +215,12 @@ impl<'a> Rules<'a> {
     /// Equal keys mean equal verdicts for the same names anywhere in this folder.
     pub fn key(&self, scope: &Scope, folder: &[u8]) -> u64 {
         let sets = [&*scope.tracked, &self.reserved, &self.written, &self.reveal, &self.rescue];
-        let Settings { include, exclude, max_file_bytes, .. } = self.settings;
+        let Settings { include, exclude, max_file_bytes, protect, .. } = self.settings;
         let ignores = scope.ignores.as_ref().map(|layer| layer.key);
         key_of((
             include.key,
             exclude.key,
-            max_file_bytes,
+            (max_file_bytes, protect),
             self.folds_case,
             ignores,
             (scope.verdict, scope.remade),
@@ -237,7 +247,7 @@ impl<'a> Rules<'a> {
         let verdict = self.judge_by_rules(scope, path, is_folder, built);
         let is_spare = |only: &PathSet| !only.contains(path) && !only.has_any_inside(path);
         match verdict {
-            Verdict::Skip(_) | Verdict::Note => verdict,
+            Verdict::Skip(_) | Verdict::Sift(_) | Verdict::Note => verdict,
             _ if self.only.as_ref().is_some_and(is_spare) => Verdict::Skip(Reason::Excluded),
             _ => verdict,
         }
@@ -251,6 +261,7 @@ impl<'a> Rules<'a> {
         let left_out = match scope.verdict {
             Verdict::Enter(reason) | Verdict::Skip(reason) => Some(reason),
             Verdict::Note => Some(Reason::Ignored),
+            Verdict::Sift(_) => Some(Reason::Remade),
             _ => None,
         };
         let reason =
@@ -277,14 +288,50 @@ impl<'a> Rules<'a> {
             false if self.reveal.contains(path) => Verdict::Cover,
             false => Verdict::Skip(reason),
         };
-        let is_remade = || scope.remade || built || names::is_remade(name, is_folder);
-        if verdict == Verdict::Skip(Reason::Ignored) && !is_remade() { Verdict::Note } else { verdict }
+        match verdict {
+            Verdict::Skip(reason) if reason != Reason::Excluded => {
+                self.watch_over(scope, name, is_folder, built, reason)
+            }
+            _ => verdict,
+        }
+    }
+
+    /// How closely something that a rule leaves out is still followed.
+    fn watch_over(
+        &self,
+        scope: &Scope,
+        name: &[u8],
+        is_folder: bool,
+        built: bool,
+        reason: Reason,
+    ) -> Verdict {
+        if reason == Reason::Ignored && !(scope.remade || built || names::is_remade(name, is_folder)) {
+            return Verdict::Note;
+        }
+        // Output is looked into two levels deep.
+        let is_output = match scope.verdict {
+            Verdict::Sift(above) => above != Reason::Remade && !names::is_always_generated(name),
+            _ => !scope.remade && names::is_output(name),
+        };
+        match is_folder {
+            _ if !self.keeps_ignored() || matches!(scope.verdict, Verdict::Skip(_)) => Verdict::Skip(reason),
+            true if is_output => Verdict::Sift(reason),
+            false if names::is_document(name) => Verdict::Note,
+            _ => Verdict::Skip(reason),
+        }
+    }
+
+    pub fn keeps_ignored(&self) -> bool {
+        self.settings.protect.has(Protected::Ignored)
     }
 
     /// The verdict on a folder that turns out to hold one of the `MARKERS`.
     pub fn judge_marked(&self, scope: &Scope, folder: &[u8]) -> Verdict {
         if scope.verdict == Verdict::Note {
             return Verdict::Skip(Reason::Ignored);
+        }
+        if let Verdict::Sift(reason) = scope.verdict {
+            return Verdict::Skip(reason);
         }
         if scope.verdict != Verdict::Cover || folder.is_empty() || scope.tracked.has_any_inside(folder) {
             return scope.verdict;

@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use rayon::prelude::*;
 
 use super::arrivals::{self, Arrivals};
+use super::aside::{Aside, Keeping};
 use super::model::{Blob, Folder, Item, Node};
 use super::names;
 use super::noted::{self, Allowance};
@@ -23,6 +24,8 @@ use crate::store::{Reason, mark};
 const DEEPEST: usize = 2000;
 /// Below this, handing files to another thread costs more than it saves.
 const FILES_PER_TASK: usize = 256;
+/// A folder of build output is not looked into past this many names, nor its subfolders past this many of those.
+const MOST_SIFTED: (usize, usize) = (5000, 32);
 
 pub struct Walk<'a> {
     pub rules: &'a Rules<'a>,
@@ -69,6 +72,7 @@ struct Inside<'a> {
     git_mark: u64,
     /// It has few enough ignored files to keep their marks.
     may_note: bool,
+    subfolders: usize,
 }
 
 impl Inside<'_> {
@@ -117,6 +121,11 @@ impl Walk<'_> {
         if place.scope.verdict == Verdict::Note && !place.allowance.take(folder.nodes.len()) {
             return Ok(None);
         }
+        if let Verdict::Sift(reason) = place.scope.verdict
+            && folder.nodes.len() > MOST_SIFTED.0
+        {
+            return Ok(Some(Item::Crowded { reason, inode: stat.stamp.inode, mark: 0 }));
+        }
         if stat.stamp.mode != folder.stamp.mode {
             folder.id = None;
         }
@@ -131,7 +140,10 @@ impl Walk<'_> {
                 (place.allowance.for_another_folder(), |node: &&Node| node.verdict == Some(Verdict::Note));
             allowance.take(folder.nodes.iter().filter(is_noted).count()) && allowance.close()
         };
-        let inside = Inside { every_file, place, watched, settled, named, git_mark, may_note };
+        let is_sifted = matches!(place.scope.verdict, Verdict::Sift(_));
+        let subfolders =
+            if is_sifted { folder.nodes.iter().filter(|node| node.is_folder).count() } else { 0 };
+        let inside = Inside { every_file, place, watched, settled, named, git_mark, may_note, subfolders };
 
         let files = folder.nodes.par_iter_mut().with_min_len(FILES_PER_TASK).filter(|node| !node.is_folder);
         let mut changed =
@@ -206,7 +218,8 @@ impl Walk<'_> {
         if matches!(node.item, Item::Gone) {
             self.arrivals.depart(&old);
         }
-        matches!(old, Item::Unseen) || before.is_none() || before != node.entry()
+        let is_aside = [&old, &node.item].iter().any(|item| matches!(item, Item::Aside(_)));
+        matches!(old, Item::Unseen) || is_aside || before.is_none() || before != node.entry()
     }
 
     fn visit_file(&self, node: &mut Node, dir: &Dir, inside: &Inside) -> Result<bool> {
@@ -246,11 +259,7 @@ impl Walk<'_> {
         let too_large =
             stat.stamp.size > self.rules.settings.max_file_bytes && node.verdict != Some(Verdict::Rescued);
         let item = match stat.kind {
-            Kind::File if too_large => Item::Uncovered {
-                reason: Reason::TooLarge,
-                mark: mark::of_large(stat.stamp.modified, stat.stamp.size),
-                identity: 0,
-            },
+            Kind::File if too_large => return Ok(self.set_aside(node, dir, inside, &stat, Reason::TooLarge)),
             Kind::File | Kind::Link => {
                 let replaced = known.is_some_and(|blob| blob.stamp.inode != stat.stamp.inode);
                 if replaced {
@@ -289,27 +298,57 @@ impl Walk<'_> {
     }
 
     fn note_file(&self, node: &mut Node, dir: &Dir, inside: &Inside) -> bool {
-        if !inside.may_note {
+        if !inside.may_note && !node.name.starts_with(b".env") {
             return self.put(node, Item::uncovered(Reason::Ignored));
         }
-        let named = inside.is_named(node);
-        let known =
-            if let Item::Noted { stamp, settled, .. } = node.item { Some((stamp, settled)) } else { None };
-        if !inside.every_file && !named && known.is_some() {
+        if !inside.every_file
+            && !inside.is_named(node)
+            && matches!(&node.item, Item::Aside(file) if file.is_whole())
+        {
             return false;
         }
-        let stat = match dir.stat(&node.name) {
-            Ok(stat) if !named && known == Some((stat.stamp, true)) => return false,
-            Ok(stat) => stat,
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return self.put(node, Item::Gone),
-            Err(_) => return self.put(node, Item::uncovered(Reason::Ignored)),
+        match dir.stat(&node.name) {
+            Ok(stat) => self.set_aside(node, dir, inside, &stat, Reason::Ignored),
+            Err(error) if error.kind() == io::ErrorKind::NotFound => self.put(node, Item::Gone),
+            Err(_) => self.put(node, Item::uncovered(Reason::Ignored)),
+        }
+    }
+
+    fn set_aside(&self, node: &mut Node, dir: &Dir, inside: &Inside, stat: &Stat, reason: Reason) -> bool {
+        let (named, settled) = (inside.is_named(node), self.volume.has_settled(&stat.stamp, self.clock));
+        if let Item::Aside(known) = &node.item {
+            // The stamp is all that is known of a large file, so nothing is gained by a second look.
+            let is_sure = (known.settled && !named) || matches!(known.keeping, Keeping::Large { .. });
+            if (known.reason, known.stamp) == (reason, stat.stamp) && is_sure && known.is_whole() {
+                return false;
+            }
+            let is_written =
+                (known.stamp.size, known.stamp.modified) != (stat.stamp.size, stat.stamp.modified);
+            if inside.watched && !named && settled && is_written {
+                self.unannounced.lock().push(path::join(&inside.place.path, &node.name));
+            }
+        }
+        let mark = match reason {
+            Reason::TooLarge => mark::of_large(stat.stamp.modified, stat.stamp.size),
+            _ => noted::mark_of(dir, &node.name, stat),
         };
-        // A file born in the clock tick of this scan will not look older than it.
-        let birth = || dir.birth(&node.name).unwrap_or(stat.stamp.modified);
-        let settled = self.volume.has_settled(&stat.stamp, self.clock);
-        let identity = if settled { 0 } else { arrivals::identity(&stat, birth()) };
-        let mark = noted::mark_of(dir, &node.name, &stat);
-        self.put(node, Item::Noted { stamp: stat.stamp, settled, mark, identity })
+        let mut file = Aside::new(reason, stat, settled, mark, &node.item);
+        let was_here = match &node.item {
+            Item::Blob(blob) => blob.stamp.inode == stat.stamp.inode,
+            Item::Aside(known) => known.stamp.inode == stat.stamp.inode,
+            _ => false,
+        };
+        if !was_here
+            && stat.stamp.size > self.rules.settings.max_file_bytes
+            && self.arrivals.may_be_old(dir, &node.name)
+        {
+            file.origin = arrivals::identity(stat, 0);
+        }
+        if !settled {
+            // A file born in the clock tick of this scan will not look older than it.
+            file.identity = arrivals::identity(stat, dir.birth(&node.name).unwrap_or(stat.stamp.modified));
+        }
+        self.put(node, Item::Aside(file))
     }
 
     fn visit_child(&self, node: &mut Node, parent: Arc<Dir>, inside: &Inside) -> Result<bool> {
@@ -317,6 +356,9 @@ impl Walk<'_> {
         let verdict = match node.verdict.unwrap_or(Verdict::Cover) {
             Verdict::Skip(Reason::Repository) => return Ok(self.put(node, repository(node, &parent, inside))),
             Verdict::Skip(reason) => return Ok(self.put(node, Item::uncovered(reason))),
+            Verdict::Sift(reason) if inside.subfolders > MOST_SIFTED.1 => {
+                return Ok(self.put(node, Item::uncovered(reason)));
+            }
             _ if above.depth >= DEEPEST => return Ok(self.put(node, Item::uncovered(Reason::TooDeep))),
             verdict => verdict,
         };
@@ -336,10 +378,17 @@ impl Walk<'_> {
         };
         drop(parent);
         let noted_stat = begins_noting.then(|| dir.own_stat()).transpose().doing_to("read", &path)?;
-        if let (Some(stat), Item::Crowded { inode, .. }) = (&noted_stat, &node.item)
-            && stat.stamp.inode == *inode
-        {
-            return Ok(self.put(node, noted::crowded(stat)));
+        if let Item::Crowded { inode, mark, .. } = node.item {
+            match &noted_stat {
+                Some(stat) if stat.stamp.inode == inode => return Ok(self.put(node, noted::crowded(stat))),
+                None if mark == 0
+                    && matches!(verdict, Verdict::Sift(_))
+                    && dir.own_stat().is_ok_and(|stat| stat.stamp.inode == inode) =>
+                {
+                    return Ok(false);
+                }
+                _ => {}
+            }
         }
         let newly_covered =
             above.newly_covered || matches!(node.item, Item::Uncovered { .. } | Item::Crowded { .. });
@@ -367,12 +416,11 @@ impl Walk<'_> {
 }
 
 /// What stands for a folder that cannot be listed. If it is ignored anyway, that is no failure.
-fn instead(verdict: Verdict, item: Result<Item>) -> Result<Item> {
-    match item {
-        Ok(Item::Uncovered { .. }) | Err(_) if verdict == Verdict::Note => {
-            Ok(Item::uncovered(Reason::Ignored))
-        }
-        other => other,
+pub fn instead(verdict: Verdict, item: Result<Item>) -> Result<Item> {
+    match (item, verdict) {
+        (Ok(Item::Uncovered { .. }) | Err(_), Verdict::Note) => Ok(Item::uncovered(Reason::Ignored)),
+        (Ok(Item::Uncovered { .. }) | Err(_), Verdict::Sift(reason)) => Ok(Item::uncovered(reason)),
+        (other, _) => other,
     }
 }
 

@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encod
 use serde::{Deserialize, Serialize};
 
 use super::tree::{self, TreeEntry};
-use super::{ObjectKind, Objects, Oid, PackWriter};
+use super::{ObjectKind, Objects, Oid, PackWriter, Version, kept};
 use crate::error::{Result, corrupt};
 use crate::path::is_plain_name;
 
@@ -17,6 +17,7 @@ const FACTS: &str = "facts";
 const INSIDE: &str = "in.";
 const ASIDE: &str = "as.";
 const SEEN: &str = "seen.";
+const KEPT: &str = "kept.";
 pub const USUAL_FOLDER_MODE: u16 = 0o755;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -42,6 +43,8 @@ pub enum Reason {
     Excluded,
     Ignored,
     Generated,
+    /// In a folder of build output, and no document.
+    Remade,
     /// An SQLite file that cannot be had together with its log.
     Database,
     /// A reason that a later version wrote.
@@ -49,7 +52,7 @@ pub enum Reason {
 }
 
 impl Reason {
-    const NAMES: [(Self, &str); 11] = [
+    const NAMES: [(Self, &str); 12] = [
         (Self::Repository, "repository"),
         (Self::Reserved, "reserved"),
         (Self::Special, "special"),
@@ -60,6 +63,7 @@ impl Reason {
         (Self::Excluded, "excluded"),
         (Self::Ignored, "ignored"),
         (Self::Generated, "generated"),
+        (Self::Remade, "remade"),
         (Self::Database, "database"),
     ];
 
@@ -78,7 +82,7 @@ impl Reason {
 
     /// Left out by a rule, though it could be read and stored.
     pub fn is_by_rule(self) -> bool {
-        matches!(self, Self::Excluded | Self::Ignored | Self::Generated)
+        matches!(self, Self::Excluded | Self::Ignored | Self::Generated | Self::Remade)
     }
 }
 
@@ -97,6 +101,13 @@ pub enum Entry {
     Folder {
         id: FolderId,
         mode: u16,
+    },
+    /// A file whose bytes are not objects, but are kept by `LargeFiles` for as long as there is room.
+    Large {
+        version: Version,
+        mode: u16,
+        /// 0, or a tag that it got for being older than a scan which did not see it under this name.
+        origin: u64,
     },
     /// `mark` is 0, or changes when the thing does. `seen` is the notes of an ignored folder, which give the
     /// names and marks of all in it.
@@ -131,6 +142,7 @@ impl Entry {
     pub fn bare(self) -> Self {
         match self {
             Self::File { oid, mode, .. } => Self::File { oid, mode, origin: 0 },
+            Self::Large { version, mode, .. } => Self::Large { version, mode, origin: 0 },
             Self::Folder { mode, .. } => Self::folder(mode),
             other => other,
         }
@@ -141,6 +153,15 @@ impl Entry {
             Self::File { oid, .. } | Self::Link { oid } => Some(oid),
             _ => None,
         }
+    }
+
+    pub fn large(self) -> Option<Version> {
+        if let Self::Large { version, .. } = self { Some(version) } else { None }
+    }
+
+    /// A file or link that a restore can write.
+    pub fn has_contents(self) -> bool {
+        self.blob().is_some() || self.large().is_some()
     }
 
     pub fn is_folder(self) -> bool {
@@ -171,10 +192,19 @@ pub fn differ(before: Option<Entry>, after: Option<Entry>) -> bool {
 
 pub type Listing = BTreeMap<Vec<u8>, Entry>;
 
-/// Stores a folder whose entries come sorted by name.
-pub fn write<'a>(pack: &PackWriter, entries: impl Iterator<Item = (&'a [u8], Entry)>) -> Result<FolderId> {
+/// A folder as it is stored. Some of the names that `listing` has as uncovered are `kept` for a scope.
+pub struct Stored {
+    pub listing: Listing,
+    pub kept: Listing,
+}
+
+/// Stores a folder whose entries come sorted by name, each with what is kept of it if it is uncovered.
+pub fn write<'a>(
+    pack: &PackWriter,
+    entries: impl Iterator<Item = (&'a [u8], Entry, Option<Entry>)>,
+) -> Result<FolderId> {
     let (mut listed, mut notes, mut facts) = (Vec::new(), Vec::new(), String::new());
-    for (name, entry) in entries {
+    for (name, entry, kept) in entries {
         let escaped = || percent_encode(name, ESCAPED);
         let mut fact = |words: std::fmt::Arguments| {
             writeln!(facts, "{words} {}", escaped()).expect("a string takes any write");
@@ -211,8 +241,18 @@ pub fn write<'a>(pack: &PackWriter, entries: impl Iterator<Item = (&'a [u8], Ent
                 }
                 let kind = if folder { "folder" } else { "file" };
                 fact(format_args!("uncovered {kind} {} {mark:x}", reason.name()));
+                if let Some((words, object)) = kept.map(kept::encode) {
+                    fact(format_args!("kept {words}"));
+                    if let Some((mode, oid)) = object {
+                        if oid == Oid::EMPTY_TREE {
+                            pack.add(ObjectKind::Tree, b"")?;
+                        }
+                        notes.push(TreeEntry { mode, name: format!("{KEPT}{}", escaped()), oid });
+                    }
+                }
                 continue;
             }
+            Entry::Large { .. } => unreachable!("a large file is only ever kept beside an uncovered entry"),
         };
         if tree::git_refuses(name, mode) {
             notes.push(TreeEntry { mode, name: format!("{ASIDE}{}", escaped()), oid });
@@ -231,7 +271,7 @@ pub fn write<'a>(pack: &PackWriter, entries: impl Iterator<Item = (&'a [u8], Ent
     })
 }
 
-pub(super) fn read(objects: &Objects, id: FolderId) -> Result<Listing> {
+pub(super) fn read(objects: &Objects, id: FolderId) -> Result<Stored> {
     let load = |oid: Option<Oid>, kind| match oid {
         None | Some(Oid::EMPTY_TREE) => Ok(Vec::new()),
         Some(oid) => objects.read(oid, kind),
@@ -245,7 +285,7 @@ pub(super) fn read(objects: &Objects, id: FolderId) -> Result<Listing> {
 }
 
 /// `None` if anything is malformed, or a name could lead a restore out of its folder.
-pub fn assemble(listed: &[TreeEntry<&[u8]>], notes: &[TreeEntry<&[u8]>], facts: &[u8]) -> Option<Listing> {
+pub fn assemble(listed: &[TreeEntry<&[u8]>], notes: &[TreeEntry<&[u8]>], facts: &[u8]) -> Option<Stored> {
     let entry_of = |TreeEntry { mode, oid, .. }: &TreeEntry<&[u8]>| match *mode {
         tree::FILE | tree::EXECUTABLE => {
             Some(Entry::File { oid: *oid, mode: *mode as u16 & 0o777, origin: 0 })
@@ -265,6 +305,7 @@ pub fn assemble(listed: &[TreeEntry<&[u8]>], notes: &[TreeEntry<&[u8]>], facts: 
     let stored = listed.iter().map(|entry| (entry.name.to_vec(), entry)).chain(prefixed(ASIDE));
     let mut listing: Listing =
         stored.map(|(name, entry)| Some((name, entry_of(entry)?))).collect::<Option<_>>()?;
+    let (mut kept, objects) = (Listing::new(), prefixed(KEPT).collect::<BTreeMap<_, _>>());
     for line in str::from_utf8(facts).ok()?.lines() {
         let (words, name) = line.rsplit_once(' ')?;
         let name = unescape(name.as_bytes());
@@ -280,6 +321,10 @@ pub fn assemble(listed: &[TreeEntry<&[u8]>], notes: &[TreeEntry<&[u8]>], facts: 
                 let (reason, mark) = (Reason::named(reason), u64::from_str_radix(mark, 16).ok()?);
                 listing
                     .insert(name, Entry::Uncovered { reason, folder: *kind == "folder", mark, seen: None });
+            }
+            (["kept", words @ ..], Some(plain @ Entry::Uncovered { .. })) if is_plain_name(&name) => {
+                let entry = kept::decode(words, objects.get(&name).map(|note| note.oid), *plain);
+                kept.extend(entry.map(|entry| (name, entry)));
             }
             (["mode" | "folder" | "origin" | "uncovered", ..], _) => return None,
             // A fact that a later version added.
@@ -297,5 +342,5 @@ pub fn assemble(listed: &[TreeEntry<&[u8]>], notes: &[TreeEntry<&[u8]>], facts: 
     let safe = |(name, entry): (&Vec<u8>, &Entry)| {
         is_plain_name(name) || (name == b".git" && entry.uncovered().is_some())
     };
-    listing.iter().all(safe).then_some(listing)
+    listing.iter().all(safe).then_some(Stored { listing, kept })
 }

@@ -10,7 +10,7 @@ use crate::error::{Code, Result};
 use crate::os::disk::{self, Lock};
 use crate::{os, path};
 
-const FORMAT: u64 = 1;
+const FORMAT: u64 = 2;
 const MARKER: &str = "turnback.json";
 const GIT_HEAD: &str = "ref: refs/heads/unused\n";
 /// A workspace's `.gitmodules` and `.gitattributes` are data here: git never acts on them, so it need not
@@ -20,10 +20,14 @@ const GIT_CONFIG: &str = "[core]\n\trepositoryformatversion = 0\n\tbare = true\n
     \tgitmodulesUpdate = ignore\n\tgitmodulesParse = ignore\n\tgitattributesLineLength = ignore\n";
 
 #[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
 struct Marker {
     format: u64,
     #[serde(default)]
     root: String,
+    /// The format that the store was made with, if that was an earlier one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    upgraded_from: Option<u64>,
 }
 
 fn read_marker(dir: &Path) -> Result<Option<Marker>> {
@@ -78,6 +82,10 @@ impl Layout {
         self.dir.join("owners")
     }
 
+    pub fn large(&self) -> PathBuf {
+        self.dir.join("large")
+    }
+
     pub fn damaged(&self) -> PathBuf {
         self.dir.join("damaged")
     }
@@ -100,6 +108,19 @@ impl Layout {
         self.dir.join("maintenance")
     }
 
+    fn mark(&self, upgraded_from: Option<u64>) -> Result<()> {
+        let marker = serde_json::json!(Marker { format: FORMAT, root: self.root.clone(), upgraded_from });
+        disk::replace_durably(&self.dir.join(MARKER), format!("{marker}\n").as_bytes())
+    }
+
+    pub fn was_upgraded(&self) -> Result<bool> {
+        Ok(read_marker(&self.dir)?.is_some_and(|marker| marker.upgraded_from.is_some()))
+    }
+
+    pub fn copying_lock(&self) -> PathBuf {
+        self.dir.join("copying")
+    }
+
     /// Waits for the store's lock, and makes whatever part of the store is missing or broken.
     pub fn lock(&self) -> Result<Lock> {
         disk::create_folders(&self.dir)?;
@@ -112,10 +133,10 @@ impl Layout {
                     self.dir.display()
                 )));
             }
-            _ => {
-                let marker = serde_json::json!(Marker { format: FORMAT, root: self.root.clone() });
-                disk::replace_durably(&self.dir.join(MARKER), format!("{marker}\n").as_bytes())?;
-            }
+            // Format 2 only adds to format 1, so the marker is all there is to migrate. A store that cannot be
+            // written must still be read, and the next lock tries again.
+            Some(Marker { format: 1, .. }) => _ = self.mark(Some(1)),
+            _ => self.mark(None)?,
         }
         disk::create_folders(&self.packs())?;
         disk::create_folders(&self.git().join("refs"))?;

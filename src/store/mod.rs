@@ -7,13 +7,17 @@ mod browser;
 pub mod delta;
 pub mod folder;
 pub mod index;
+mod kept;
+pub mod large;
 mod layout;
 pub mod mark;
 mod objects;
 mod oid;
+pub mod outside;
 mod pack;
 pub mod refs;
 pub mod repack;
+mod rewrite;
 pub mod snapshot;
 pub mod tree;
 pub mod versions;
@@ -26,11 +30,13 @@ use std::sync::atomic::AtomicBool;
 
 pub use browser::Browser;
 pub use folder::{Entry, FolderId, Reason};
+pub use large::{LargeFiles, Version};
 pub use layout::{Layout, delete_store, list_stores};
 pub use objects::Objects;
 pub use oid::{ObjectKind, Oid};
 use pack::Pack;
 pub use pack::{STREAM_ABOVE, take_offset};
+pub use rewrite::Rewrite;
 pub use snapshot::{Annex, Difference, GitState, Move, Snapshot};
 pub use writer::{PackWriter, Written, hash_stream};
 
@@ -96,7 +102,8 @@ impl Store {
             packs.push(pack);
         }
         packs.sort_by_key(|pack| std::cmp::Reverse(pack.bytes));
-        let objects = Objects::of(packs);
+        let mut objects = Objects::of(packs);
+        objects.large = LargeFiles::of(&self.layout);
         self.lost_objects |=
             old.values().flat_map(|pack| &pack.slots).any(|slot| !objects.contains(slot.oid));
         self.objects = objects;
@@ -145,7 +152,7 @@ impl Store {
         )?;
         self.publish(salvaged)?;
         self.set_aside(&pack.path)?;
-        self.objects = self.objects.without(&source);
+        self.objects.packs = self.objects.without(&source).packs;
         self.lost_objects = true;
         Ok(())
     }

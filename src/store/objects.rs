@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 use super::folder::{self, FolderId, Listing};
 use super::index::Slot;
 use super::pack::{Pack, damaged};
-use super::{ObjectKind, Oid};
+use super::{LargeFiles, ObjectKind, Oid};
+use crate::api::Scopes;
 use crate::error::{Result, corrupt};
 
 #[derive(Clone, Default)]
@@ -17,9 +18,12 @@ pub struct Objects {
     pub(super) packs: Vec<Arc<Pack>>,
     /// The folders that one operation has read, and how many entries they have in all.
     listings: Arc<Mutex<(Listings, usize)>>,
+    /// The scopes whose files read as covered.
+    pub view: Scopes,
+    pub large: LargeFiles,
 }
 
-type Listings = HashMap<FolderId, Arc<Listing>>;
+type Listings = HashMap<(FolderId, Scopes), Arc<Listing>>;
 
 /// About 25 MiB: both sides of a change to every folder of 100,000 files.
 const MOST_CACHED_ENTRIES: usize = 200_000;
@@ -29,17 +33,23 @@ impl Objects {
         Self { packs, ..Self::default() }
     }
 
+    pub fn in_view(&self, view: Scopes) -> Self {
+        Self { view, ..self.clone() }
+    }
+
     pub fn listing(&self, id: FolderId) -> Result<Arc<Listing>> {
-        if let Some(listing) = self.listings.lock().0.get(&id) {
+        // Only notes keep anything for a scope.
+        let key = (id, if id.notes.is_some() { self.view } else { Scopes::default() });
+        if let Some(listing) = self.listings.lock().0.get(&key) {
             return Ok(listing.clone());
         }
-        let listing = Arc::new(folder::read(self, id)?);
+        let listing = Arc::new(folder::read(self, id)?.in_view(self.view));
         let (cached, entries) = &mut *self.listings.lock();
         *entries += listing.len();
         if *entries > MOST_CACHED_ENTRIES {
             (*cached, *entries) = (HashMap::new(), listing.len());
         }
-        cached.insert(id, listing.clone());
+        cached.insert(key, listing.clone());
         Ok(listing)
     }
 

@@ -1,14 +1,13 @@
 //! A snapshot: a commit of the root's tree, whose parent, if it has one, is a commit of the root's notes, and whose
 //! grandparent is one of its annex. Commits carry no time, so the same workspace always has the same id.
 
-use std::collections::HashMap;
-
 use percent_encoding::{percent_decode, percent_encode};
 use rayon::prelude::*;
 
-use super::folder::{self, ESCAPED, Entry, FolderId, differ};
+use super::folder::{ESCAPED, Entry, FolderId, differ};
 use super::tree::{self, TreeEntry};
-use super::{ObjectKind, Objects, Oid, PackWriter};
+use super::{ObjectKind, Objects, Oid, PackWriter, outside};
+use crate::api::Scopes;
 use crate::error::{Result, corrupt};
 use crate::path::{self, RelPath};
 
@@ -108,6 +107,11 @@ impl Snapshot {
         Self { root, git, moves: Vec::new(), restored_from: None, annex: Annex::default() }
     }
 
+    /// Whether a scope of files can make a difference between the two.
+    pub fn differs_aside(&self, other: &Self) -> bool {
+        self.root.notes != other.root.notes || self.annex.outside != other.annex.outside
+    }
+
     pub fn write(&self, pack: &PackWriter) -> Result<Oid> {
         let commit = |tree: Oid, parent: Option<Oid>, message: &str| {
             let parent = parent.map(|oid| format!("parent {oid}\n")).unwrap_or_default();
@@ -189,6 +193,22 @@ pub fn compare(objects: &Objects, before: FolderId, after: FolderId) -> Result<V
     Ok(found)
 }
 
+/// Every path that differs with all scopes in view, or with none.
+pub fn compare_in_every_view(
+    objects: &Objects,
+    before: &Snapshot,
+    after: &Snapshot,
+) -> Result<Vec<Difference>> {
+    let mut found = compare(&objects.in_view(Scopes::ALL), before.root, after.root)?;
+    if before.differs_aside(after) {
+        found.extend(compare(&objects.in_view(Scopes::default()), before.root, after.root)?);
+        found.extend(outside::compare(objects, before.annex.outside, after.annex.outside)?);
+        found.sort_by(|a, b| a.path.cmp(&b.path));
+        found.dedup_by(|a, b| a.path == b.path);
+    }
+    Ok(found)
+}
+
 fn compare_folders(
     objects: &Objects,
     at: &[u8],
@@ -221,38 +241,4 @@ fn compare_folders(
     found.retain(|own| differ(own.before, own.after));
     found.extend(deeper.into_iter().flatten());
     Ok(found)
-}
-
-/// The snapshot that results from giving each path its `after` entry. Folders keep their contents.
-pub fn rewrite(
-    objects: &Objects,
-    pack: &PackWriter,
-    root: FolderId,
-    edits: &[Difference],
-) -> Result<FolderId> {
-    type Edit<'a> = (&'a [u8], Option<Entry>);
-    fn apply(objects: &Objects, pack: &PackWriter, id: FolderId, edits: Vec<Edit>) -> Result<FolderId> {
-        let mut listing = folder::read(objects, id)?;
-        let mut deeper: HashMap<&[u8], Vec<Edit>> = HashMap::new();
-        for (path, entry) in edits {
-            match (path.iter().position(|byte| *byte == b'/'), entry, listing.get_mut(path)) {
-                (Some(slash), ..) => {
-                    deeper.entry(&path[..slash]).or_default().push((&path[slash + 1..], entry))
-                }
-                (None, Some(Entry::Folder { mode: new, .. }), Some(Entry::Folder { mode, .. })) => {
-                    *mode = new
-                }
-                (None, Some(entry), _) => _ = listing.insert(path.to_vec(), entry.bare()),
-                (None, None, _) => _ = listing.remove(path),
-            }
-        }
-        let folders: Vec<_> =
-            listing.iter_mut().filter_map(|(name, entry)| Some((entry, deeper.remove(&name[..])?))).collect();
-        folders.into_par_iter().try_for_each(|(entry, edits)| match entry {
-            Entry::Folder { id, .. } => apply(objects, pack, *id, edits).map(|new| *id = new),
-            _ => Ok(()),
-        })?;
-        folder::write(pack, listing.iter().map(|(name, entry)| (&name[..], *entry)))
-    }
-    apply(objects, pack, root, edits.iter().map(|edit| (&edit.path[..], edit.after)).collect())
 }

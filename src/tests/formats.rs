@@ -79,7 +79,7 @@ fn no_stored_folder_names_a_way_out() {
             .to_vec(),
     ];
     let read = |[listed, notes, facts]: &[Vec<u8>; 3]| {
-        folder::assemble(&tree::decode(listed)?, &tree::decode(notes)?, facts)
+        folder::assemble(&tree::decode(listed)?, &tree::decode(notes)?, facts).map(|stored| stored.listing)
     };
     let listing = read(&sound).unwrap();
     assert_eq!(

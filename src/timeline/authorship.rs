@@ -7,7 +7,7 @@ use super::record::{CallInfo, OwnedChange, Record, Share, Writer};
 use super::state::State;
 use crate::api::CallKind;
 use crate::path::{self, RelPath};
-use crate::store::{Difference, Entry, Oid, Reason};
+use crate::store::{Difference, Entry, Oid, Reason, outside};
 
 pub struct Interval<'a> {
     pub before: Oid,
@@ -36,7 +36,12 @@ impl Interval<'_> {
     /// Whether a restore wrote this path, or may have changed its coverage by way of an ignore file.
     fn is_by_restore(&self, Difference { path, before, after }: &Difference) -> bool {
         self.restored.is_some_and(|edits| {
-            edits.binary_search_by(|edit| edit.path.cmp(path)).is_ok()
+            let edit_of =
+                |path: &[u8]| edits.binary_search_by(|edit| edit.path[..].cmp(path)).ok().map(|n| &edits[n]);
+            let is_moved =
+                |edit: &Difference| edit.before.or(edit.after).and_then(Entry::uncovered).is_some();
+            edit_of(path).is_some()
+                || path::ancestors(path).filter_map(edit_of).any(is_moved)
                 || [before, after].iter().any(|side| side.and_then(Entry::uncovered).is_some())
         })
     }
@@ -124,6 +129,9 @@ pub fn attribute(state: &State, interval: &Interval) -> Vec<Record> {
                 .iter()
                 .map(|tool| (&*tool.checkpoint, Some(&tool.call), own_tools.len() > 1 || doubted(tool)))
                 .collect()
+        } else if outside::is_outside(&difference.path) {
+            // Out there, other programs and other people's agents are at work.
+            Vec::new()
         } else if was_missed(&difference.path) {
             let turns = state.open_points().map(|point| &*point.checkpoint.id);
             let turns: BTreeSet<&str> =

@@ -32,6 +32,8 @@ impl State {
         }
         records
             .push(Record::Include { paths: self.included.iter().map(|path| path::to_text(path)).collect() });
+        let paths: Vec<_> = self.outside.iter().map(|path| path::to_text(path)).collect();
+        records.extend((!paths.is_empty()).then_some(Record::Outside { paths }));
         let leases = self.leases.iter().filter(|(_, until)| **until > now);
         records.extend(leases.map(|(id, until)| Record::Lease { snapshots: vec![*id], until: *until }));
         records.extend(self.points.values().map(|point| stub(&point.checkpoint)));

@@ -35,6 +35,10 @@ pub enum Record {
     Include {
         paths: Vec<String>,
     },
+    /// Files outside the workspace to capture from now on, by their absolute paths.
+    Outside {
+        paths: Vec<String>,
+    },
     /// A preview's token needs these snapshots until then.
     Lease {
         snapshots: Vec<Oid>,

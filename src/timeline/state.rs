@@ -10,6 +10,9 @@ use crate::os;
 use crate::path::{self, RelPath};
 use crate::store::Oid;
 
+/// Each costs every snapshot a stat.
+const MOST_OUTSIDE: usize = 500;
+
 pub struct Point {
     pub checkpoint: Checkpoint,
     pub changes: Vec<OwnedChange>,
@@ -29,6 +32,8 @@ pub struct State {
     pub snapshots: HashMap<Oid, Known>,
     pub head: Option<Oid>,
     pub included: BTreeSet<RelPath>,
+    /// Those that were named last, the newest at the end.
+    pub outside: Vec<RelPath>,
     pub leases: HashMap<Oid, u64>,
     /// By order.
     pub points: BTreeMap<u64, Point>,
@@ -76,6 +81,13 @@ impl State {
             Record::Unpin { id } => _ = self.snapshots.entry(id).and_modify(|known| known.pinned = None),
             Record::Head { id } => self.head = id,
             Record::Include { paths } => self.included.extend(paths.iter().map(|text| path::from_text(text))),
+            Record::Outside { paths } => {
+                for path in paths.iter().map(|text| path::from_text(text)) {
+                    self.outside.retain(|other| *other != path);
+                    self.outside.push(path);
+                }
+                self.outside.drain(..self.outside.len().saturating_sub(MOST_OUTSIDE));
+            }
             Record::Lease { snapshots, until } => {
                 for id in snapshots {
                     self.leases.entry(id).and_modify(|old| *old = until.max(*old)).or_insert(until);

@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::state::State;
-use crate::api::{CheckpointKind, FileDiff, Gap, Undone, Warning};
+use crate::api::{CheckpointKind, FileDiff, Gap, Scoped, Undone, Warning};
 use crate::store::Oid;
 
 /// What a checkpoint changed, worked out once so that listing it reads no objects.
@@ -20,6 +20,8 @@ pub struct Summary {
     pub deletions: u64,
     /// Missing from a summary that version 0.1 made.
     pub gaps: Option<Gaps>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub scoped: Option<Scoped>,
 }
 
 /// What undoing a checkpoint will not take back.

@@ -4,7 +4,7 @@ use super::Engine;
 use super::snapshots::Take;
 use crate::api::{
     self, Annotation, CheckpointDiffRequest, CheckpointKind, Diff, DiffRequest, FileDiff, Hold, Inherit,
-    NewHold, Save,
+    NewHold, Save, Scope,
 };
 use crate::error::{Code, Result};
 use crate::plan::{self, History};
@@ -22,15 +22,24 @@ fn label_of(text: &str) -> Result<Option<String>> {
 }
 
 impl Engine {
-    fn describe(&self, changes: &[OwnedChange], paths: Option<&[String]>) -> Result<Vec<FileDiff>> {
-        let history = History::of(&self.store.objects, changes)?;
-        let paths = paths.map(|paths| self.root.relative_set(paths)).transpose()?.map(plan::Named::from);
-        Ok(plan::describe(&self.store.objects, &history, paths.as_ref(), self.settings.max_diff_chars)?.files)
+    fn describe(
+        &self,
+        changes: &[OwnedChange],
+        paths: Option<&[String]>,
+        scopes: Option<Vec<Scope>>,
+    ) -> Result<Vec<FileDiff>> {
+        let objects = &self.store.objects.in_view(scopes.into_iter().flatten().collect());
+        let history = History::of(objects, changes)?;
+        let paths = paths.map(|paths| self.row_paths(paths)).transpose()?.map(plan::Named::from);
+        let mut files =
+            plan::describe(objects, &history, paths.as_ref(), self.settings.max_diff_chars)?.files;
+        self.guard_secrets(&mut files, &paths.map(|named| named.paths).unwrap_or_default());
+        Ok(files)
     }
 
     pub fn diff(&mut self, request: DiffRequest) -> Result<Diff> {
         let change = OwnedChange::whole(0, self.known(&request.before)?, self.known(&request.after)?);
-        Ok(Diff { files: self.describe(&[change], request.paths.as_deref())? })
+        Ok(Diff { files: self.describe(&[change], request.paths.as_deref(), request.scopes)? })
     }
 
     pub fn checkpoint_diff(&mut self, request: CheckpointDiffRequest) -> Result<Diff> {
@@ -39,7 +48,7 @@ impl Engine {
             .state
             .require(&request.session, &request.id)?
             .changes_of(request.call.as_deref())?;
-        Ok(Diff { files: self.describe(&changes, request.paths.as_deref())? })
+        Ok(Diff { files: self.describe(&changes, request.paths.as_deref(), request.scopes)? })
     }
 
     pub fn annotate(&mut self, request: Annotation) -> Result<api::Checkpoint> {

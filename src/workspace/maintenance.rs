@@ -330,6 +330,7 @@ impl Workspace {
             frees_space.then(|| Sweep::begin(engine, Thoroughness::Exact)).transpose()
         })?;
         eviction.map_or(Ok(()), |sweep| self.sweep(sweep, stop))?;
+        self.maintain_large(stop)?;
         self.locked(|engine| engine.note_maintenance(is_full))?;
         Ok(expired)
     }

@@ -1,10 +1,13 @@
 //! The one entry point: locking, and the order of steps. Each operation is a method of `Engine`, and an
 //! `Engine` is only ever handed out with the store's lock held and the store freshly read.
 
+mod advice;
 mod checkpoints;
 mod choices;
 mod git_moves;
+mod large;
 mod maintenance;
+mod outside;
 mod paths;
 mod previews;
 mod protection;
@@ -49,6 +52,8 @@ pub struct Workspace {
     closing: AtomicBool,
     /// What stops each maintenance that is under way.
     maintaining: Mutex<Vec<Cancellation>>,
+    /// A background thread is copying large files.
+    is_copying: AtomicBool,
     background: Mutex<Vec<JoinHandle<()>>>,
 }
 
@@ -57,6 +62,8 @@ pub struct Engine {
     volume: Volume,
     /// The store and DSH's home, where they are inside the workspace.
     reserved: Vec<RelPath>,
+    /// The same, wherever they are.
+    never: Vec<PathBuf>,
     settings: Settings,
     writing: Option<stored_settings::Writing>,
     progress: Arc<Progress>,
@@ -102,8 +109,9 @@ impl Workspace {
             _ => settings,
         };
         let resolved = never.iter().map(|path| paths::resolve("never", path));
-        for path in resolved.chain([Ok(data_dir)]).collect::<Result<Vec<PathBuf>>>()? {
-            reserved.extend(root.reserve(&path)?);
+        let barred = resolved.chain([Ok(data_dir)]).collect::<Result<Vec<PathBuf>>>()?;
+        for path in &barred {
+            reserved.extend(root.reserve(path)?);
         }
         let volume = os::volume(on_disk).doing("read", on_disk)?;
         let threads = thread::available_parallelism().map_or(2, usize::from).min(MOST_THREADS);
@@ -125,11 +133,20 @@ impl Workspace {
             root,
             volume,
             reserved,
+            never: barred,
             settings,
             progress,
         };
-        let (closing, maintaining, background) = Default::default();
-        Ok(Arc::new(Self { engine: Mutex::new(engine), layout, pool, closing, maintaining, background }))
+        let (closing, maintaining, is_copying, background) = Default::default();
+        Ok(Arc::new(Self {
+            engine: Mutex::new(engine),
+            layout,
+            pool,
+            closing,
+            maintaining,
+            is_copying,
+            background,
+        }))
     }
 
     /// Runs one operation. It waits for other threads and processes to finish theirs.
@@ -157,6 +174,7 @@ impl Workspace {
         });
         engine.progress.stop();
         self.roll_up_if_due(engine);
+        self.copy_large_if_due(engine);
         result
     }
 

@@ -80,6 +80,12 @@ impl Root {
         texts.iter().map(|text| self.relative(text)).collect()
     }
 
+    /// The file that a write to `text` would change, if that is outside the workspace.
+    pub fn outside_target(&self, text: &str) -> Option<RelPath> {
+        let target = canonical_so_far(&self.path.join(to_path(text)));
+        (!target.starts_with(&self.path) && !text.contains('\0')).then(|| os::to_bytes(target.as_os_str()))
+    }
+
     /// The paths that a write to `text` can change: the name itself, and where its links lead. Any that
     /// are outside the workspace are left out.
     pub fn written_by(&self, text: &str) -> Vec<RelPath> {

@@ -4,22 +4,31 @@ use std::collections::{HashMap, HashSet};
 
 use super::snapshots::{Purpose, Take};
 use super::tickets::Ticket;
-use super::{Engine, git_moves};
+use super::{Engine, advice, git_moves};
 use crate::api::{
-    CallKind, CheckpointPreviewRequest, Choices, Diff, Preview, PreviewDiffRequest, PreviewRequest, Warning,
+    CallKind, CheckpointPreviewRequest, Choices, Diff, Preview, PreviewDiffRequest, PreviewRequest, Scopes,
+    Warning,
 };
 use crate::error::{Code, Result};
 use crate::os::{self, Holder};
 use crate::path::{self, RelPath};
-use crate::plan::{self, History, Plan};
+use crate::plan::{self, Beyond, History, Plan};
 use crate::scan::Needs;
 use crate::sqlite;
-use crate::store::{Browser, FolderId, Oid, Snapshot};
+use crate::store::{Browser, FolderId, Objects, Oid, Snapshot, outside};
 use crate::timeline::summary::Undid;
 use crate::timeline::{OwnedChange, Record, Selection};
 
 /// A command that ran this long gave a person time to edit beside it.
 const LONG_COMMAND_MS: u64 = 10_000;
+
+fn selection_history(objects: &Objects, selection: &Selection) -> Result<History> {
+    let mut history = History::of(objects, &selection.changes)?;
+    if selection.is_exact {
+        history.advise_against_outside();
+    }
+    Ok(history)
+}
 
 impl Engine {
     pub fn preview(&mut self, request: PreviewRequest, choices: Choices) -> Result<Preview> {
@@ -77,22 +86,23 @@ impl Engine {
         // That snapshot may have given a running call more changes.
         let mut selection = select(self)?;
         self.in_use.extend(selection.snapshots());
-        let (mut history, mut needs, plain) = self.look_back(&mut selection, whole)?;
+        let (mut history, mut needs, plain) = self.look_back(&mut selection, whole, request.scopes)?;
         let mut base = plain;
         needs.reveal.extend(history.hidden_files().cloned());
         if !needs.reveal.is_empty() {
             base = self.take_for_preview(&needs)?;
             history.reveal(
-                &self.store.objects,
+                &self.store.objects.in_view(request.scopes),
                 [self.root_of(plain)?, self.root_of(base)?],
                 !selection.is_exact,
             )?;
         }
-        let (plan, now) = loop {
+        let (mut plan, now) = loop {
             let now = Snapshot::read(&self.store.objects, base)?;
             request.mounts = self.scanner.mounts.iter().cloned().collect();
-            request.in_use = self.databases_in_use(history.chains.keys())?;
-            let plan = plan::plan(&self.store.objects, &history, now.root, &request)?;
+            request.in_use = self.databases_in_use(history.chains.keys());
+            request.outside = outside::read(&self.store.objects, now.annex.outside)?;
+            let plan = plan::plan(&self.store.objects.in_view(request.scopes), &history, now.root, &request)?;
             if !needs.absorb(&plan.needs) {
                 break (plan, now);
             }
@@ -100,12 +110,16 @@ impl Engine {
         };
         self.require_real_paths(&request, &history, &now)?;
 
+        let mut advice =
+            Vec::from_iter(self.look_beyond(&selection, &history, &mut plan, &request, now.root)?);
+        advice.extend(self.left_to_do(&history, &plan));
+
         let expires = os::now_ms().saturating_add(self.settings.preview_ttl_ms);
         let needed = self.in_use.drain().chain([base]).collect();
         self.lease(needed, expires)?;
         let files = plan.rows.iter().map(|row| row.file.clone()).collect();
-        let (warnings, undid) =
-            (self.warnings(&selection, &now)?, self.undid(&selection, &history, &plan, now.root)?);
+        let warnings = [self.warnings(&selection, &now)?, advice].concat();
+        let undid = self.undid(&selection, &history, &plan, now.root)?;
         let token = self.issue_token(Ticket {
             session,
             expires,
@@ -118,6 +132,23 @@ impl Engine {
         Ok(Preview { token, files, warnings })
     }
 
+    /// Takes back the word `lost` from what another scope has kept, and warns if more could go back.
+    fn look_beyond(
+        &self,
+        selection: &Selection,
+        history: &History,
+        plan: &mut Plan,
+        request: &plan::Request,
+        now: FolderId,
+    ) -> Result<Option<Warning>> {
+        if request.scopes == Scopes::ALL || !history.differs_aside {
+            return Ok(None);
+        }
+        let objects = &self.store.objects.in_view(Scopes::ALL);
+        let beyond = Beyond::of(objects, &selection_history(objects, selection)?, now, Some(request))?;
+        Ok(advice::other_scopes(&beyond.correct(plan, request)))
+    }
+
     fn root_of(&self, snapshot: Oid) -> Result<FolderId> {
         Ok(Snapshot::read(&self.store.objects, snapshot)?.root)
     }
@@ -128,44 +159,44 @@ impl Engine {
 
     /// The selection's history, and a snapshot to plan it on. Where the limits have refused a `whole` one, an undo
     /// makes do with the paths that it concerns, and an exact restore passes over the limits.
-    fn look_back(&mut self, selection: &mut Selection, whole: Option<Oid>) -> Result<(History, Needs, Oid)> {
+    fn look_back(
+        &mut self,
+        selection: &mut Selection,
+        whole: Option<Oid>,
+        view: Scopes,
+    ) -> Result<(History, Needs, Oid)> {
         let mut needs = Needs::default();
         if let Some(target) = selection.start.filter(|_| selection.is_exact) {
             let now = whole.map_or_else(|| self.take_for_preview(&needs), Ok)?;
             selection.changes = vec![OwnedChange::whole(0, target, now)];
-            return Ok((History::of(&self.store.objects, &selection.changes)?, needs, now));
+            return Ok((selection_history(&self.store.objects.in_view(view), selection)?, needs, now));
         }
-        let history = History::of(&self.store.objects, &selection.changes)?;
-        let with_logs = |path: &RelPath| {
-            let own = sqlite::owner_of(path).unwrap_or(path);
-            ["", sqlite::LOGS[0], sqlite::LOGS[1], sqlite::INDEX].map(|ending| sqlite::beside(own, ending))
-        };
-        needs.only = whole.is_none().then(|| history.chains.keys().flat_map(with_logs).collect());
+        let history = selection_history(&self.store.objects.in_view(view), selection)?;
+        needs.only =
+            whole.is_none().then(|| history.chains.keys().flat_map(|path| sqlite::family(path)).collect());
         let now = whole.map_or_else(|| self.take_for_preview(&needs), Ok)?;
         Ok((history, needs, now))
     }
 
-    /// The covered databases that these paths are, or are logs of, and that some process has open.
+    /// The databases that these paths are, or are logs of, and that some process has open.
     pub(super) fn databases_in_use<'a>(
         &mut self,
         paths: impl Iterator<Item = &'a RelPath>,
-    ) -> Result<HashMap<RelPath, Holder>> {
+    ) -> HashMap<RelPath, Holder> {
         let mut found = HashMap::new();
         for path in paths.map(|path| sqlite::owner_of(path).unwrap_or(path)) {
-            if let Some((_, oid)) =
-                self.scanner.file_at(path).filter(|(size, _)| sqlite::may_have_size(*size))
-                && plan::is_database(&self.store.objects, oid)?
+            if self.has_database(path)
                 && let Some(holder) = os::holder_of(&self.root.path.join(os::from_bytes(path)))
             {
                 found.insert(path.to_vec(), holder);
             }
         }
-        Ok(found)
+        found
     }
 
     /// Which of the selection's checkpoints the plan takes back, and whether it leaves any of their work.
     fn undid(&self, selection: &Selection, history: &History, plan: &Plan, now: FolderId) -> Result<Undid> {
-        let objects = &self.store.objects;
+        let objects = &self.store.objects.in_view(plan.view);
         let points: Vec<_> = selection.points.iter().filter_map(|id| self.timeline.state.get(id)).collect();
         let mut changes =
             points.iter().map(|point| point.changes_of(None)).collect::<Result<Vec<_>>>()?.concat();
@@ -194,11 +225,11 @@ impl Engine {
 
     fn plan_request(&self, choices: Choices) -> Result<plan::Request> {
         let resolve =
-            choices.resolve.into_iter().flatten().map(|(text, how)| Ok((self.root.relative(&text)?, how)));
+            choices.resolve.into_iter().flatten().map(|(text, how)| Ok((self.row_path(&text)?, how)));
         Ok(plan::Request {
-            paths: choices.paths.map(|paths| self.root.relative_set(&paths)).transpose()?.map(Into::into),
-            skip: self.root.relative_set(&choices.skip.unwrap_or_default())?,
-            also: self.root.relative_set(&choices.also.unwrap_or_default())?,
+            paths: choices.paths.map(|paths| self.row_paths(&paths)).transpose()?.map(Into::into),
+            skip: self.row_paths(&choices.skip.unwrap_or_default())?,
+            also: self.row_paths(&choices.also.unwrap_or_default())?,
             scopes: choices.scopes.into_iter().flatten().collect(),
             confined: choices.confined == Some(true),
             resolve: resolve.collect::<Result<_>>()?,
@@ -209,6 +240,7 @@ impl Engine {
             folds_case: self.volume.folds_case,
             progress: self.progress.clone(),
             mounts: HashSet::new(),
+            outside: Default::default(),
             in_use: HashMap::new(),
         })
     }
@@ -221,9 +253,12 @@ impl Engine {
             .flat_map(|named| &named.paths)
             .chain(request.resolve.keys())
             .filter(|_| !request.keep_conflicts);
+        let objects = &self.store.objects.in_view(request.scopes);
         let mut browsers: Vec<_> =
-            history.ends().chain([now.root]).map(|end| Browser::new(&self.store.objects, end)).collect();
-        for path in named.filter(|path: &&RelPath| !history.chains.contains_key(*path)) {
+            history.ends().chain([now.root]).map(|end| Browser::new(objects, end)).collect();
+        for path in
+            named.filter(|path: &&RelPath| !history.chains.contains_key(*path) && !outside::is_outside(path))
+        {
             let found: Vec<_> =
                 browsers.iter_mut().map(|browser| browser.get(path)).collect::<Result<_>>()?;
             if found.iter().all(Option::is_none) {
@@ -259,7 +294,9 @@ impl Engine {
 
     pub fn preview_diff(&mut self, request: PreviewDiffRequest) -> Result<Diff> {
         let (ticket, paths) =
-            (self.ticket(&request.token, request.session.as_ref())?, self.root.relative_set(&request.paths)?);
-        Ok(Diff { files: ticket.plan.patches(&self.store.objects, &paths, self.settings.max_diff_chars)? })
+            (self.ticket(&request.token, request.session.as_ref())?, self.row_paths(&request.paths)?);
+        let mut files = ticket.plan.patches(&self.store.objects, &paths, self.settings.max_diff_chars)?;
+        self.guard_secrets(&mut files, &paths);
+        Ok(Diff { files })
     }
 }

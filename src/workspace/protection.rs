@@ -5,9 +5,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Engine, Workspace, git_moves};
-use crate::api::{self, Call, CheckpointKind, FileDiff, Protection, Undone};
+use crate::api::{self, Call, CheckpointKind, FileDiff, FileStatus, Protection, Scoped, Scopes, Undone};
 use crate::error::{Code, Result, corrupt};
-use crate::plan::{self, Description, History};
+use crate::plan::{self, Beyond, Description, History};
 use crate::store::{Objects, Oid, Snapshot};
 use crate::timeline::record::Details;
 use crate::timeline::summary::{Gaps, Summary};
@@ -58,8 +58,25 @@ impl Subject {
 
     /// With all its files.
     fn summary(&self) -> Result<Summary> {
-        let Description { files, mut gaps } =
-            plan::describe(&self.objects, &History::of(&self.objects, &self.changes)?, None, 0)?;
+        let history = History::of(&self.objects, &self.changes)?;
+        let Description { mut files, mut gaps } = plan::describe(&self.objects, &history, None, 0)?;
+        let mut scoped = Vec::new();
+        if let Some(end) = history.ends().last().filter(|_| history.differs_aside) {
+            let objects = &self.objects.in_view(Scopes::ALL);
+            let history = History::of(objects, &self.changes)?;
+            Description { files: scoped, gaps } = plan::describe(objects, &history, None, 0)?;
+            scoped.retain(|file| file.scope.is_some());
+            let beyond = Beyond::of(objects, &history, end, None)?;
+            for file in files.iter_mut().filter(|file| file.status == FileStatus::Uncovered) {
+                file.scope = beyond.scope_of(&file.path);
+            }
+        }
+        let scoped = (!scoped.is_empty()).then(|| Scoped {
+            count: scoped.len() as u64,
+            ordinary: files.iter().filter(|file| file.status != FileStatus::Uncovered).count() as u64,
+            files: scoped.into_iter().take(LISTED).collect(),
+            commits: None,
+        });
         let git = match self.span.map(|span| span.map(|id| Snapshot::read(&self.objects, id))) {
             Some([before, after]) => git_moves::between(&before?.git, &after?.git),
             None => None,
@@ -73,6 +90,7 @@ impl Subject {
             additions: sum(|file| file.additions),
             deletions: sum(|file| file.deletions),
             gaps: Some(Gaps { listed: gaps, count, lost, git, until: self.until }),
+            scoped,
             files,
         })
     }
@@ -114,7 +132,8 @@ impl Engine {
     fn keep_summary(&mut self, id: &str, summary: &Summary) -> Result<()> {
         let mut checkpoint = self.point(id)?.checkpoint.clone();
         let files = summary.files.iter().take(LISTED).cloned().collect();
-        checkpoint.details.summary = Some(Summary { files, gaps: summary.gaps.clone(), ..*summary });
+        checkpoint.details.summary =
+            Some(Summary { files, gaps: summary.gaps.clone(), scoped: summary.scoped.clone(), ..*summary });
         // It is only a cache.
         let _ = self.timeline.append_unsynced(vec![checkpoint.into()]);
         Ok(())
@@ -183,7 +202,7 @@ impl Engine {
             gap_count: gaps.count,
             lost_count: gaps.lost,
             git: gaps.git,
-            scoped: None,
+            scoped: summary.scoped,
             protection,
             undone,
             undone_by,

@@ -14,13 +14,16 @@ use crate::store::repack::Marks;
 use crate::timeline::record::{Eviction, Upkeep};
 use crate::timeline::{Record, Retention};
 
-/// This much of the disk stays free, or a twentieth of a small one.
-const DISK_RESERVE: u64 = 256 << 20;
 /// When the disk looks too full for more than this, there is no time to see how well it compresses.
 const WORTH_MEASURING: u64 = 256 << 20;
 
 /// How far a turn under way may take the store past its quota.
 const OVERDRAFT: u64 = 1 << 30;
+
+/// How much of a disk of this size stays free.
+pub fn disk_reserve(total: u64) -> u64 {
+    (256 << 20).min(total / 20)
+}
 
 pub fn size_text(bytes: u64) -> String {
     match bytes {
@@ -77,8 +80,12 @@ impl Engine {
     /// Returns a size that the snapshot will not exceed.
     fn check_disk(&mut self, survey: &Survey, at_most: u64, purpose: Purpose) -> Result<u64> {
         let dir = self.store.layout.dir.clone();
-        let (free, total) = os::free_space(&dir).doing("measure the free space of", &dir)?;
-        let usable = free.saturating_sub(if purpose.is_undo() { 0 } else { DISK_RESERVE.min(total / 20) });
+        let measure = || os::free_space(&dir).doing("measure the free space of", &dir);
+        let (mut free, total) = measure()?;
+        if at_most + disk_reserve(total) > free && self.release_large(at_most).is_ok() {
+            free = measure()?.0;
+        }
+        let usable = free.saturating_sub(if purpose.is_undo() { 0 } else { disk_reserve(total) });
         let is_worth_measuring = at_most > usable && survey.totals.unread_bytes <= WORTH_MEASURING;
         let needed = if is_worth_measuring { self.measure(survey)? } else { at_most };
         if needed <= usable {
@@ -122,7 +129,7 @@ impl Engine {
     /// What the snapshot would add to the store, found by making it without writing.
     fn measure(&mut self, survey: &Survey) -> Result<u64> {
         let pack = PackWriter::new(&self.store.objects, None);
-        self.scanner.capture(survey, &pack, &self.progress)?.write(&pack)?;
+        self.scanner.capture(survey, &pack, &self.store.objects.large, &self.progress)?.write(&pack)?;
         self.scanner.forget_missing(&self.store.objects);
         Ok(pack.bytes())
     }

@@ -5,12 +5,13 @@ use std::collections::HashSet;
 use super::Engine;
 use super::snapshots::{Purpose, Take};
 use super::tickets::Ticket;
-use crate::api::{CheckpointKind, Guard, Phase, Recovered, RestoreRecord, RestoreRequest, Restored};
+use crate::api::{CheckpointKind, Guard, Phase, Recovered, RestoreRecord, RestoreRequest, Restored, Scopes};
 use crate::error::{Code, Doing, Error, Result};
 use crate::os::{self, Dir};
+use crate::plan::Plan;
 use crate::restore::{Journal, Restorer};
 use crate::store::folder::USUAL_FOLDER_MODE;
-use crate::store::{Difference, Entry, ObjectKind, Oid, Snapshot, snapshot};
+use crate::store::{Annex, Difference, Entry, ObjectKind, Oid, Rewrite, Snapshot, large, outside};
 use crate::timeline::record::{Checkpoint, Details};
 use crate::timeline::{OwnedChange, Record};
 use crate::{path, plan};
@@ -40,12 +41,12 @@ impl Engine {
         if self.is_interrupted()? { Err(Code::RecoveryNeeded.error(message)) } else { Ok(()) }
     }
 
-    fn with_restorer<T>(&self, work: impl FnOnce(&Restorer) -> Result<T>) -> Result<T> {
+    fn with_restorer<T>(&self, view: Scopes, work: impl FnOnce(&Restorer) -> Result<T>) -> Result<T> {
         let root = Dir::open(&self.root.path).doing("open the workspace", &self.root.path)?;
         work(&Restorer {
             root: &root,
             volume: self.volume,
-            objects: &self.store.objects,
+            objects: &self.store.objects.in_view(view),
             progress: &self.progress,
         })
     }
@@ -56,16 +57,21 @@ impl Engine {
         self.require_recovered()?;
         self.ticket(&token, record.as_ref().map(|record| &record.session))?.plan.refuse_conflicts()?;
         let ticket = self.tickets.remove(&token).expect("it was there a line ago");
-        let (edits, moves) = (&ticket.plan.edits, &ticket.plan.moves);
+        let Plan { edits, moves, outside, view, .. } = &ticket.plan;
         let moved: HashSet<_> = moves.iter().map(|own| &own.from).collect();
         let rewritten = edits.iter().map(|edit| &edit.path).filter(|path| !moved.contains(path));
-        if let Some((path, holder)) = self.databases_in_use(rewritten)?.iter().next() {
+        if let Some((path, holder)) = self.databases_in_use(rewritten).iter().next() {
             let refusal = plan::in_use(path, holder);
             self.tickets.insert(token, ticket);
             return Err(refusal);
         }
         let files = |keep: fn(&Difference) -> bool| {
-            edits.iter().filter(|edit| keep(edit)).map(|edit| path::to_text(&edit.path)).collect()
+            edits
+                .iter()
+                .chain(outside)
+                .filter(|edit| keep(edit))
+                .map(|edit| path::to_text(&edit.path))
+                .collect()
         };
         let mut restored = Restored {
             before: ticket.base.to_string(),
@@ -77,7 +83,7 @@ impl Engine {
         };
         // An id that goes to a caller of the engine stays. On a timeline, its checkpoint keeps it.
         let pinned = record.is_none();
-        if edits.is_empty() {
+        if edits.is_empty() && outside.is_empty() {
             let records = self.register(ticket.base, pinned)?;
             return self.timeline.append(records).map(|()| restored);
         }
@@ -86,10 +92,12 @@ impl Engine {
             let mode = self.scanner.root_mode().unwrap_or(USUAL_FOLDER_MODE);
             Dir::create(&self.root.path, mode).doing("make the workspace", &self.root.path)?;
         }
-        let calls_are_open = !self.timeline.state.writers.is_empty();
+        // Only a scan can tell that a large file has been written and given its old time.
+        let has_large = edits.iter().any(|edit| edit.before.and_then(Entry::large).is_some());
+        let must_look = has_large || !self.timeline.state.writers.is_empty();
         let around = Take { quick: true, purpose: Purpose::Undo, ..Take::default() };
-        // What they have changed so far is theirs, even where the restore is about to write.
-        let start = match calls_are_open.then(|| self.take(around)) {
+        // What open calls have changed so far is theirs, even where the restore is about to write.
+        let start = match must_look.then(|| self.take(around)) {
             Some(Err(error)) if error.code == Code::LimitExceeded => None,
             taken => taken.transpose()?,
         };
@@ -97,9 +105,12 @@ impl Engine {
         self.progress.start(Phase::Restore, restored.written.len() as u64);
         // If a file has changed behind an unchanged stamp, the next preview must not be fooled again.
         edits.iter().for_each(|edit| self.scanner.distrust(&edit.path));
-        let checked = self.with_restorer(|restorer| restorer.check(edits, moves))?;
-        let journal =
-            Journal { restore: os::random(), before: ticket.base, after: self.store_outcome(&ticket)? };
+        let (checked, checked_outside) = self.with_restorer(*view, |restorer| {
+            Ok((restorer.check(edits, moves)?, restorer.check_outside(outside)?))
+        })?;
+        self.secure_large(edits)?;
+        let after = self.store_outcome(&ticket)?;
+        let journal = Journal { restore: os::random(), before: ticket.base, after, view: *view };
         let records =
             [self.register(journal.before, pinned)?, self.register(journal.after, pinned)?].concat();
         self.timeline.append(records)?;
@@ -120,9 +131,12 @@ impl Engine {
         records.extend(
             hold.and_then(|(session, hold)| self.new_hold(session, hold, restored.checkpoint.as_ref())),
         );
-        let done = journal
-            .write(&self.store.layout)
-            .and_then(|()| self.with_restorer(|restorer| restorer.apply(&journal, &checked, moves)));
+        let done = journal.write(&self.store.layout).and_then(|()| {
+            self.with_restorer(*view, |restorer| {
+                restorer.apply(&journal, &checked, moves)?;
+                restorer.apply_outside(&journal, &checked_outside)
+            })
+        });
         // The restore has happened once this line of the timeline is durable, and not before.
         if let Err(error) = done.and_then(|()| self.timeline.append(records)) {
             return Err(self.give_up(&journal, error));
@@ -139,12 +153,31 @@ impl Engine {
     /// Stores the workspace as the plan will leave it, before it is so.
     fn store_outcome(&mut self, Ticket { base, plan, .. }: &Ticket) -> Result<Oid> {
         let (objects, pack) = (&self.store.objects, self.store.writer());
-        for text in plan.edits.iter().filter_map(|edit| plan.merged.get(&edit.after?.blob()?)) {
+        for text in
+            plan.edits.iter().chain(&plan.outside).filter_map(|edit| plan.merged.get(&edit.after?.blob()?))
+        {
             pack.add(ObjectKind::Blob, text)?;
         }
         let before = Snapshot::read(objects, *base)?;
-        let root = snapshot::rewrite(objects, &pack, before.root, &plan.edits)?;
-        let id = Snapshot { root, moves: plan.moves.clone(), restored_from: None, ..before }.write(&pack)?;
+        let size_of =
+            |oid| plan.merged.get(&oid).map_or_else(|| objects.size(oid), |text| Ok(text.len() as u64));
+        let root = Rewrite { objects, pack: &pack, aside: &plan.aside, size_of: &size_of }
+            .apply(before.root, &plan.edits)?;
+        let mut versions = large::read_list(objects, before.annex.large)?;
+        for Difference { before, after, .. } in &plan.edits {
+            let gone = versions.iter().position(|version| Some(*version) == before.and_then(Entry::large));
+            gone.map(|position| versions.swap_remove(position));
+            versions.extend(after.and_then(Entry::large));
+        }
+        let mut outside = outside::read(objects, before.annex.outside)?;
+        outside.extend(plan.outside.iter().map(|edit| (edit.path.clone(), edit.after)));
+        let annex = Annex {
+            large: large::write_list(&pack, versions)?,
+            outside: outside::write(&pack, &outside)?,
+            ..before.annex
+        };
+        let restored_from = plan.going().any(|file| file.scope.is_some()).then_some(*base);
+        let id = Snapshot { root, annex, moves: plan.moves.clone(), restored_from, ..before }.write(&pack)?;
         let written = pack.finish()?;
         self.store.publish(written)?;
         Ok(id)
@@ -180,7 +213,7 @@ impl Engine {
 
     fn roll_back(&mut self, journal: &Journal) -> Result<Recovered> {
         self.progress.start(Phase::Restore, 0);
-        let recovered = self.with_restorer(|restorer| restorer.roll_back(journal))?;
+        let recovered = self.with_restorer(journal.view, |restorer| restorer.roll_back(journal))?;
         Journal::remove(&self.store.layout)?;
         Ok(recovered)
     }

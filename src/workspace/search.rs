@@ -57,11 +57,18 @@ impl Engine {
             let gaps = summary.gaps.as_ref().map_or(&[][..], |gaps| &gaps.listed);
             let lists_all = summary.changes == point.changes.len()
                 && summary.file_count == summary.files.len() as u64
+                && summary.scoped.as_ref().is_none_or(|scoped| scoped.count == scoped.files.len() as u64)
                 && summary.gaps.as_ref().is_none_or(|all| all.count == gaps.len() as u64);
-            let files = summary.files.iter().flat_map(|file| file.old_path.iter().chain([&file.path]));
+            let files = summary
+                .files
+                .iter()
+                .chain(summary.scoped.iter().flat_map(|scoped| &scoped.files))
+                .flat_map(|file| file.old_path.iter().chain([&file.path]));
             let listed = Query::index(files.chain(gaps.iter().map(|gap| &gap.path)));
             // A checkpoint whose snapshots are lost is still found by what its summary lists.
-            match (!lists_all).then(|| History::of(&self.store.objects, &point.changes)) {
+            match (!lists_all)
+                .then(|| History::of(&self.store.objects.in_view(api::Scopes::ALL), &point.changes))
+            {
                 Some(Ok(history)) => {
                     listed + &Query::index(history.chains.keys().map(|path| path::to_text(path)))
                 }

@@ -96,7 +96,7 @@ impl Engine {
         }
         let no_needs = Needs::default();
         let included = &self.timeline.state.included;
-        let rules = Rules::new(
+        let mut rules = Rules::new(
             &self.settings,
             self.volume.folds_case,
             &self.reserved,
@@ -104,6 +104,9 @@ impl Engine {
             take.needs.unwrap_or(&no_needs),
             take.purpose.stretch(self.settings.max_files, self.settings.max_files.max(FILES_OVERDRAFT)),
         );
+        // In rough steps, so that what is kept does not change with every write to the disk.
+        rules.free_bytes =
+            os::free_space(&self.store.layout.dir).map_or(0, |(free, _)| 1 << free.max(1).ilog2());
         let surveyed = self.scanner.survey(&rules, take.quick, &self.progress, &self.store.objects);
         let stored = surveyed.and_then(|survey| Ok((self.store_survey(&survey, take.purpose)?, survey)));
         if take.needs.is_none() {
@@ -135,7 +138,14 @@ impl Engine {
     fn store_survey(&mut self, survey: &Survey, purpose: Purpose) -> Result<(Oid, Snapshot)> {
         self.make_room(survey, purpose)?;
         let pack = self.store.writer();
-        let snapshot = self.scanner.capture(survey, &pack, &self.progress)?;
+        let (objects, outside) = (&self.store.objects, self.allowed_outside(&self.timeline.state.outside));
+        let mut snapshot = self.scanner.capture(survey, &pack, &objects.large, &self.progress)?;
+        snapshot.annex.outside = self.scanner.outside.capture(
+            outside.into_iter(),
+            self.settings.max_file_bytes,
+            objects,
+            &pack,
+        )?;
         let id = snapshot.write(&pack)?;
         let written = pack.finish()?;
         self.store.publish(written)?;
@@ -182,7 +192,7 @@ impl Engine {
             return Ok(Vec::new());
         }
         let compare = |before| {
-            Ok((before, snapshot::compare(objects, Snapshot::read(objects, before)?.root, now.root)?))
+            Ok((before, snapshot::compare_in_every_view(objects, &Snapshot::read(objects, before)?, now)?))
         };
         let (before, differences) = match after_restore
             .map(|(start, _)| start)

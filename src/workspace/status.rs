@@ -3,15 +3,65 @@
 use std::path::Path;
 
 use super::Engine;
-use crate::api::{Failure, Protection, Status, Warning};
+use crate::api::{Failure, Protection, Scope, ScopeStatus, SizedFile, Skipped, Status, Warning};
 use crate::error::Result;
 use crate::os::disk;
+use crate::path;
+use crate::store::Reason;
+
+/// How many files of a scope are named as its largest, and as left out.
+const NAMED: (usize, usize) = (10, 100);
 
 impl Engine {
+    fn scopes(&self) -> Vec<ScopeStatus> {
+        let objects = &self.store.objects;
+        let mut found = self.scanner.inventory(self.settings.protect, &objects.large);
+        for (path, entry) in self.scanner.outside.files() {
+            let size = entry.map(|entry| {
+                entry
+                    .blob()
+                    .and_then(|oid| objects.size(oid).ok())
+                    .ok_or(entry.uncovered().map_or("unreadable", Reason::name))
+            });
+            found.extend(size.map(|size| (Scope::Outside, path, size)));
+        }
+        let status = |scope: Scope| {
+            let own = || found.iter().filter(move |(own, ..)| *own == scope);
+            let mut covered: Vec<_> = own().filter_map(|(_, path, size)| Some((size.ok()?, path))).collect();
+            covered.sort_by_key(|(size, _)| std::cmp::Reverse(*size));
+            let left_out = || own().filter_map(|(_, path, size)| Some((path, size.err()?)));
+            ScopeStatus {
+                scope,
+                on: self.settings.protect.has(scope),
+                files: covered.len() as u64,
+                bytes: covered.iter().map(|(size, _)| size).sum(),
+                largest: covered
+                    .iter()
+                    .take(NAMED.0)
+                    .map(|(bytes, path)| SizedFile { path: path::to_text(path), bytes: *bytes })
+                    .collect(),
+                left_out: left_out()
+                    .take(NAMED.1)
+                    .map(|(path, reason)| Skipped { path: path::to_text(path), reason: reason.into() })
+                    .collect(),
+                left_out_count: left_out().count() as u64,
+            }
+        };
+        [Scope::Ignored, Scope::Large, Scope::Outside].map(status).into()
+    }
+
     pub fn status(&mut self) -> Result<Status> {
         let (skipped, mut warnings) = self.scanner.report();
         let upkeep = self.upkeep();
         warnings.extend(self.settings.warnings.iter().cloned().chain(upkeep.warnings));
+        if self.store.layout.was_upgraded()? && self.settings.protect.has(Scope::Ignored) {
+            let message = "Ignored files such as .env are now kept in the store too, which only your account can read. \
+                To turn that off, set protect.ignored to false.";
+            warnings.push(Warning::new("SCOPES_ADDED", message));
+        }
+        let scopes = self.scopes();
+        let has_all_large = scopes.iter().all(|own| own.scope != Scope::Large || own.left_out_count == 0);
+        let is_kept = |file: &Skipped| has_all_large && file.reason == Reason::TooLarge.name();
         let (totals, limit) = (self.scanner.totals(), self.settings.max_files);
         // A turn may end past the limit, but the next cannot begin there.
         let refusal = self
@@ -30,7 +80,7 @@ impl Engine {
         }
         let protection = match problem {
             Some(_) => Protection::Unprotected,
-            None if skipped.is_empty() => Protection::Protected,
+            None if skipped.iter().all(is_kept) => Protection::Protected,
             None => Protection::Partial,
         };
         let text = |path: &Path| path.display().to_string();
@@ -45,7 +95,7 @@ impl Engine {
             bytes_after_repack: upkeep.bytes_after_repack,
             covered: totals.files,
             ignored: totals.noted,
-            scopes: Vec::new(),
+            scopes,
             protection,
             problem,
             skipped,

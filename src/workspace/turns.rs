@@ -116,7 +116,9 @@ impl Engine {
         let BeginCall { session, turn, call, tool, kind, paths, summary } = request;
         let point = self.timeline.state.require_turn(&session, turn)?;
         let (checkpoint, purpose) = (point.checkpoint.id.clone(), purpose_in(Some(point)));
-        let mut paths = self.include(&paths.unwrap_or_default())?;
+        let typed = paths.unwrap_or_default();
+        let mut paths = self.include(&typed)?;
+        paths.extend(self.include_outside(if kind == CallKind::File { &typed } else { &[] })?);
         self.take(Take { quick: true, purpose, ..Take::default() })?;
         self.owner.announce(&self.store.layout)?;
         let earlier = self.timeline.state.writer(&session, &call);

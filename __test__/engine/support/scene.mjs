@@ -68,14 +68,14 @@ class Scene {
   states = async (changes, choices) => statesOf(await this.preview(changes, choices))
 
   /** Undo must bring back every name, kind, mode and byte, and so must redo. */
-  async roundTrip(work) {
+  async roundTrip(work, choices) {
     const before = this.tree()
     const change = await this.change(work)
     const after = this.tree()
     assert.notDeepEqual(after, before, 'the work changed nothing')
-    const undone = await this.undo(change)
+    const undone = await this.undo(change, choices)
     assert.deepEqual(this.tree(), before)
-    await this.undo(undone)
+    await this.undo(undone, { scopes: choices?.scopes })
     assert.deepEqual(this.tree(), after)
     return change
   }
@@ -87,6 +87,10 @@ class Scene {
     assert.deepEqual(this.tree(), before)
   }
 }
+
+/** Settings under which ignored and large files are only watched. */
+export const UNKEPT = { protect: { ignored: false, large: false } }
+export const ALL = { scopes: ['ignored', 'large', 'repository', 'outside'] }
 
 export const statesOf = ({ files }) => Object.fromEntries(files.map((row) => [row.path, row.state]))
 

@@ -38,6 +38,11 @@ export async function connect(scene, name, ...statements) {
         JSON.parse((await replies.next()).value)
       }
     },
+    /** Sends them all at once, so that it is at work without a pause. */
+    async burst(more) {
+      child.stdin.write(`${more.join('\n')}\n`)
+      for (const _ of more) await replies.next()
+    },
     stop: end(() => child.stdin.end()),
     kill: end(() => child.kill('SIGKILL')),
   }

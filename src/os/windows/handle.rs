@@ -149,6 +149,23 @@ impl Handle {
         Err(io::Error::new(io::ErrorKind::PermissionDenied, refusal))
     }
 
+    pub fn link_out(&self, name: &[u8], to: &Path) -> io::Result<()> {
+        fs::hard_link(self.path_of(name)?, to)
+    }
+
+    pub fn link_in(&self, from: &Path, name: &[u8]) -> io::Result<()> {
+        fs::hard_link(from, self.path_of(name)?)
+    }
+
+    pub fn set_file_mode(&self, name: &[u8], mode: u16) -> io::Result<()> {
+        nt::set_read_only(&self.open_itself(name, FILE_WRITE_ATTRIBUTES)?, mode & 0o200 == 0)
+    }
+
+    /// NTFS has none, and the block cloning of ReFS is not used.
+    pub fn reflink(&self, _source: &File, _name: &[u8]) -> io::Result<File> {
+        Err(io::ErrorKind::Unsupported.into())
+    }
+
     pub fn create_folder(&self, name: &[u8]) -> io::Result<()> {
         let options = FILE_DIRECTORY_FILE | FILE_OPEN_REPARSE_POINT;
         nt::open(&self.0.file, &names::single(name)?, FILE_LIST_DIRECTORY, FILE_CREATE, options).map(drop)

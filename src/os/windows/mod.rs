@@ -16,6 +16,7 @@ use std::ptr::null_mut;
 pub use handle::Handle;
 pub use names::{canonical, from_bytes, is_git_name, to_bytes};
 pub use private::create_private_folder;
+pub use stat::of as stat_of;
 use windows_sys::Win32::Foundation::{
     ERROR_CANT_ACCESS_FILE, ERROR_CLOUD_FILE_ACCESS_DENIED, ERROR_CLOUD_FILE_AUTHENTICATION_FAILED,
     ERROR_CLOUD_FILE_NETWORK_UNAVAILABLE, ERROR_CLOUD_FILE_PROVIDER_NOT_RUNNING,

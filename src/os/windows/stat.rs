@@ -84,6 +84,7 @@ pub fn of(file: &File) -> io::Result<Stat> {
         },
         device: info.dwVolumeSerialNumber.into(),
         hard_linked: !is_folder && info.nNumberOfLinks > 1,
+        links: info.nNumberOfLinks.into(),
         owner: (0, 0),
     })
 }

@@ -1,0 +1,169 @@
+//! The long work on a large file: copying it into the store, and back out.
+
+use std::io::{self, Read, Write};
+use std::path::PathBuf;
+
+use super::{COPY, Check, LINK, LargeFiles, Sighting, Version};
+use crate::error::{Code, Doing, Error, Result};
+use crate::os::disk::{self, Output};
+use crate::os::{self, Dir, Source};
+use crate::path;
+use crate::store::{ObjectKind, Oid};
+
+/// Is asked between pieces, and ends the work with its error.
+pub type Heed<'a> = &'a dyn Fn() -> Result<()>;
+
+/// What `copy` has made, under a temporary name.
+pub struct Copied {
+    version: Version,
+    id: Oid,
+    file: Option<PathBuf>,
+}
+
+/// Returns the bytes' id. Runs of zeros become holes, so that a sparse file stays one.
+fn pour(source: &mut Source, size: u64, mut output: Option<&mut Output>, heed: Heed) -> io::Result<Oid> {
+    let (mut hasher, mut buffer, mut done) = (ObjectKind::Blob.hasher(size), vec![0; 1 << 20], 0);
+    let zeros = vec![0; buffer.len()];
+    while done < size {
+        heed().map_err(io::Error::other)?;
+        let piece = &mut buffer[..(size - done).min(1 << 20) as usize];
+        source.read_exact(piece)?;
+        sha1::Digest::update(&mut hasher, &*piece);
+        done += piece.len() as u64;
+        match &mut output {
+            Some(output) if *piece == zeros[..piece.len()] => output.truncate(done)?,
+            Some(output) => output.write_all(piece)?,
+            None => {}
+        }
+    }
+    Ok(hasher.into())
+}
+
+fn explained<T>(result: io::Result<T>, verb: &str, path: &[u8]) -> Result<T> {
+    result
+        .or_else(|error| error.downcast::<Error>().map_or_else(|other| Err(other).doing_to(verb, path), Err))
+}
+
+impl LargeFiles {
+    fn open(&self, version: Version, ending: &str) -> io::Result<Source> {
+        let name = format!("{version}.{ending}");
+        Ok(Dir::open(&self.dir)?.read_file(name.as_bytes(), version.size)?.0)
+    }
+
+    /// Whether the background has nothing left to learn of a version that there is no room to copy.
+    pub fn is_checked(&self, version: Version) -> bool {
+        self.link(version).is_none() || self.check(version).is_ok_and(|check| check.id.is_some())
+    }
+
+    /// Reads a workspace file for its id, and with `keep` for a copy. Needs no lock. `None` if it has changed since
+    /// it was seen, or does meanwhile.
+    pub fn copy(
+        &self,
+        root: &Dir,
+        path: &[u8],
+        seen: Sighting,
+        keep: bool,
+        heed: Heed,
+    ) -> Result<Option<Copied>> {
+        let (version, (folder, name)) = (seen.version, path::split(path));
+        // Read through the link, a database does not look as if someone had it open.
+        let own_name = || root.descend(folder)?.read_file(name, version.size).map(|(source, _)| source);
+        let Ok(mut source) = self.open(version, LINK).or_else(|_| own_name()) else { return Ok(None) };
+        let is_unchanged = || {
+            let stat = root.descend(folder).and_then(|dir| dir.stat(name));
+            stat.is_ok_and(|stat| version.fits(&stat) && stat.stamp.changed == seen.changed)
+        };
+        let heed = || match is_unchanged() {
+            true => heed(),
+            false => Err(Code::PreviewStale.error("It has changed.")),
+        };
+        disk::create_folders(&self.dir)?;
+        let file = keep.then(|| self.dir.join(format!("{version}.{:x}.tmp", os::random())));
+        let mut output = file.as_deref().map(Output::create).transpose()?;
+        let poured = pour(&mut source, version.size, output.as_mut(), &heed)
+            .and_then(|id| output.take().map_or(Ok(()), |output| output.sync()).map(|()| id));
+        drop(output);
+        match explained(poured, "copy", path).and_then(|id| heed().map(|()| id)) {
+            Ok(id) => Ok(Some(Copied { version, id, file })),
+            Err(error) => {
+                file.as_deref().map_or(Ok(()), disk::remove)?;
+                if is_unchanged() { Err(error) } else { Ok(None) }
+            }
+        }
+    }
+
+    /// Puts a copy in the place of its link. Needs the store's lock, so that no scan sees the link go unexplained.
+    pub fn adopt(&self, root: &Dir, path: &[u8], Copied { version, id, file }: Copied) -> Result<()> {
+        self.set_check(version, &Check { id: Some(id), ..self.check(version)? })?;
+        let Some(file) = file else { return Ok(()) };
+        disk::rename(&file, &self.path(version, COPY))?;
+        self.sync()?;
+        if self.link(version).is_some() {
+            disk::remove(&self.path(version, LINK))?;
+            self.note_touched(root, path, version)?;
+        }
+        Ok(())
+    }
+
+    /// Makes the file `name` with this version, durably but for its name. Bytes that fail their check are dropped from the store.
+    pub fn stage(&self, wanted: Wanted, dir: &Dir, name: &[u8], heed: Heed) -> Result<()> {
+        let Wanted { version, mode, leaving, path } = wanted;
+        let link = self.link(version).filter(|_| !self.has_copy(version));
+        let ending = if link.is_some() { LINK } else { COPY };
+        let lost = || {
+            let message =
+                format!("The kept copy of {} is no longer sound. Preview again.", path::quoted(path));
+            disk::remove(&self.path(version, ending)).and(Err(Code::PreviewStale.error(message).at(path)))
+        };
+        let Ok(mut source) = self.open(version, ending) else {
+            return if self.has(version) {
+                Err(io::ErrorKind::PermissionDenied.into()).doing_to("read the kept copy of", path)
+            } else {
+                lost()
+            };
+        };
+        let expected = self.check(version)?.id;
+        let mut read = |output: Option<&mut Output>| -> Result<bool> {
+            let is_needed = output.is_some() || expected.is_some();
+            let id = is_needed.then(|| pour(&mut source, version.size, output, heed)).transpose();
+            let id = explained(id, "write", path)?;
+            Ok((expected.is_none() || id == expected) && self.has(version))
+        };
+        // A name that stays elsewhere must not come to share its inode with this one.
+        let is_free =
+            |link: &os::Stat| link.links == 1 || (link.links == 1 + leaving && link.stamp.mode == mode);
+        if let Some(link) = link.filter(is_free)
+            && dir.link_in(&self.path(version, LINK), name).is_ok()
+        {
+            if !read(None)? {
+                return lost();
+            }
+            let moded = if link.stamp.mode == mode { Ok(()) } else { dir.set_file_mode(name, mode) };
+            return moded.doing_to("set the mode of", path);
+        }
+        let (output, is_sound) =
+            match self.open(version, ending).and_then(|source| dir.reflink(&source, name)) {
+                Ok(clone) => (clone, read(None)?),
+                Err(_) => {
+                    let mut output = dir.create_file(name).doing_to("write", path)?;
+                    let is_sound = read(Some(&mut output))?;
+                    (output, is_sound)
+                }
+            };
+        if !is_sound {
+            return lost();
+        }
+        let finished = output.set_modified(version.modified).and_then(|()| output.set_access(mode, None));
+        finished.and_then(|()| output.sync()).doing_to("write", path)?;
+        drop(output);
+        self.set_alias(dir, name, &dir.stat(name).doing_to("read", path)?, version)
+    }
+}
+
+pub struct Wanted<'a> {
+    pub path: &'a [u8],
+    pub version: Version,
+    pub mode: u16,
+    /// How many of the workspace's names for this version the restore removes.
+    pub leaving: u64,
+}
