@@ -3,7 +3,6 @@ import { registerCommand } from './host/fronts/command.mjs'
 import { registerRoutes } from './host/fronts/routes.mjs'
 import { registerTools } from './host/fronts/tools.mjs'
 import { startHost } from './host/host.mjs'
-import { createOperations } from './host/operations.mjs'
 
 export { Config } from './host/config.mjs'
 
@@ -17,9 +16,10 @@ export const inject = ['agents']
  * @param {Dsh} config
  */
 export function apply(ctx, config) {
-  const host = startHost(ctx, config)
-  const operations = createOperations(host)
-  ctx.inject(['commands'], (/** @type {Dsh} */ front) => registerCommand(front, host, operations))
-  ctx.inject(['tools'], (/** @type {Dsh} */ front) => registerTools(front, host, operations))
-  ctx.inject(['connection'], (/** @type {Dsh} */ front) => registerRoutes(front, host, operations))
+  const { operations, settings, events, errors, language, sessions } = startHost(ctx, config)
+  /** @type {(service: string, register: (front: Dsh) => void) => void} */
+  const offer = (service, register) => ctx.inject([service], register)
+  offer('commands', (front) => registerCommand(front, { operations, language, errors }))
+  offer('tools', (front) => registerTools(front, { operations, settings, sessions, events, errors }))
+  offer('connection', (front) => registerRoutes(front, { operations, settings, events, errors }))
 }

@@ -1,7 +1,7 @@
-/** @import { Dsh, Host, Settings } from './types.js' */
+/** @import { Dsh, Parts } from './types.js' */
 /** @import { Push } from './wire.js' */
 
-/** @returns {Host['events']} */
+/** @returns {Parts['events']} */
 export function createEvents() {
   /** @type {Set<(message: Push) => void>} */
   const listeners = new Set()
@@ -22,11 +22,11 @@ export function createEvents() {
 /**
  * Keeps a registration in place for as long as the settings want it and `ctx` lives.
  * @param {Dsh} ctx
- * @param {Pick<Host, 'settings' | 'events'>} parts
- * @param {(settings: Settings) => boolean} wanted
+ * @param {Parts['events']} events
+ * @param {() => boolean} wanted
  * @param {() => (() => unknown)[]} register returns the disposers
  */
-export function whileWanted(ctx, { settings, events }, wanted, register) {
+export function whileWanted(ctx, events, wanted, register) {
   /** @type {(() => unknown)[] | undefined} */
   let disposers
   function withdraw() {
@@ -34,7 +34,7 @@ export function whileWanted(ctx, { settings, events }, wanted, register) {
     disposers = undefined
   }
   function follow() {
-    if (wanted(settings())) disposers ??= register()
+    if (wanted()) disposers ??= register()
     else withdraw()
   }
   ctx.effect(() => {

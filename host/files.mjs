@@ -1,93 +1,97 @@
-/** @import { Files, Host, Scope } from './types.js' */
-/** @import { Checkpoint, Preview, Restored } from './wire.js' */
-import { join } from 'node:path'
+/** @import { CheckpointPreview, RestoreRecord, TimelineRequest, Workspace } from 'dsh-turnback/engine' */
+/** @import { Needs, Place, PreviewRequest, WriteOptions } from './types.js' */
+/** @import { Checkpoint, Warning } from './wire.js' */
+import { resolve } from 'node:path'
 import { refusal } from './errors.mjs'
-import { contains, logOf, overlap } from './sessions.mjs'
-
-/** Most checkpoints that are asked for are among this many of the newest. */
-const RECENT_CHECKPOINTS = 10
+import { contains, logOf } from './sessions.mjs'
 
 /**
  * The engine's timeline, previews and restores, with what only the host knows added to them.
- * @param {Pick<Host, 'ctx' | 'sessions' | 'workspaces' | 'guards' | 'unprotectedTurns' | 'events' | 'errors'>} parts
- * @returns {Files}
+ * @param {Needs<'ctx' | 'events' | 'errors' | 'gate' | 'sessions' | 'workspaces' | 'unprotected' | 'guards'>} parts
  */
-export function createFiles({ ctx, sessions, workspaces, guards, unprotectedTurns, events, errors }) {
-  /** @type {Set<{ root: string, done: Promise<unknown> }>} */
-  const restoring = new Set()
+export function createFiles({ ctx, events, errors, gate, sessions, workspaces, unprotected, guards }) {
   /** @type {Set<string>} */
   const markedAbsent = new Set()
 
-  /** @type {Files['warnings']} */
+  /** @type {(place: Place) => Warning[]} What a person should know about the session's folder. */
   function warnings({ session, root }) {
     const current = ctx.get('workingDirectory')?.get(session)
     if (!current || [root, session.header.cwd].some((folder) => folder && contains(folder, current)))
       return []
-    return [
-      {
-        code: 'OUTSIDE_WORKSPACE',
-        message: `the session works in ${current}, and only ${root} is protected`,
-      },
-    ]
+    const message = `the session works in ${current}, and only ${root} is protected`
+    return [{ code: 'OUTSIDE_WORKSPACE', message }]
+  }
+
+  /** @type {(place: Place, ask: (workspace: Workspace) => Promise<CheckpointPreview>) => Promise<CheckpointPreview>} */
+  async function withWarnings(place, ask) {
+    const preview = await workspaces.use(place.root, ask)
+    return { ...preview, warnings: [...preview.warnings, ...warnings(place)] }
   }
 
   /**
    * DSH's file tools go by what they last saw of a file. They refuse to write one that has since gone, and say that one
-   * which has since come back is missing.
-   * @param {Scope} scope
-   * @param {Restored} restored
+   * which has since come back is missing. A path outside the workspace is absolute.
+   * @type {(root: string, restored: { written: string[], deleted: string[] }) => Promise<void>}
    */
-  async function updateObservations({ root }, { written, deleted }) {
+  async function updateObservations(root, { written, deleted }) {
     const fs = ctx.get('fs')
-    if (!fs) return
     const agents = sessions.sharing(root).flatMap(({ sessionId }) => sessions.agentsOf(sessionId))
     /** @type {(path: string, observation: object) => Promise<void>} */
     const observe = async (path, observation) => {
       // A parent that is a file again leaves nothing to resolve, and nothing that a tool could write.
-      const target = await fs.resolve(path, { cwd: root }).catch(() => undefined)
+      const target = await fs?.resolve(path, { cwd: root }).catch(() => undefined)
       if (target) for (const agent of agents) ctx.emit('fs/observed', target, observation, { agent })
     }
     for (const path of deleted) {
-      markedAbsent.add(join(root, path))
+      markedAbsent.add(resolve(root, path))
       await observe(path, { kind: 'absent' })
     }
     // No file has this version, so the tools ask for it to be read again.
     for (const path of written)
-      if (markedAbsent.delete(join(root, path))) await observe(path, { kind: 'present', version: 'restored' })
+      if (markedAbsent.delete(resolve(root, path)))
+        await observe(path, { kind: 'present', version: 'restored' })
   }
 
-  /** @type {Files['guarded']} */
-  async function guarded(scope, { force, except }, write) {
-    if (!force) guards.requireWritable(scope)
-    // Tools are held from before the check, so that a turn starting just after it cannot slip in.
-    const done = guards.requireQuiet(scope, except).then(() => workspaces.use(scope.root, write))
-    const entry = { root: scope.root, done }
-    restoring.add(entry)
+  /**
+   * Runs one engine call that writes workspace files. The host answers for its own agents, and the engine for those of
+   * other processes. Tools wait from the moment of the check, so that a turn starting just after it cannot slip in.
+   * @type {<T>(place: Place, options: WriteOptions, call: (workspace: Workspace) => Promise<T>) => Promise<T>}
+   */
+  async function write(place, { force, except }, call) {
+    const { root } = place
+    if (!force) guards.requireWritable(place)
+    guards.requireQuiet(root, [], except)
     try {
-      return await done
+      return await gate.during(root, workspaces.use(root, call))
+    } catch (error) {
+      const elsewhere = Object(error).sessions
+      if (elsewhere) guards.requireQuiet(root, elsewhere, except)
+      throw error
     } finally {
-      restoring.delete(entry)
       // A failure matters to the page too: it may have left a restore to recover.
-      for (const { sessionId } of sessions.sharing(scope.root)) events.changed(sessionId)
+      for (const { sessionId } of sessions.sharing(root)) events.changed(sessionId)
     }
   }
 
-  /** @type {Files['timeline']} */
-  async function timeline(scope, { limit, allFiles, query } = {}) {
-    const unrecorded = unprotectedTurns.of(scope)
-    const stored = await workspaces.use(scope.root, (workspace) =>
-      workspace.timeline({ session: scope.sessionId, limit, allFiles, query }),
+  /**
+   * Newest first, with the unprotected turns that the store could not record.
+   * @type {(place: Place, request: TimelineRequest, signal?: AbortSignal) => Promise<{ checkpoints: Checkpoint[], total: number }>}
+   */
+  async function timeline(place, request, signal) {
+    const { limit, query, id, data, turn } = request
+    const notes = unprotected.of(place).filter((note) => note.turn === (turn ?? note.turn))
+    let { checkpoints, total } = await workspaces.use(place.root, (workspace) =>
+      workspace.timeline({ ...request, session: place.sessionId }, { signal }),
     )
-    const checkpoints = /** @type {Checkpoint[]} */ (stored.checkpoints)
-    let { total } = stored
-    for (const note of unrecorded) {
-      const known = checkpoints.find(({ kind, turn }) => kind === 'turn' && turn === note.turn)
-      if (known) {
-        known.unprotected ??= note.unprotected
-        known.protection = 'unprotected'
-      }
+    for (const note of notes) {
+      const known = checkpoints.find((checkpoint) => checkpoint.turn === note.turn)
+      if (known)
+        Object.assign(known, {
+          protection: 'unprotected',
+          unprotected: known.unprotected ?? note.unprotected,
+        })
       // The engine answers a search, and so finds such a turn once it has recorded it.
-      if (known || query) continue
+      if (known || query || id || data) continue
       const older = checkpoints.findIndex(({ seq }) => seq <= note.seq)
       checkpoints.splice(older < 0 ? checkpoints.length : older, 0, note)
       total += 1
@@ -95,60 +99,71 @@ export function createFiles({ ctx, sessions, workspaces, guards, unprotectedTurn
     return { checkpoints: checkpoints.slice(0, limit), total }
   }
 
-  /** @type {Files['find']} */
-  async function find(scope, matches) {
-    const { checkpoints, total } = await timeline(scope, { limit: RECENT_CHECKPOINTS })
-    const recent = checkpoints.find(matches)
-    return recent || total === checkpoints.length ? recent : (await timeline(scope)).checkpoints.find(matches)
-  }
+  /** @type {(place: Place, request: TimelineRequest) => Promise<Checkpoint | undefined>} */
+  const newest = async (place, request) => (await timeline(place, { ...request, limit: 1 })).checkpoints[0]
 
   return {
     warnings,
     timeline,
-    find,
-    guarded,
-    restoresOver: (root) =>
-      Promise.allSettled([...restoring].filter((entry) => overlap(entry.root, root)).map(({ done }) => done)),
+    newest,
 
-    async named(scope, name) {
+    /** By its id, or by its turn's number. @type {(place: Place, name: string) => Promise<Checkpoint>} */
+    async named(place, name) {
       // An id has eight digits, which may all be decimal.
       const turn = Number(name.match(/^(?:turn-)?(\d{1,7})$/i)?.[1])
-      const checkpoint = await find(scope, (candidate) =>
-        turn ? candidate.kind === 'turn' && candidate.turn === turn : candidate.id === name.toLowerCase(),
-      )
+      const checkpoint = await newest(place, turn ? { turn } : { id: name.toLowerCase() })
       if (checkpoint) return checkpoint
       if (turn) throw refusal('NO_POINT', `this session has no checkpoint of turn ${turn}`, { turn })
       throw refusal('NO_POINT', `this session has no checkpoint ${JSON.stringify(name)}`)
     },
 
-    async preview(scope, request) {
+    /** No guard applies. @type {(place: Place, request: PreviewRequest, signal?: AbortSignal) => Promise<CheckpointPreview>} */
+    async preview(place, request, signal) {
       const { fromTurn = Infinity, exact, undo } = request
-      const gap = unprotectedTurns
-        .of(scope)
-        .findLast(({ id, turn = 0 }) => undo?.includes(id) || (exact ? turn === fromTurn : turn >= fromTurn))
-      if (gap) {
-        throw refusal('NO_POINT', `turn ${gap.turn} was not protected: ${gap.unprotected?.message}`, {
-          turn: gap.turn,
-        })
-      }
-      const preview = /** @type {Preview} */ (
-        await workspaces.use(scope.root, (workspace) =>
-          workspace.previewCheckpoints({ ...request, session: scope.sessionId }),
-        )
+      const { turn, unprotected: why } =
+        unprotected
+          .of(place)
+          .findLast(
+            ({ id, turn = 0 }) => undo?.includes(id) || (exact ? turn === fromTurn : turn >= fromTurn),
+          ) ?? {}
+      if (why) throw refusal('NO_POINT', `turn ${turn} was not protected: ${why.message}`, { turn })
+      const session = place.sessionId
+      return withWarnings(place, (workspace) =>
+        workspace.previewCheckpoints({ ...request, session }, { signal }),
       )
-      return { ...preview, warnings: [...preview.warnings, ...warnings(scope)] }
     },
 
-    async restore(scope, token, options = {}) {
-      const { sessionId } = scope
-      const { also, data, seq = logOf(scope).seq } = options
-      const { checkpoint, written, deleted } = await guarded(scope, options, (workspace) =>
-        workspace.restore(token, { session: sessionId, seq, also, data }),
+    /** @type {(place: Place, token: string, purpose: string) => Promise<CheckpointPreview>} */
+    recall: (place, token, purpose) =>
+      withWarnings(place, (workspace) => workspace.recall({ token, purpose, session: place.sessionId })),
+
+    /** @type {(place: Place, token: string, paths: string[], signal?: AbortSignal) => ReturnType<Workspace['previewDiff']>} */
+    patches: ({ root, sessionId: session }, token, paths, signal) =>
+      workspaces.use(root, (workspace) => workspace.previewDiff({ token, session, paths }, { signal })),
+
+    /**
+     * It does not tell the model.
+     * @param {Place} place
+     * @param {string} token
+     * @param {Partial<RestoreRecord>} record By default its place in the log is the end.
+     * @param {WriteOptions} options
+     */
+    async restore(place, token, record, options) {
+      const { sessionId: session, root } = place
+      const whole = { ...record, session, seq: record.seq ?? logOf(place).seq }
+      const restored = await write(place, options, (workspace) =>
+        workspace.restore(token, whole, { alone: true, signal: options.signal }),
       )
-      await updateObservations(scope, { written, deleted }).catch((error) =>
-        errors.record('restore', error, sessionId),
-      )
-      return { ...(checkpoint && { checkpoint }), written, deleted }
+      await errors.attempt('restore', () => updateObservations(root, restored), session)
+      return restored
+    },
+
+    /** @param {Place} place */
+    async recover(place) {
+      const recovered = await write(place, {}, (workspace) => workspace.recover({ alone: true }))
+      const sharing = sessions.sharing(place.root).map((other) => other.sessionId)
+      errors.withdraw((error) => error.code === 'RECOVERY_NEEDED' && sharing.includes(error.sessionId ?? ''))
+      return recovered
     },
   }
 }

@@ -1,4 +1,4 @@
-/** @import { Dsh, Guards, Host, Scope } from './types.js' */
+/** @import { Dsh, Needs, Place } from './types.js' */
 /** @import { BusyAgent } from './wire.js' */
 import { setTimeout as sleep } from 'node:timers/promises'
 import { subagentLabel } from './conversation/compat.mjs'
@@ -10,22 +10,17 @@ const STOP_PATIENCE_MS = 15_000
 /** A stopped subagent wakes its parent a moment later. */
 const WAKE_UP_DELAY_MS = 50
 
-/**
- * @param {Host} host
- * @returns {Guards}
- */
-export function createGuards(host) {
-  const { ctx } = host
+/** @param {Needs<'ctx' | 'settings' | 'sessions' | 'capture'>} parts */
+export function createGuards({ ctx, settings, sessions, capture }) {
+  /** @param {Place} place */
+  const runningAgents = (place) =>
+    sessions.agentsOf(place.sessionId).filter((agent) => agent.status === 'running')
 
-  /** @param {Scope} scope */
-  const runningAgents = (scope) =>
-    host.sessions.agentsOf(scope.sessionId).filter((agent) => agent.status === 'running')
-
-  /** @param {Scope} scope */
-  function asBusy(scope) {
-    const { sessionId, session } = scope
+  /** @param {Place} place */
+  function asBusy(place) {
+    const { sessionId, session } = place
     const title = ctx.get('sessionTitle')?.get(session)?.title
-    const subagents = runningAgents(scope)
+    const subagents = runningAgents(place)
       .filter((agent) => isSubagent(agent.session))
       .map((agent) => subagentLabel(agent) ?? agent.id)
     return { sessionId, ...(title && { title }), stoppable: true, ...(subagents.length > 0 && { subagents }) }
@@ -40,63 +35,54 @@ export function createGuards(host) {
     return refusal('SESSION_RUNNING', `an agent is at work in this folder: ${names.join('; ')}`, { agents })
   }
 
-  /** @type {Guards['isReadOnly']} */
+  /** @param {Pick<Place, 'session'>} place */
   const isReadOnly = ({ session }) =>
-    host.settings().respectSandboxPolicy &&
-    ctx.get('sandboxPolicy')?.resolve({ session }).mode === 'read-only'
+    settings().respectSandboxPolicy && ctx.get('sandboxPolicy')?.resolve({ session }).mode === 'read-only'
 
   return {
     isReadOnly,
-    requireWritable(scope) {
-      if (isReadOnly(scope)) throw refusal('READ_ONLY_SESSION', `session ${scope.sessionId} is read-only`)
+    /** @param {Place} place */
+    requireWritable(place) {
+      if (isReadOnly(place)) throw refusal('READ_ONLY_SESSION', `session ${place.sessionId} is read-only`)
     },
-    async requireRecovered({ root }) {
-      const { interrupted } = await host.workspaces.use(root, (workspace) => workspace.status())
-      if (interrupted)
-        throw refusal('RECOVERY_NEEDED', 'an earlier restore was interrupted. Run recover first.')
-    },
-    async requireQuiet(scope, except = () => false) {
-      const elsewhere = await host.workspaces.use(scope.root, (workspace) => workspace.activity())
-      const here = host.sessions
-        .sharing(scope.root)
+    /**
+     * SESSION_RUNNING if an agent is at work in the folder. Background jobs do not count.
+     * @param {string} root
+     * @param {string[]} elsewhere The sessions that the engine has seen at work in other processes.
+     * @param {(agent: Dsh) => boolean} except Those that the caller is about to stop, or is itself.
+     */
+    requireQuiet(root, elsewhere, except = () => false) {
+      const here = sessions
+        .sharing(root)
         .filter((other) => !runningAgents(other).every((agent) => except(agent)))
-      const busy = [
-        ...here.map(asBusy),
-        ...[...new Set(elsewhere.map(({ session }) => session))].map((sessionId) => ({
-          sessionId,
-          stoppable: false,
-        })),
-      ]
+      const busy = [...here.map(asBusy), ...elsewhere.map((sessionId) => ({ sessionId, stoppable: false }))]
       if (busy.length > 0) throw stillRunning(busy)
     },
-    async stopOthers(scope, only) {
-      const targets = host.sessions
-        .sharing(scope.root)
-        .filter(({ sessionId }) => (only ? sessionId === only : sessionId !== scope.sessionId))
-      if (only && targets.length === 0) {
+    /**
+     * Stops the turns and subagents of the other sessions in the folder, or of `only` that one, and waits for them.
+     * @type {(place: Place, only?: string) => Promise<void>}
+     */
+    async stopOthers(place, only) {
+      const targets = sessions
+        .sharing(place.root)
+        .filter(({ sessionId }) => (only ? sessionId === only : sessionId !== place.sessionId))
+      if (only && targets.length === 0)
         throw refusal(
           'NO_SESSION',
           `no session ${JSON.stringify(only)} of this DSH process works in this folder`,
         )
-      }
       const deadline = Date.now() + STOP_PATIENCE_MS
-      for (
-        let running = targets.flatMap(runningAgents);
-        running.length > 0;
-        running = targets.flatMap(runningAgents)
-      ) {
-        if (Date.now() > deadline)
-          throw stillRunning(targets.filter((target) => runningAgents(target).length).map(asBusy))
+      const busy = () => targets.filter((target) => runningAgents(target).length > 0)
+      while (busy().length > 0) {
+        if (Date.now() > deadline) throw stillRunning(busy().map(asBusy))
+        const running = targets.flatMap(runningAgents)
         // Queued prompts stay, as they do with DSH's own Stop button.
         for (const agent of running)
           agent.cancel({ kind: isSubagent(agent.session) ? 'parent' : 'user' }, { keepInbox: true })
-        await waitFor(
-          Promise.all(running.map((/** @type {Dsh} */ agent) => agent.whenIdle())),
-          deadline - Date.now(),
-        )
+        await waitFor(Promise.all(running.map((agent) => agent.whenIdle())), deadline - Date.now())
         await sleep(WAKE_UP_DELAY_MS)
       }
-      await Promise.all(targets.map(({ sessionId }) => host.capture.settled(sessionId)))
+      await Promise.all(targets.map(({ sessionId }) => capture.settled(sessionId)))
     },
   }
 }

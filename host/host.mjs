@@ -1,13 +1,18 @@
-/** @import { Dsh, Host } from './types.js' */
+/** @import { Dsh } from './types.js' */
+import { checkPatterns } from '../engine/index.mjs'
 import { startCapture } from './capture/index.mjs'
 import { createUnprotectedTurns } from './capture/unprotected.mjs'
 import { readSettings } from './config.mjs'
-import { createErrorLog } from './errors.mjs'
+import { createErrorLog, refusal } from './errors.mjs'
 import { createEvents } from './events.mjs'
 import { createFiles } from './files.mjs'
+import { createGate } from './gate.mjs'
 import { createGuards } from './guards.mjs'
 import { createLanguage } from './language.mjs'
-import { reportBadPatterns } from './patterns.mjs'
+import { checkpointOperations } from './operations/checkpoints.mjs'
+import { reportOperations } from './operations/reports.mjs'
+import { storeOperations } from './operations/stores.mjs'
+import { undoOperations } from './operations/undoing.mjs'
 import { createRewinds } from './rewind/index.mjs'
 import { createSessions } from './sessions.mjs'
 import { waitFor } from './wait.mjs'
@@ -20,47 +25,64 @@ const CLOSING_STEP_MS = 1500
  * Builds each part from those before it, starts capture, and ties them all to the plugin's lifetime.
  * @param {Dsh} ctx
  * @param {Dsh} config
- * @returns {Host}
  */
 export function startHost(ctx, config) {
   let current = readSettings(config)
   const settings = () => current
-  const events = createEvents()
-  const errors = createErrorLog({ ctx, settings, events })
-  const sessions = createSessions({ ctx, settings })
-  const workspaces = createWorkspaces({ ctx, settings, sessions, events, errors })
-  const unprotectedTurns = createUnprotectedTurns({ settings, workspaces, errors })
   const language = createLanguage(ctx)
-  const host = /** @type {Host} */ ({
+  const events = createEvents()
+  const gate = createGate()
+  const errors = createErrorLog({ ctx, settings, events })
+  const sessions = createSessions({ ctx, settings, errors })
+  const workspaces = createWorkspaces({ ctx, settings, sessions, events, errors })
+  const unprotected = createUnprotectedTurns({ settings, workspaces, errors })
+  const capture = startCapture({ ctx, settings, events, errors, gate, sessions, workspaces, unprotected })
+  const guards = createGuards({ ctx, settings, sessions, capture })
+  const files = createFiles({ ctx, events, errors, gate, sessions, workspaces, unprotected, guards })
+  const rewinds = createRewinds({
     ctx,
     settings,
     events,
     errors,
+    gate,
     sessions,
     workspaces,
-    unprotectedTurns,
-    language,
+    capture,
+    guards,
+    files,
   })
-  // Guards and rewinds ask capture what is at work, and capture waits for both, so these reach it through `host`.
-  host.guards = createGuards(host)
-  host.files = createFiles(host)
-  host.rewinds = createRewinds(ctx, host)
-  host.capture = startCapture(host)
 
-  reportBadPatterns({ settings, errors })
+  /** All that a person or a model can ask for. The fronts only translate. @type {import('./types.js').Operations} */
+  const operations = {
+    ...rewinds.operations,
+    ...undoOperations({ sessions, files, guards, rewinds }),
+    ...checkpointOperations({ events, sessions, workspaces, files }),
+    ...reportOperations({ settings, errors, sessions, workspaces, unprotected, guards, files, rewinds }),
+    ...storeOperations({ settings, events, workspaces, guards }),
+    errors: async () => ({ errors: errors.recent() }),
+    language: async (request) => ({ language: language.set(request.language) }),
+  }
+
+  /** Lists the bad patterns of the settings in force as errors, in place of those of the settings before. */
+  async function reportBadPatterns() {
+    const checked = current
+    errors.withdraw(({ during }) => during === 'settings')
+    const bad = await checkPatterns(checked)
+    if (current === checked)
+      for (const { message } of bad) errors.record('settings', refusal('BAD_PATTERN', message))
+  }
+  errors.attempt('settings', reportBadPatterns)
   ctx.on('loader/volatile-update', () => {
     current = readSettings(config)
-    reportBadPatterns({ settings, errors })
+    errors.attempt('settings', reportBadPatterns)
     workspaces.applySettings()
     events.push({ type: 'stores' })
   })
 
   // One disposer, because several would run side by side, and the workspaces must close last.
   ctx.effect(() => async () => {
-    for (const part of [host.rewinds, host.capture, workspaces]) {
-      const closed = part.close().catch((error) => errors.record('shutdown', error))
-      await waitFor(closed, CLOSING_STEP_MS)
-    }
+    for (const part of [gate, rewinds, capture, workspaces])
+      await waitFor(errors.attempt('shutdown', part.close), CLOSING_STEP_MS)
   })
-  return host
+  return { operations, settings, events, errors, language, sessions }
 }

@@ -1,4 +1,4 @@
-/** @import { Dsh, Host } from './types.js' */
+/** @import { Dsh, Parts } from './types.js' */
 /** @import { Language } from './wire.js' */
 
 /** @type {(tag: string) => Language} */
@@ -7,7 +7,7 @@ const languageOf = (tag) => (/^zh\b/i.test(tag.replace('_', '-')) ? 'zh' : 'en')
 /**
  * The language of command replies: the one chosen in DSH's settings, else the page's, else the system's.
  * @param {Dsh} ctx
- * @returns {Host['language']}
+ * @returns {Parts['language']}
  */
 export function createLanguage(ctx) {
   let lastHeard = Intl.DateTimeFormat().resolvedOptions().locale

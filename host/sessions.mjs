@@ -1,4 +1,4 @@
-/** @import { Dsh, Host, Scope, Sessions } from './types.js' */
+/** @import { Dsh, Needs, Place, Sessions } from './types.js' */
 import { realpathSync } from 'node:fs'
 import { realpath } from 'node:fs/promises'
 import { isAbsolute, relative, sep } from 'node:path'
@@ -10,7 +10,7 @@ const ROOT_PATIENCE_MS = 2000
 /** @param {Dsh} session */
 export const isSubagent = (session) => session.header.origin === 'subagent'
 
-/** @param {Scope} scope */
+/** @param {Place} place */
 export const logOf = ({ session, storedLog }) => storedLog ?? session
 
 /**
@@ -27,10 +27,10 @@ export function contains(folder, path) {
 export const overlap = (one, other) => contains(one, other) || contains(other, one)
 
 /**
- * @param {Pick<Host, 'ctx' | 'settings'>} parts
+ * @param {Needs<'ctx' | 'settings' | 'errors'>} parts
  * @returns {Sessions}
  */
-export function createSessions({ ctx, settings }) {
+export function createSessions({ ctx, settings, errors }) {
   /** @type {WeakMap<Dsh, { given: string, real: string }>} */
   const roots = new WeakMap()
   /** A subagent may outlive the subagent that started it. @type {WeakMap<Dsh, string>} */
@@ -83,38 +83,45 @@ export function createSessions({ ctx, settings }) {
     return id
   }
 
-  /** @type {(agent: Dsh) => Scope} */
-  const scopeOfAgent = (agent) => ({
+  /** @type {(agent: Dsh) => Place} */
+  const placeOfAgent = (agent) => ({
     sessionId: agent.session.id,
     session: agent.session,
     agent,
     root: rootOf(agent.session),
   })
 
-  /** @type {Sessions['scopeOf']} */
-  function scopeOf(session) {
+  /** @type {Sessions['placeOf']} */
+  function placeOf(session) {
     const id = topLevelId(session)
     const agent = id && ctx.agents.get(id)
-    return agent ? scopeOfAgent(agent) : undefined
+    return agent ? placeOfAgent(agent) : undefined
   }
 
   return {
-    scopeOf,
+    placeOf,
+    ownPlace(agent) {
+      try {
+        return settings().enabled && !isSubagent(agent.session) ? placeOf(agent.session) : undefined
+      } catch (error) {
+        errors.record('rewind', error, agent.id)
+      }
+    },
     async resolve(sessionId, { evenIfOff = false } = {}) {
       if (!evenIfOff && !settings().enabled)
         throw refusal('DISABLED', 'Turnback is switched off by its `enabled` setting')
       const agent =
         ctx.agents.get(sessionId) ?? (await ctx.get('sessionController')?.resolveAgent(sessionId))?.agent
-      const scope = agent && scopeOf(agent.session)
-      if (!scope)
+      const place = agent && placeOf(agent.session)
+      if (!place)
         throw refusal('NO_SESSION', `there is no session ${JSON.stringify(sessionId)} that can be opened`)
-      return scope
+      return place
     },
     sharing: (root) =>
       /** @type {Dsh[]} */ (ctx.agents.list())
         .filter((agent) => !isSubagent(agent.session))
-        .map(scopeOfAgent)
-        .filter((scope) => overlap(scope.root, root)),
+        .map(placeOfAgent)
+        .filter((place) => overlap(place.root, root)),
     agentsOf: (sessionId) =>
       /** @type {Dsh[]} */ (ctx.agents.list())
         .filter((agent) => topLevelId(agent.session) === sessionId)

@@ -22,3 +22,15 @@ export function formatBytes(bytes) {
   const power = Math.min(Math.floor(Math.log2(bytes || 1) / 10), units.length - 1)
   return `${(bytes / 1024 ** power).toFixed(power ? 1 : 0)} ${units[power]}`
 }
+
+/**
+ * A path as one word on one line, which can be pasted back into a command.
+ * @param {string} path
+ */
+export function quotePath(path) {
+  if (!/^--|[\s"'“\\\p{Cc}\p{Cf}]/u.test(path)) return path
+  const escapeUnit = (/** @type {string} */ unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
+  return JSON.stringify(path).replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (hidden) =>
+    hidden.split('').map(escapeUnit).join(''),
+  )
+}

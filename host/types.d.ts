@@ -1,19 +1,18 @@
 /** The objects that the plugin's modules share. DSH publishes no types for this version, so its own are loose. */
-import type { Protect, Workspace } from 'dsh-turnback/engine'
-import type { UnprotectedTurns } from './capture/unprotected.mjs'
-import type { Rewinds } from './rewind/types.js'
 import type {
-  Checkpoint,
-  CheckpointData,
-  Language,
-  LoggedError,
-  Preview,
-  Push,
-  Restored,
-  Routes,
-  Selection,
-  Warning,
-} from './wire.js'
+  CheckpointPreviewRequest,
+  Choices,
+  Protect,
+  SessionChoices,
+  Workspace,
+} from 'dsh-turnback/engine'
+import type { createUnprotectedTurns } from './capture/unprotected.mjs'
+import type { createErrorLog } from './errors.mjs'
+import type { createFiles } from './files.mjs'
+import type { createGate } from './gate.mjs'
+import type { createGuards } from './guards.mjs'
+import type { createRewinds } from './rewind/index.mjs'
+import type { Checkpoint, Language, Preview, Push, Routes, Scope } from './wire.js'
 
 // biome-ignore lint/suspicious/noExplicitAny: the one name for DSH's untyped objects
 export type Dsh = any
@@ -46,7 +45,7 @@ export interface Settings {
 }
 
 /** A live top-level session and the folder that it may write. */
-export interface Scope {
+export interface Place {
   sessionId: string
   session: Dsh
   agent: Dsh
@@ -55,49 +54,60 @@ export interface Scope {
   storedLog?: { seq: number; snapshotEvents(): Dsh[] }
 }
 
-/** The plugin's parts. A module picks those that it needs. */
-export interface Host {
+/** The plugin's parts, each made from some of those above it. Nothing holds them all: a module names its `Needs`. */
+export interface Parts {
   /** The plugin's Cordis context. Optional services come from `ctx.get`. */
   ctx: Dsh
   /** Live: read it at each use. */
   settings(): Settings
-  sessions: Sessions
-  workspaces: Workspaces
-  capture: Capture
-  unprotectedTurns: UnprotectedTurns
-  guards: Guards
-  files: Files
-  rewinds: Rewinds
+  language: { get(): Language; set(tag: string): Language }
   events: {
     push(message: Push): void
     changed(sessionId: string): void
     subscribe(listener: (message: Push) => void): () => void
   }
-  /** For failures that no caller will see. Never throws. */
-  errors: {
-    record(during: string, error: unknown, sessionId?: string): void
-    /** Takes those off the list whose cause has been put right. */
-    withdraw(isOver: (error: LoggedError) => boolean): void
-    recent(): LoggedError[]
-  }
-  language: { get(): Language; set(tag: string): Language }
+  gate: ReturnType<typeof createGate>
+  errors: ReturnType<typeof createErrorLog>
+  sessions: Sessions
+  workspaces: Workspaces
+  unprotected: ReturnType<typeof createUnprotectedTurns>
+  capture: Capture
+  guards: ReturnType<typeof createGuards>
+  files: ReturnType<typeof createFiles>
+  rewinds: ReturnType<typeof createRewinds>
+  operations: Operations
 }
 
-/** A tool's call. Its session has been found already, and its own agent is no obstacle to a restore. */
+export type Needs<Name extends keyof Parts> = Pick<Parts, Name>
+
 export interface Caller {
-  scope: Scope
-  agent: Dsh
-  /** Past the read-only guard. */
-  force?: boolean
+  /** Aborts when nobody waits for the answer any more. A person's restore goes on all the same. */
+  signal?: AbortSignal
+  /** A tool has found its session already, and its own agent is no obstacle. `force` passes the read-only guard. */
+  tool?: { place: Place; agent: Dsh; force?: boolean }
 }
 
-type Operation<Request, Reply> = (request: Request, caller?: Caller) => Promise<Reply>
-type RouteOperations = { [Name in keyof Routes]: Operation<Routes[Name]['request'], Routes[Name]['reply']> }
+/** What a command or a tool says about rows that it has not seen. */
+export type Typed = Pick<SessionChoices, 'leave' | 'resolveAll'>
 
-/** Everything that a person or a model can ask for. */
+type Operation<Request, Reply> = (request: Request, caller: Caller) => Promise<Reply>
+type RouteOperations = {
+  [Name in keyof Routes]: Operation<
+    Routes[Name]['request'] & (Name extends 'preview' | 'rewind' | 'redo' ? Typed : unknown),
+    Routes[Name]['reply']
+  >
+}
+
+/** Everything that a person or a model can ask for. The front has checked the request's types. */
 export interface Operations extends Omit<RouteOperations, 'card'> {
-  /** Plans a return of the files alone: to before `turn`, or exactly to `commit`. `undo` applies it. */
-  'preview-files': Operation<{ sessionId: string; turn?: number; commit?: string; skip?: string[] }, Preview>
+  /**
+   * Plans a return of the files alone, within what a sandboxed tool may write: to before `turn`, or exactly to
+   * `commit`. None of the sessions `writers` may be read-only. `undo` applies it.
+   */
+  'preview-files': Operation<
+    { place: Place; turn?: number; commit?: string; leave?: string[]; scopes?: Scope[]; writers: Dsh[] },
+    Preview
+  >
   /** The checkpoints of every session in the folder, or of the one named. */
   'folder-timeline': Operation<
     { root: string; session?: string; limit: number },
@@ -108,11 +118,13 @@ export interface Operations extends Omit<RouteOperations, 'card'> {
 
 export interface Sessions {
   /** Resumes the session if need be; a subagent's id gives its top-level session. NO_SESSION, DISABLED. */
-  resolve(sessionId: string, options?: { evenIfOff?: boolean }): Promise<Scope>
-  /** The scope of a live session or subagent session; nothing if its top-level agent is not live. */
-  scopeOf(session: Dsh): Scope | undefined
+  resolve(sessionId: string, options?: { evenIfOff?: boolean }): Promise<Place>
+  /** The place of a live session or subagent session; nothing if its top-level agent is not live. */
+  placeOf(session: Dsh): Place | undefined
+  /** That of a top-level agent, while the plugin is on. Never throws. */
+  ownPlace(agent: Dsh): Place | undefined
   /** Every live top-level session that works in `root`, in a folder inside it, or in one around it. */
-  sharing(root: string): Scope[]
+  sharing(root: string): Place[]
   /** The live agents of a session: its own, then its subagents at any depth. */
   agentsOf(sessionId: string): Dsh[]
 }
@@ -159,68 +171,12 @@ export interface Work {
   turn: number
 }
 
-export interface Guards {
-  isReadOnly(scope: Scope): boolean
-  /** READ_ONLY_SESSION. */
-  requireWritable(scope: Scope): void
-  /**
-   * SESSION_RUNNING if an agent is at work in the folder, in any process. Background jobs do not count.
-   * `except` spares the agents for which it is true: those that the caller is about to stop, or is itself.
-   */
-  requireQuiet(scope: Pick<Scope, 'root'>, except?: (agent: Dsh) => boolean): Promise<void>
-  /** RECOVERY_NEEDED, also for a rewind with nothing to write: its files may look right only until `recover` runs. */
-  requireRecovered(scope: Pick<Scope, 'root'>): Promise<void>
-  /** Stops the turns and subagents of the other sessions in the folder, or of `only` that one, and waits for them. */
-  stopOthers(scope: Scope, only?: string): Promise<void>
-}
+export type PreviewRequest = Omit<CheckpointPreviewRequest, 'session'> & Choices & SessionChoices
 
-/** Exactly one of `undo`, `fromTurn` and `to`, as the engine's `previewCheckpoints` has them. */
-export interface PreviewRequest extends Selection {
-  undo?: string[]
-  call?: string
-  fromTurn?: number
-  expectTurns?: number[]
-  /** Checkpoints that `fromTurn` leaves out. */
-  except?: string[]
-  to?: string
-  exact?: boolean
-  keepConflicts?: boolean
-}
-
-export interface RestoreOptions {
-  /** Stored with the restore's checkpoint, in the same durable step. */
-  data?: CheckpointData
-  /** The checkpoint's place in the log; by default, its end. */
-  seq?: number
-  /** More sessions that get the checkpoint. */
-  also?: string[]
-  /** As in `requireQuiet`. */
+export interface WriteOptions {
+  /** Agents that are no obstacle. */
   except?: (agent: Dsh) => boolean
   /** Past the read-only guard. */
   force?: boolean
-}
-
-export interface Files {
-  /** Newest first, with the unprotected turns that the store could not record. */
-  timeline(
-    scope: Scope,
-    options?: { limit?: number; allFiles?: boolean; query?: string },
-  ): Promise<{ checkpoints: Checkpoint[]; total: number }>
-  /** The newest checkpoint that matches. */
-  find(scope: Scope, matches: (checkpoint: Checkpoint) => boolean): Promise<Checkpoint | undefined>
-  /** By its id, or by its turn's number. NO_POINT. */
-  named(scope: Scope, name: string): Promise<Checkpoint>
-  /** No guard applies. The token is this session's alone, and keeps the workspace open while it lives. */
-  preview(scope: Scope, request: PreviewRequest): Promise<Preview>
-  /**
-   * Checks both guards, holds every tool in the folder meanwhile, restores, lets file tools write the deleted files
-   * again, and pushes `changed`. It does not tell the model.
-   */
-  restore(scope: Scope, token: string, options?: RestoreOptions): Promise<Restored>
-  /** Runs anything that writes workspace files, behind the guards of `restore`. */
-  guarded<T>(scope: Scope, options: RestoreOptions, write: (workspace: Workspace) => Promise<T>): Promise<T>
-  /** Resolves once the restores now running in or around the folder have ended. */
-  restoresOver(root: string): Promise<unknown>
-  /** What a person should know about the session's folder. */
-  warnings(scope: Scope): Warning[]
+  signal?: AbortSignal
 }

@@ -125,7 +125,7 @@ export interface Timeline {
   total: number
   root: string
   /** Absent, with `problem` set, when the store cannot be read. */
-  store?: { dir: string; bytes: number }
+  store?: { dir: string; bytes: number; checkpoints: number }
   problem?: Failure
   /** About the workspace, as in `Status`. */
   warnings: Warning[]
@@ -166,11 +166,7 @@ export interface LoggedError extends Failure {
 
 export type Store = Engine.StoreInfo
 
-export interface BadPattern {
-  setting: 'include' | 'exclude'
-  pattern: string
-  message: string
-}
+export type BadPattern = Engine.BadPattern & { setting: 'include' | 'exclude' }
 
 export interface Restored {
   /** The restore's own checkpoint, which redoes it when undone. Absent if nothing had to be written. */
@@ -182,6 +178,8 @@ export interface Restored {
 /** With the rows that its preview showed as left alone or lost, if any. */
 export interface Undone extends Restored {
   leftAlone?: PreviewFile[]
+  /** The rows that went back by a scope. */
+  scoped?: PreviewFile[]
   warnings?: Warning[]
 }
 

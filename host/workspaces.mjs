@@ -1,5 +1,5 @@
 /** @import { Workspace } from 'dsh-turnback/engine' */
-/** @import { Host, Settings, Workspaces } from './types.js' */
+/** @import { Needs, Settings, Workspaces } from './types.js' */
 /** @import { Progress } from './wire.js' */
 import { resolve } from 'node:path'
 import { openWorkspace } from '../engine/index.mjs'
@@ -25,28 +25,16 @@ const LEAST_PATIENCE_MS = 10_000
  */
 
 /** @param {Settings} settings */
-function fileSettings(settings) {
-  const { include, exclude, maxFileBytes, maxFiles, maxStoreBytes, maxRecords, keepTurns } = settings
-  const { maxDiffChars, previewTtlMs, merge, protect } = settings
-  return {
-    include,
-    exclude,
-    maxFileBytes,
-    maxFiles,
-    maxStoreBytes,
-    maxRecords,
-    keepTurns,
-    maxDiffChars,
-    previewTtlMs,
-    merge,
-    protect,
-    skipBadPatterns: true,
-  }
+function engineSettings(settings) {
+  const { include, exclude, protect, maxFileBytes, maxFiles, merge, maxDiffChars, previewTtlMs } = settings
+  const { maxStoreBytes, maxRecords, keepTurns, autoMaintenance } = settings
+  const files = { include, exclude, protect, maxFileBytes, maxFiles, merge, maxDiffChars, previewTtlMs }
+  return { ...files, maxStoreBytes, maxRecords, keepTurns, autoMaintenance, skipBadPatterns: true }
 }
 
 /**
  * One open engine workspace per folder, for as long as something needs it.
- * @param {Pick<Host, 'ctx' | 'settings' | 'sessions' | 'events' | 'errors'>} parts
+ * @param {Needs<'ctx' | 'settings' | 'sessions' | 'events' | 'errors'>} parts
  * @returns {Workspaces}
  */
 export function createWorkspaces({ ctx, settings, sessions, events, errors }) {
@@ -66,7 +54,8 @@ export function createWorkspaces({ ctx, settings, sessions, events, errors }) {
   /** @param {string} root */
   function open(root) {
     const { dataDir, home } = settings()
-    const opening = async () => openWorkspace({ root, dataDir, never: [home], ...fileSettings(settings()) })
+    const opening = async () =>
+      openWorkspace({ root, dataDir, never: [home], storeSettings: 'write', ...engineSettings(settings()) })
     /** @type {Entry} */
     const entry = { root, opened: opening(), users: 0, waiting: new Set(), silentMs: 0 }
     entry.opened.then(
@@ -88,9 +77,7 @@ export function createWorkspaces({ ctx, settings, sessions, events, errors }) {
   /** @param {Entry} entry */
   async function shut(entry) {
     forget(entry)
-    await entry.opened
-      .then((workspace) => workspace.close())
-      .catch((error) => errors.record('closing a workspace', error))
+    await errors.attempt('closing a workspace', async () => (await entry.opened).close())
   }
 
   /** @param {Entry} entry */
@@ -116,20 +103,15 @@ export function createWorkspaces({ ctx, settings, sessions, events, errors }) {
     entry.silentMs = 0
     const sessionIds = sessions
       .sharing(entry.root)
-      .filter((scope) => scope.root === entry.root)
-      .map((scope) => scope.sessionId)
+      .filter((place) => place.root === entry.root)
+      .map((place) => place.sessionId)
     events.push({ type: 'progress', sessionIds, ...(progress && { progress }) })
   }
 
   /** @param {Entry} entry */
   function tick(entry) {
     entry.silentMs += PROGRESS_TICK_MS
-    try {
-      report(entry, entry.workspace?.progress() ?? undefined)
-    } catch (error) {
-      // A throw from a timer would end DSH.
-      errors.record('progress', error)
-    }
+    errors.attempt('progress', () => report(entry, entry.workspace?.progress()))
     if (entry.silentMs < Math.max(settings().timeoutMs, LEAST_PATIENCE_MS)) return
     const message = `the store of ${entry.root} has not answered for ${Math.round(entry.silentMs / 1000)} s`
     for (const giveUp of entry.waiting) giveUp(refusal('TIMEOUT', message))
@@ -194,11 +176,8 @@ export function createWorkspaces({ ctx, settings, sessions, events, errors }) {
     },
     applySettings() {
       if (!settings().enabled) return void shutAll()
-      for (const { opened } of entries.values()) {
-        opened
-          .then((workspace) => workspace.configure(fileSettings(settings())))
-          .catch((error) => errors.record('settings', error))
-      }
+      for (const { opened } of entries.values())
+        errors.attempt('settings', async () => (await opened).configure(engineSettings(settings())))
     },
     close() {
       closed = true

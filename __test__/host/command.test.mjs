@@ -26,7 +26,7 @@ test('bad input is named, with a code, and changes nothing', async () => {
     [`preview ${id} --force`, /^BAD_REQUEST: .*--force/],
     [`preview ${id} --keep --overwrite`, /^BAD_REQUEST: --keep and --overwrite/],
     ['undo', /^BAD_REQUEST: token is missing/],
-    ['undo stale-token', /^PREVIEW_EXPIRED: "stale-token"/],
+    ['undo stale-token', /^PREVIEW_EXPIRED: .*"stale-token"/],
     [`name ${id}`, /^BAD_REQUEST: label is missing/],
     ['name deadbeef x', /^NO_POINT: .*"deadbeef"/],
     [`save ${'x'.repeat(201)}`, /^BAD_REQUEST: label is longer than 200/],

@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import path from 'node:path'
 import { afterEach, test } from 'node:test'
+import { openWorkspace } from '../../engine/index.mjs'
 import { crashDuring, homeWithFaultyEngine, injectFault, resumeEngine } from '../rig/faults.mjs'
 import { bash, call, read, readFiles, until, write } from '../rig/index.mjs'
 import {
@@ -140,6 +141,45 @@ test('after two timeouts tools stop waiting, until a snapshot succeeds again', a
   assert.equal(text(session, 'a'), '3\n')
 })
 
+test('a confirm restores and records in one engine call, after at most one look at its token', async () => {
+  const session = await shared.session()
+  await countTo(session, 2)
+  async function callsOf(route, request) {
+    await timeline(session)
+    const isOwn = ({ name }) => name !== 'maintainIfDue'
+    const made = async () => (await shared.dsh.inHost(() => globalThis.engineCalls)).filter(isOwn)
+    const { length } = await made()
+    await ok(session, route, request)
+    return (await made()).slice(length).map(({ name }) => name)
+  }
+  const { token } = await ok(session, 'preview', { id: '2' })
+  assert.deepEqual(await callsOf('undo', { token }), ['restore'])
+  const dryRun = await ok(session, 'rewind', { turn: 1, dryRun: true })
+  assert.deepEqual(await callsOf('rewind', { token: dryRun.token }), ['recall', 'restore'])
+  const holds = async () =>
+    (await ok(session, 'stores')).stores.find(({ root }) => root === session.cwd).holds
+  assert.deepEqual([text(session, 'a'), await holds()], ['0\n', [session.id]])
+  assert.deepEqual(await callsOf('redo', {}), ['previewCheckpoints', 'restore'])
+  assert.deepEqual(await holds(), [])
+})
+
+test('a preview that nobody waits for any more is cancelled', async () => {
+  const session = await shared.session()
+  await countTo(session, 1)
+  await timeline(session)
+  await inject({ kind: 'stalls', only: ['previewCheckpoints'] })
+  const page = new AbortController()
+  const body = JSON.stringify({ sessionId: session.id, id: '1' })
+  const asked = shared.dsh.fetch('/api/turnback/preview', { method: 'POST', body, signal: page.signal })
+  await stalled()
+  page.abort()
+  await assert.rejects(asked)
+  await until(() => shared.dsh.inHost(() => globalThis.engineSignal.aborted))
+  await resume()
+  const { code } = await until(async () => (await engineCalls('previewCheckpoints')).at(-1).failure)
+  assert.equal(code, 'CANCELLED')
+})
+
 test('a rewind that gave up on a silent engine leaves the chat, and is completed once its restore ends', async (t) => {
   const session = await shared.session()
   await countTo(session, 2)
@@ -161,7 +201,11 @@ test('the chat alone can be rewound while the engine hangs', async (t) => {
   await timeline(session)
   await shortTimeout(t)
   await inject({ kind: 'hangs' })
-  await ok(session, 'rewind', { turn: 2, mode: 'chat' })
+  const { token } = await ok(session, 'rewind', { turn: 2, mode: 'chat', dryRun: true })
+  await refused(session, 'branch', { token }, 'PREVIEW_EXPIRED')
+  await refused(session, 'rewind', { token: `${token}A` }, 'PREVIEW_EXPIRED')
+  await ok(session, 'rewind', { token })
+  await refused(session, 'rewind', { token }, 'PREVIEW_EXPIRED')
   const { texts } = await session.prompt('Write nothing')
   assert.deepEqual(
     texts.filter((said) => said.startsWith('Write ')),
@@ -210,22 +254,30 @@ test('opening a session takes the first snapshot, and a slow one reports its pro
 })
 
 test('autoMaintenance decides how often the store is tidied, and when fully', async (t) => {
+  const earlier = (await engineCalls('maintainIfDue')).length
   const session = await shared.session()
   const usual = { autoMaintenance: { enabled: true, checkEveryTurns: 5, thresholdBytes: 2 ** 29 } }
   await withSettings(t, shared.dsh, { autoMaintenance: { enabled: false, checkEveryTurns: 2 } }, usual)
-  const earlier = (await engineCalls('maintain')).length
-  const runs = async () => (await engineCalls('maintain')).slice(earlier).map(({ request }) => request.full)
-  await countTo(session, 2)
-  await timeline(session)
-  assert.deepEqual(await runs(), [])
-
+  const checks = () => engineCalls('maintainIfDue')
+  await until(async () => (await checks()).length > earlier)
+  async function upkeepAfter(turn) {
+    const { length } = await checks()
+    await countTo(session, turn, turn)
+    await until(async () => (await checks())[length]?.isOver)
+    const workspace = await openWorkspace({
+      root: session.cwd,
+      dataDir: path.join(shared.dsh.home, 'plugins/turnback'),
+    })
+    const { turnsSinceMaintenance, bytesAfterRepack } = await workspace.status().finally(workspace.close)
+    return [turnsSinceMaintenance, bytesAfterRepack > 0 ? 'repacked' : 'not repacked']
+  }
+  await upkeepAfter(1)
+  assert.deepEqual(await upkeepAfter(2), [2, 'not repacked'])
   await updateSettings(shared.dsh, { autoMaintenance: { enabled: true } })
-  await countTo(session, 3, 3)
-  await until(async () => (await runs()).length === 1)
+  assert.deepEqual(await upkeepAfter(3), [0, 'not repacked'])
   await updateSettings(shared.dsh, { autoMaintenance: { thresholdBytes: 1 } })
-  await countTo(session, 5, 4)
-  await until(async () => (await runs()).length === 2)
-  assert.deepEqual(await runs(), [false, true])
+  assert.deepEqual(await upkeepAfter(4), [1, 'not repacked'])
+  assert.deepEqual(await upkeepAfter(5), [0, 'repacked'])
 })
 
 test('a restore cut off by a crash blocks others until it is recovered, even those with nothing to write', async (t) => {

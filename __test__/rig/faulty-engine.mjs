@@ -1,5 +1,6 @@
 // Replaces engine/index.mjs in a test's own copy of the plugin. The test sets `globalThis.engineFault` inside DSH to
-// `{ kind, only?, … }`, and reads the calls made from `globalThis.engineCalls`.
+// `{ kind, only?, … }`, and reads the calls made from `globalThis.engineCalls`, and the signal of the last one that
+// met the fault from `globalThis.engineSignal`.
 import fs from 'node:fs'
 import * as real from './real.mjs'
 
@@ -63,8 +64,15 @@ const faulty =
     // `progress` is synchronous, so it can only throw.
     if (name === 'progress')
       return kind === 'throws' ? FAULTS.throws() : (globalThis.engineProgress ?? method())
-    globalThis.engineCalls.push({ name, request: args[0] })
-    return kind ? FAULTS[kind](() => method(...args), workspace) : method(...args)
+    const call = { name, request: args[0] }
+    globalThis.engineCalls.push(call)
+    if (kind) globalThis.engineSignal = args.at(-1)?.signal
+    const result = kind ? FAULTS[kind](() => method(...args), workspace) : method(...args)
+    result.then(
+      () => Object.assign(call, { isOver: true }),
+      ({ code }) => Object.assign(call, { isOver: true, failure: { code } }),
+    )
+    return result
   }
 
 export const checkSettings = faulty('checkSettings', real.checkSettings)

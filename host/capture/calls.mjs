@@ -1,8 +1,9 @@
-/** @import { Dsh, Host } from '../types.js' */
+/** @import { Dsh, Needs } from '../types.js' */
 /** @import { Span, Turn } from './types.js' */
 import { kindOfTool, PAUSING_TOOLS } from './tool-kinds.mjs'
 
-const INTENTS = ['fs/write-intent', 'fs/edit-intent', 'fs/delete-intent']
+/** By these a file tool announces each write. */
+const ANNOUNCEMENTS = ['fs/write-intent', 'fs/edit-intent', 'fs/delete-intent']
 
 /**
  * @typedef {object} Call
@@ -22,7 +23,7 @@ function summaryOf(exec) {
 /**
  * Opens a span around each tool call that may write. `tools/execute` comes after a policy's approval, so that wait is
  * outside the span; an approval that the tool itself asks for pauses it.
- * @param {Pick<Host, 'ctx' | 'errors'>} parts
+ * @param {Needs<'ctx' | 'errors'>} parts
  * @param {import('./recorder.mjs').Recorder} recorder
  * @param {import('./work.mjs').Work} work
  */
@@ -30,18 +31,8 @@ export function watchCalls({ ctx, errors }, recorder, work) {
   /** @type {Set<Call>} */
   const running = new Set()
 
-  /**
-   * Our part of a hook, which must never fail the tool.
-   * @template T
-   * @param {() => T | Promise<T>} step
-   */
-  async function safely(step) {
-    try {
-      return await step()
-    } catch (error) {
-      errors.record('snapshot', error)
-    }
-  }
+  /** Our part of a hook, which must never fail the tool. @type {<T>(step: () => T) => Promise<Awaited<T> | undefined>} */
+  const safely = (step) => errors.attempt('snapshot', step)
 
   /**
    * @param {Call} call
@@ -49,7 +40,7 @@ export function watchCalls({ ctx, errors }, recorder, work) {
    */
   function open(call, paths) {
     const { exec, turn } = call
-    if (call.span) return recorder.hold(turn, paths ? call.span.claim(paths) : call.span.opened, exec.signal)
+    if (call.span) return recorder.delay(turn, paths ? call.span.claim(paths) : call.span.opened, exec.signal)
     const kind = call.kind === 'shell' ? 'shell' : 'file'
     call.span = recorder.open(turn, {
       id: exec.callId,
@@ -58,7 +49,7 @@ export function watchCalls({ ctx, errors }, recorder, work) {
       summary: summaryOf(exec),
       paths,
     })
-    return recorder.hold(turn, call.span.opened, exec.signal)
+    return recorder.delay(turn, call.span.opened, exec.signal)
   }
 
   /** @param {Call} call */
@@ -112,41 +103,31 @@ export function watchCalls({ ctx, errors }, recorder, work) {
     return close(call)
   }
 
-  // Outermost, so that our wait does not use up the tool's own time limit.
-  ctx.on(
-    'tools/execute',
-    async (/** @type {Dsh} */ exec, /** @type {() => Promise<unknown>} */ next) => {
-      const call = await safely(() => enter(exec))
-      try {
-        return await (PAUSING_TOOLS.has(exec.name) ? pausing(call, next) : next())
-      } finally {
-        if (call) await safely(() => leave(call))
-      }
-    },
-    { prepend: true },
-  )
+  /** @typedef {() => Promise<unknown>} Next */
 
-  ctx.on(
-    'approval/request',
-    (/** @type {Dsh} */ request, /** @type {() => Promise<unknown>} */ next) =>
-      pausing(find(request.agent, request.callId), next),
-    { prepend: true },
-  )
-
-  // DSH's own listener ends these chains, so ours has to come first.
-  for (const intent of INTENTS) {
-    ctx.on(
-      intent,
-      async (
-        /** @type {Dsh} */ target,
-        /** @type {Dsh} */ actor,
-        /** @type {() => Promise<unknown>} */ next,
-      ) => {
-        const call = actor && find(actor.agent, actor.callId)
-        if (call) await safely(() => open(call, [ctx.get('fs').processPath(target)]))
-        return next()
-      },
-      { prepend: true },
-    )
+  /** @type {(exec: Dsh, next: Next) => Promise<unknown>} */
+  async function aroundTool(exec, next) {
+    const call = await safely(() => enter(exec))
+    try {
+      return await (PAUSING_TOOLS.has(exec.name) ? pausing(call, next) : next())
+    } finally {
+      if (call) await safely(() => leave(call))
+    }
   }
+
+  /** @type {(request: Dsh, next: Next) => Promise<unknown>} */
+  const aroundApproval = ({ agent, callId }, next) => pausing(find(agent, callId), next)
+
+  /** @type {(target: Dsh, actor: Dsh, next: Next) => Promise<unknown>} */
+  async function beforeWrite(target, actor, next) {
+    const call = actor && find(actor.agent, actor.callId)
+    if (call) await safely(() => open(call, [ctx.get('fs').processPath(target)]))
+    return next()
+  }
+
+  // Outermost, so that our wait does not use up the tool's own time limit.
+  ctx.on('tools/execute', aroundTool, { prepend: true })
+  ctx.on('approval/request', aroundApproval, { prepend: true })
+  // DSH's own listener ends these chains, so ours has to come first.
+  for (const event of ANNOUNCEMENTS) ctx.on(event, beforeWrite, { prepend: true })
 }

@@ -1,12 +1,12 @@
 /** @import { Workspace } from 'dsh-turnback/engine' */
-/** @import { Host } from '../types.js' */
+/** @import { Needs } from '../types.js' */
 /** @import { Span, Turn } from './types.js' */
 import { asFailure, refusal } from '../errors.mjs'
 import { excerpt } from '../text.mjs'
 import { waitFor } from '../wait.mjs'
 
 const SUMMARY_LENGTH = 200
-/** A failure that held a tool this long, or for all of `timeoutMs`, counts towards backing off. */
+/** A failure that delayed a tool this long, or for all of `timeoutMs`, counts towards backing off. */
 const COSTLY_FAILURE_MS = 2000
 const FAILURES_BEFORE_BACKING_OFF = 2
 /** Snapshots are still tried while backing off, and the first one that is in time ends it. */
@@ -16,13 +16,15 @@ const BACKED_OFF_WAIT_MS = 250
 
 /**
  * Capture's only way to the engine. Here a failure or a delay becomes an unprotected turn, and goes no further.
- * @param {Pick<Host, 'settings' | 'workspaces' | 'files' | 'unprotectedTurns' | 'events' | 'errors'>} parts
+ * @param {Needs<'settings' | 'events' | 'errors' | 'gate' | 'workspaces' | 'unprotected'>} parts
  */
-export function createRecorder({ settings, workspaces, files, unprotectedTurns, events, errors }) {
+export function createRecorder({ settings, events, errors, gate, workspaces, unprotected }) {
   /** @type {Set<{ turn: Turn, done: Promise<unknown> }>} */
   const unfinished = new Set()
   /** Costly failures in a row, by root. @type {Map<string, number>} */
   const failures = new Map()
+  /** @type {Promise<unknown>} */
+  let tidying = Promise.resolve()
   let spanCount = 0
   let closed = false
 
@@ -34,9 +36,9 @@ export function createRecorder({ settings, workspaces, files, unprotectedTurns, 
     // The engine itself closes what a shutdown leaves open.
     if (closed || turn.protection !== 'protected') return
     turn.protection = 'unprotected'
-    unprotectedTurns.add(turn, asFailure(error))
-    errors.record('snapshot', error, turn.scope.sessionId)
-    events.changed(turn.scope.sessionId)
+    unprotected.add(turn, asFailure(error))
+    errors.record('snapshot', error, turn.place.sessionId)
+    events.changed(turn.place.sessionId)
   }
 
   /**
@@ -49,7 +51,7 @@ export function createRecorder({ settings, workspaces, files, unprotectedTurns, 
   function send(turn, after, work, options = {}) {
     const { wanted = () => turn.protection === 'protected', onError = (error) => fail(turn, error) } = options
     const done = after
-      .then(() => (wanted() ? workspaces.use(turn.scope.root, work) : undefined))
+      .then(() => (wanted() ? workspaces.use(turn.place.root, work) : undefined))
       .catch(onError)
     const entry = { turn, done }
     unfinished.add(entry)
@@ -68,21 +70,58 @@ export function createRecorder({ settings, workspaces, files, unprotectedTurns, 
   const outstanding = (counts) =>
     Promise.all([...unfinished].filter(({ turn }) => counts(turn)).map(({ done }) => done))
 
+  /** @param {string} root */
+  function tidyIfDue(root) {
+    if (workspaces.obstacle(root)) return
+    const tidy = () => workspaces.use(root, (workspace) => workspace.maintainIfDue(), { patient: true })
+    tidying = Promise.all([tidying, errors.attempt('maintenance', tidy)]).then(() => {})
+  }
+
   return {
-    send,
-    fail,
+    tidyIfDue,
 
     /** Takes the turn's first snapshot. @param {Turn} turn */
     begin(turn) {
-      const { scope, number, seq } = turn
+      const { place, number, seq } = turn
       // First, because the timeline is in the order of recording.
-      unprotectedTurns.record(scope.root)
+      unprotected.record(place.root)
       return send(turn, turn.admitted, async (workspace) => {
         const started = performance.now()
-        await workspace.beginTurn({ session: scope.sessionId, turn: number, seq, prompt: turn.prompt })
-        if (performance.now() - started < settings().timeoutMs) failures.delete(scope.root)
-        events.changed(scope.sessionId)
+        await workspace.beginTurn({ session: place.sessionId, turn: number, seq, prompt: turn.prompt })
+        if (performance.now() - started < settings().timeoutMs) failures.delete(place.root)
+        events.changed(place.sessionId)
       })
+    },
+
+    /** Takes up a turn that began without us. It is protected if it has a checkpoint. @param {Turn} turn */
+    adopt(turn) {
+      unprotected.record(turn.place.root)
+      return send(turn, turn.admitted, async (workspace) => {
+        const { total } = await workspace.timeline({
+          session: turn.place.sessionId,
+          turn: turn.number,
+          limit: 0,
+        })
+        if (total === 0) throw refusal('DISABLED', 'Turnback was off when the turn began')
+      })
+    },
+
+    /** A person has joined a turn that a wake-up started. @param {Turn} turn */
+    notePrompt(turn) {
+      const request = { session: turn.place.sessionId, turn: turn.number, prompt: turn.prompt }
+      const onError = (/** @type {unknown} */ error) => errors.record('snapshot', error, request.session)
+      send(turn, turn.begun, (workspace) => workspace.annotate(request), { onError })
+    },
+
+    /** Takes the turn's last snapshot. @type {(turn: Turn, outcome?: string) => Promise<void>} */
+    async end(turn, outcome) {
+      const { sessionId: session, root } = turn.place
+      const wanted = () => turn.protection !== 'skipped'
+      const request = { session, turn: turn.number, outcome }
+      await send(turn, turn.admitted, (workspace) => workspace.endTurn(request), { wanted })
+      turn.release()
+      events.changed(session)
+      if (wanted()) tidyIfDue(root)
     },
 
     /**
@@ -91,7 +130,7 @@ export function createRecorder({ settings, workspaces, files, unprotectedTurns, 
      * @returns {Span}
      */
     open(turn, { id, paths, summary, ...call }) {
-      const { sessionId: session, root } = turn.scope
+      const { sessionId: session, root } = turn.place
       // Providers reuse call ids, and one call may have several spans.
       const request = {
         ...call,
@@ -130,17 +169,17 @@ export function createRecorder({ settings, workspaces, files, unprotectedTurns, 
     },
 
     /**
-     * Holds a tool until `ready`, and until any restore in its folder is over. If that takes too long the tool runs,
+     * Delays a tool until `ready`, and until any restore in its folder is over. If that takes too long the tool runs,
      * and the turn is unprotected.
      * @param {Turn} turn
      * @param {Promise<unknown>} ready
      * @param {AbortSignal} [signal]
      */
-    async hold(turn, ready, signal) {
-      const { root } = turn.scope
+    async delay(turn, ready, signal) {
+      const { root } = turn.place
       const { timeoutMs } = settings()
       const started = performance.now()
-      await waitFor(files.restoresOver(root), timeoutMs, signal)
+      await waitFor(gate.restoresOver(root), timeoutMs, signal)
       if (turn.protection !== 'protected') return
       const outcome = await waitFor(ready, patience(root) - (performance.now() - started), signal)
       if (outcome === 'late') {
@@ -154,25 +193,26 @@ export function createRecorder({ settings, workspaces, files, unprotectedTurns, 
     },
 
     /**
-     * Holds a tool's result until the state after it is stored, so that the next hand edit is not taken for the tool's.
+     * Delays a tool's result until the state after it is stored, so that the next hand edit is not taken for the tool's.
      * @param {Turn} turn
      * @param {Promise<unknown>} closing
      * @param {AbortSignal} [signal]
      */
     async linger(turn, closing, signal) {
-      if (turn.protection === 'protected') await waitFor(closing, patience(turn.scope.root), signal)
+      if (turn.protection === 'protected') await waitFor(closing, patience(turn.place.root), signal)
     },
 
     /** @param {string} sessionId */
     async settled(sessionId) {
       // A turn that is not let in yet has done nothing, and may be waiting for the very rewind that asks.
-      const done = outstanding((turn) => turn.scope.sessionId === sessionId && !turn.waiting)
+      const done = outstanding((turn) => turn.place.sessionId === sessionId && !turn.waiting)
       await waitFor(done, settings().timeoutMs)
     },
 
     async close() {
       closed = true
-      await outstanding(() => true)
+      await Promise.all([outstanding(() => true), unprotected.saved()])
+      await tidying
     },
   }
 }

@@ -1,8 +1,8 @@
-import type { Scope } from '../types.js'
+import type { Place } from '../types.js'
 
 /** A turn of a top-level session. Subagents and jobs go on working for it after it has ended. */
 export interface Turn {
-  scope: Scope
+  place: Place
   number: number
   /** Of its `turn/start`. */
   seq: number
@@ -14,7 +14,7 @@ export interface Turn {
   waiting?: boolean
   /** Resolves once the first snapshot has succeeded or failed. Never rejects. */
   begun: Promise<unknown>
-  /** `unprotected` is final. `skipped` is a held wake-up, which runs no tool and gets no checkpoint. */
+  /** `unprotected` is final. `skipped` is a deferred wake-up, which runs no tool and gets no checkpoint. */
   protection: 'protected' | 'unprotected' | 'skipped'
   ended: boolean
   /** Lets the workspace close. */

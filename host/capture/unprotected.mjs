@@ -1,4 +1,4 @@
-/** @import { Host, Scope } from '../types.js' */
+/** @import { Needs, Place } from '../types.js' */
 /** @import { Checkpoint, Failure } from '../wire.js' */
 /** @import { Turn } from './types.js' */
 import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises'
@@ -20,12 +20,10 @@ const SHOWN_PROMPT_LENGTH = 500
  * @property {Failure} unprotected
  */
 
-/** @typedef {ReturnType<typeof createUnprotectedTurns>} UnprotectedTurns */
-
 /**
  * The store is often the very reason why a turn went unprotected. So each such turn is noted outside it, in a small
  * file under DSH's home, until the store has taken the mark.
- * @param {Pick<Host, 'settings' | 'workspaces' | 'errors'>} parts
+ * @param {Needs<'settings' | 'workspaces' | 'errors'>} parts
  */
 export function createUnprotectedTurns({ settings, workspaces, errors }) {
   const folder = join(settings().home, 'plugins', 'turnback-unprotected')
@@ -81,8 +79,8 @@ export function createUnprotectedTurns({ settings, workspaces, errors }) {
     saved: () => disk,
 
     /** @type {(turn: Turn, unprotected: Failure) => void} */
-    add({ scope, number, seq, time, prompt }, unprotected) {
-      const { root, sessionId: session } = scope
+    add({ place, number, seq, time, prompt }, unprotected) {
+      const { root, sessionId: session } = place
       const name = `${encodeURIComponent(session)}.${number}.json`
       /** @type {Note} */
       const note = { version: 1, root, session, turn: number, seq, time, prompt, unprotected }
@@ -97,7 +95,7 @@ export function createUnprotectedTurns({ settings, workspaces, errors }) {
 
     /**
      * The session's turns that the store has not yet recorded, newest first. They are offered to it again.
-     * @type {(scope: Scope) => Checkpoint[]}
+     * @type {(place: Place) => Checkpoint[]}
      */
     of({ root, sessionId }) {
       record(root)

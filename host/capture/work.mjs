@@ -1,4 +1,4 @@
-/** @import { Capture, Dsh, Host } from '../types.js' */
+/** @import { Capture, Dsh, Needs } from '../types.js' */
 /** @import { Span, Turn } from './types.js' */
 import { isSubagent } from '../sessions.mjs'
 
@@ -11,7 +11,7 @@ const DELEGATING_JOBS = new Set(['workflow', 'subagent'])
 
 /**
  * Knows which top-level turn each subagent and background job works for, however long they outlive it.
- * @param {Pick<Host, 'ctx' | 'sessions' | 'errors'>} parts
+ * @param {Needs<'ctx' | 'sessions' | 'errors'>} parts
  * @param {import('./recorder.mjs').Recorder} recorder
  * @param {import('./turns.mjs').Turns} turns
  */
@@ -39,10 +39,10 @@ export function watchWork({ ctx, sessions, errors }, recorder, turns) {
   /** @param {Dsh} session */
   const turnOf = (session) => (isSubagent(session) && origins.get(session.id)) || turns.current(session)
 
-  /** @param {Dsh} child a subagent's session */
+  /** @param {Dsh} child a new session */
   function noteSubagent(child) {
     const parentId = child.header.parentSession
-    const parent = ctx.agents.get(parentId)
+    const parent = isSubagent(child) && ctx.agents.get(parentId)
     if (!parent || origins.has(child.id)) return
     // A workflow in the background starts its agents while the parent is idle, or in a later turn.
     const workflow = [...jobs.values()].findLast(
@@ -50,7 +50,7 @@ export function watchWork({ ctx, sessions, errors }, recorder, turns) {
     )
     assign(child.id, workflow && !isCalling(parentId) ? workflow.turn : turnOf(parent.session))
     // Settles its top-level session while every agent between them is alive.
-    sessions.scopeOf(child)
+    sessions.placeOf(child)
   }
 
   /**
@@ -106,34 +106,22 @@ export function watchWork({ ctx, sessions, errors }, recorder, turns) {
     }
   }
 
-  /** @type {(listener: (...values: Dsh[]) => unknown) => (...values: Dsh[]) => void} */
-  const safely =
-    (listener) =>
-    (...values) => {
-      try {
-        listener(...values)
-      } catch (error) {
-        errors.record('snapshot', error)
-      }
-    }
+  /** @param {Dsh} run */
+  function noteRunEnded({ runId }) {
+    external.get(runId)?.close()
+    external.delete(runId)
+  }
 
-  ctx.on(
-    'session/created',
-    safely((session) => isSubagent(session) && noteSubagent(session)),
-  )
+  /** @type {(listener: (one: Dsh, other: Dsh) => unknown) => (one: Dsh, other: Dsh) => void} */
+  const safely = (listener) => (one, other) => void errors.attempt('snapshot', () => listener(one, other))
+  /** @param {Dsh} inner */
+  const followJobs = (inner) => inner.jobs.events.subscribe({ owners: 'all' }, safely(noteJob))
+
+  ctx.on('session/created', safely(noteSubagent))
   ctx.on('session/event', safely(noteDelivery))
   ctx.on('subagent/start', safely(noteRun))
-  ctx.on(
-    'subagent/end',
-    safely(({ runId }) => {
-      external.get(runId)?.close()
-      external.delete(runId)
-    }),
-  )
-  ctx.inject(
-    ['jobs'],
-    safely((scoped) => scoped.jobs.events.subscribe({ owners: 'all' }, safely(noteJob))),
-  )
+  ctx.on('subagent/end', safely(noteRunEnded))
+  ctx.inject(['jobs'], safely(followJobs))
 
   return {
     turnOf,
@@ -150,13 +138,13 @@ export function watchWork({ ctx, sessions, errors }, recorder, turns) {
     /** @type {Capture['startedIn']} */
     startedIn(sessionId, id) {
       const turn = origins.get(id)
-      return turn?.scope.sessionId === sessionId ? turn.number : undefined
+      return turn?.place.sessionId === sessionId ? turn.number : undefined
     },
 
     /** @type {Capture['work']} */
     unfinished(sessionId) {
       const ownJobs = [...jobs.values()]
-        .filter(({ turn }) => turn.scope.sessionId === sessionId)
+        .filter(({ turn }) => turn.place.sessionId === sessionId)
         .map(({ id, owner, turn }) => ({ kind: /** @type {const} */ ('job'), id, owner, turn: turn.number }))
       const subagents = sessions.agentsOf(sessionId).flatMap(({ session, status }) => {
         const turn = isSubagent(session) && status === 'running' && turnOf(session)

@@ -1,5 +1,5 @@
 // To-dos, goal, plan mode and working directory live in the log but outside the messages, so a cut leaves them be.
-/** @import { Dsh, Host } from '../types.js' */
+/** @import { Dsh, Needs } from '../types.js' */
 import { isDeepStrictEqual } from 'node:util'
 import { refusal } from '../errors.mjs'
 import { appendRehearsed, eventsOf, serviceFor } from './compat.mjs'
@@ -51,33 +51,24 @@ function setGoal(goals, agent, wanted) {
 /**
  * Puts all four back to what they were when the log had `length` events. One that fails, such as a folder that is
  * gone, is recorded and does not stop the others.
- * @param {Host} host
+ * @param {Needs<'ctx' | 'errors'>} parts
  * @param {Dsh} agent
  * @param {number} length
  */
-export async function returnAgentState(host, agent, length) {
+export async function returnAgentState({ ctx, errors }, agent, length) {
   const { session, inbox } = agent
   const wanted = stateAt(session, length)
   const current = stateAt(session, session.seq)
   /** @type {[boolean, () => unknown][]} */
   const steps = [
     [!isDeepStrictEqual(wanted.todos, current.todos), () => setTodos(session, wanted.todos)],
-    [wanted.goal !== current.goal, () => setGoal(serviceFor(host.ctx, agent, 'goals'), agent, wanted.goal)],
+    [wanted.goal !== current.goal, () => setGoal(serviceFor(ctx, agent, 'goals'), agent, wanted.goal)],
     // Always: a switch made during the stopped turn may be waiting, unlogged, for the next step.
-    [true, () => serviceFor(host.ctx, agent, 'planMode')?.set(agent, wanted.planning)],
-    [
-      wanted.cwd !== current.cwd,
-      () => serviceFor(host.ctx, agent, 'workingDirectory').set(agent, wanted.cwd),
-    ],
+    [true, () => serviceFor(ctx, agent, 'planMode')?.set(agent, wanted.planning)],
+    [wanted.cwd !== current.cwd, () => serviceFor(ctx, agent, 'workingDirectory').set(agent, wanted.cwd)],
   ]
   const waiting = new Set(inbox.nextStep.map((/** @type {Dsh} */ message) => message.id))
-  for (const [needed, step] of steps) {
-    try {
-      if (needed) await step()
-    } catch (error) {
-      host.errors.record('rewind', error, session.id)
-    }
-  }
+  for (const [needed, step] of steps) if (needed) await errors.attempt('rewind', step, session.id)
   // DSH announces each switch to the model, which will not remember the state that was left.
   for (const { id, source } of inbox.nextStep) {
     if (!waiting.has(id) && ['plan-mode', 'working-directory'].includes(source.kind)) inbox.remove(id)

@@ -6,7 +6,7 @@
 import { refusal } from '../errors.mjs'
 import { appendRehearsed, eventsOf, isPromptDelta, rehearse, unknownFormat } from './compat.mjs'
 import { historyOf, promptsFrom, rangeFrom } from './history.mjs'
-import { markerMessage } from './messages.mjs'
+import { markerMessage } from './model-messages.mjs'
 
 /** @typedef {Pick<Cut, 'id' | 'logLength' | 'restores'>} CutOrigin */
 

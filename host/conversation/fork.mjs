@@ -1,5 +1,5 @@
 // Making and archiving forks. DSH writes a fork's log itself, so this works where a cut would not be safe.
-/** @import { Dsh, Host, Scope } from '../types.js' */
+/** @import { Dsh, Needs, Place } from '../types.js' */
 /** @import { Turn } from './history.mjs' */
 import { isDeepStrictEqual } from 'node:util'
 import { describe, refusal } from '../errors.mjs'
@@ -57,11 +57,11 @@ export function repeatCuts(ctx, parent, child) {
 
 /**
  * A live, idle fork of the first `length` events, with nothing queued. The caller flushes it.
- * @param {Host} host
- * @param {Scope} parent
+ * @param {Needs<'ctx' | 'errors' | 'sessions'>} parts
+ * @param {Place} parent
  * @param {number} length
  */
-export async function createFork(host, parent, length) {
+export async function createFork({ ctx, errors, sessions }, parent, length) {
   const events = eventsOf(parent.session)
   // The inbox is part of the log: a fork that ends on a queued prompt would run it again.
   const atSeq = events.slice(0, length).findLastIndex(({ type }) => type !== 'agent/inbox/spliced')
@@ -69,8 +69,8 @@ export async function createFork(host, parent, length) {
   underWay.push(point)
   let child
   try {
-    const { sessionId } = await host.ctx.get('sessionController').fork({ sessionId: parent.sessionId, atSeq })
-    child = await host.sessions.resolve(sessionId)
+    const { sessionId } = await ctx.get('sessionController').fork({ sessionId: parent.sessionId, atSeq })
+    child = await sessions.resolve(sessionId)
   } catch (error) {
     throw refusal('CONVERSATION_UNAVAILABLE', `DSH could not fork the session: ${describe(error).message}`)
   } finally {
@@ -83,25 +83,24 @@ export async function createFork(host, parent, length) {
     return now && !isDeepStrictEqual(now, then) ? [{ type, data: now }] : []
   })
   const refused = appendRehearsed(child.session, choices)
-  if (refused)
-    host.errors.record('fork', new Error(`Check the fork's permissions: ${refused}`), child.sessionId)
+  if (refused) errors.record('fork', new Error(`Check the fork's permissions: ${refused}`), child.sessionId)
   return child
 }
 
 /**
  * Archives a session unless that would cost something: DSH refuses while it has reminders, jobs or subagents.
- * @param {Host} host
+ * @param {Needs<'ctx' | 'errors' | 'sessions'>} parts
  * @param {string} sessionId
  */
-export async function archiveIfUnused(host, sessionId) {
+export async function archiveIfUnused({ ctx, errors, sessions }, sessionId) {
   try {
-    const { session } = await host.sessions.resolve(sessionId)
-    if (!madeWorktree(session)) await host.ctx.get('workspaceRegistry')?.archiveSession(sessionId)
+    const { session } = await sessions.resolve(sessionId)
+    if (!madeWorktree(session)) await ctx.get('workspaceRegistry')?.archiveSession(sessionId)
   } catch (error) {
-    if (Object(error).name !== 'WorkspaceActiveSessionError') host.errors.record('archive', error, sessionId)
+    if (Object(error).name !== 'WorkspaceActiveSessionError') errors.record('archive', error, sessionId)
   }
 }
 
-/** @type {(host: Host, sessionId: string) => boolean} */
-export const isArchived = ({ ctx }, sessionId) =>
+/** @type {(ctx: Dsh, sessionId: string) => boolean} */
+export const isArchived = (ctx, sessionId) =>
   ctx.get('workspaceRegistry')?.archivedSessionIds?.includes(sessionId) ?? false

@@ -1,5 +1,6 @@
 // What the client sees of a rewound conversation. `turn` is always DSH's own turn number and `seq` a position in the
 // session's log. Optional fields are absent, never null.
+import type { LeftFiles } from '../../engine/types.js'
 import type { Preview, PreviewFile, Selection } from '../wire.js'
 
 export type RewindMode = 'all' | 'files' | 'chat'
@@ -39,11 +40,7 @@ export interface RewoundTurn {
   prompt: string
 }
 
-/** Rows that a restore left alone, wholly or in part. `paths` has the first 40. */
-export interface LeftFiles {
-  paths: string[]
-  count: number
-}
+export type { LeftFiles }
 
 /** A rewind that the next prompt or `/compact` commits. */
 export interface PendingRewind {

@@ -1,7 +1,7 @@
-/** @import { Dsh, Scope } from '../types.js' */
+/** @import { Caller, Dsh, Place } from '../types.js' */
 import { refusal } from '../errors.mjs'
 
-/** @typedef {{ args: Dsh, exec: Dsh, own: Scope, scope: Scope }} ToolCall */
+/** @typedef {{ args: Dsh, exec: Dsh, own: Place, place: Place, caller: Caller }} ToolCall */
 
 /**
  * An exact restore reverts a person's own edits, and `force` passes their read-only choice, so both are theirs to allow.
@@ -15,14 +15,12 @@ export async function requireApproval(approval, { args: { commit, force }, exec,
   const asks =
     approval &&
     [own.session, exec.agent.session].some((session) => approval.effectivePolicy(session) !== 'never')
-  if (!asks) {
-    if (force)
-      throw refusal(
-        'BAD_REQUEST',
-        "force needs a person's approval, and this session does not ask for approvals",
-      )
-    return
-  }
+  if (!asks && !force) return
+  if (!asks)
+    throw refusal(
+      'BAD_REQUEST',
+      "force needs a person's approval, and this session does not ask for approvals",
+    )
   const reason = [
     `Restore ${fileCount} file(s)`,
     commit !== undefined && ` exactly to ${commit}, reverting edits made by hand too`,

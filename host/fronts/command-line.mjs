@@ -1,18 +1,33 @@
 /** @import { Card } from '../wire.js' */
 import { refusal } from '../errors.mjs'
+import { scopesNamed } from '../scopes.mjs'
 
 /** @type {Card['verb'][]} */
 const VERBS = ['list', 'preview', 'undo', 'name', 'save', 'recover', 'rewind', 'redo', 'status', 'help']
-const OPTIONS = /** @type {const} */ (['keep', 'overwrite', 'exact', 'skip', 'stop'])
+const OPTIONS = /** @type {const} */ (['keep', 'overwrite', 'exact', 'skip', 'scopes', 'stop'])
 
 // Curly quotes are what a Chinese input method types. A quote counts only around a whole word.
-const WORD = /--skip=|(?:("(?:\\.|[^"\\])*")|"([^"]*)"|'([^']*)'|“([^”]*)”)(?=\s|$)|\S+/gi
+const WORD = /--(?:skip|scopes)=|(?:("(?:\\.|[^"\\])*")|"([^"]*)"|'([^']*)'|“([^”]*)”)(?=\s|$)|\S+/gi
 
-/** @typedef {{ words: string[], skip: string[], options: Set<(typeof OPTIONS)[number]> }} Arguments */
+/** @typedef {{ words: string[], skip: string[], scopes: string[], options: Set<(typeof OPTIONS)[number]> }} Arguments */
 
-/** What `--keep` or `--overwrite` asks for every conflict. @param {Arguments} parsed */
-export const resolutionOf = ({ options }) =>
-  /** @type {const} */ (['keep', 'overwrite']).find((option) => options.has(option))
+/** What the options say of the files. @param {Arguments} parsed */
+export function choicesOf({ options, skip, scopes }) {
+  const listed = scopes
+    .flatMap((list) =>
+      list
+        .normalize('NFKC')
+        .toLowerCase()
+        .split(/[,、\s]+/),
+    )
+    .filter(Boolean)
+  return {
+    exact: options.has('exact') || undefined,
+    leave: skip.map(workspacePath),
+    resolveAll: /** @type {const} */ (['keep', 'overwrite']).find((option) => options.has(option)),
+    scopes: options.has('scopes') ? scopesNamed(listed) : undefined,
+  }
+}
 
 /** @param {string} line */
 export function splitFirstWord(line) {
@@ -48,37 +63,26 @@ function unquote(quoted) {
  */
 export function parseArguments(rest) {
   /** @type {Arguments} */
-  const parsed = { words: [], skip: [], options: new Set() }
+  const parsed = { words: [], skip: [], scopes: [], options: new Set() }
   let list = parsed.words
   for (const [word, escaped, ...plain] of rest.matchAll(WORD)) {
     if (word.startsWith('--')) {
-      if (list === parsed.skip) break
+      if (list !== parsed.words) break
       const option = OPTIONS.find((known) => `--${known}` === word.toLowerCase().replace(/=$/, ''))
       if (!option) throw refusal('BAD_REQUEST', `there is no option ${word}`)
       parsed.options.add(option)
-      if (option === 'skip') list = parsed.skip
+      if (option === 'skip' || option === 'scopes') list = parsed[option]
     } else {
       list.push(escaped ? unquote(escaped) : (plain.find((text) => text !== undefined) ?? word))
       list = parsed.words
     }
   }
   if (list === parsed.skip) throw refusal('BAD_REQUEST', '--skip needs a path')
+  if (list === parsed.scopes) throw refusal('BAD_REQUEST', '--scopes needs all, or a list')
   if (parsed.options.has('keep') && parsed.options.has('overwrite')) {
     throw refusal('BAD_REQUEST', '--keep and --overwrite exclude each other')
   }
   return parsed
-}
-
-/**
- * A path as one word on one line, which can be pasted back into a command.
- * @param {string} path
- */
-export function quotePath(path) {
-  if (!/^--|[\s"'“\\\p{Cc}\p{Cf}]/u.test(path)) return path
-  const escapeUnit = (/** @type {string} */ unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`
-  return JSON.stringify(path).replace(/[\p{Cc}\p{Cf}\p{Zl}\p{Zp}]/gu, (hidden) =>
-    hidden.split('').map(escapeUnit).join(''),
-  )
 }
 
 /** @param {string} word a path as a person typed it */

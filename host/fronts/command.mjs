@@ -1,28 +1,18 @@
-/** @import { Messages } from '../messages/en.mjs' */
-/** @import { Dsh, Host, Operations } from '../types.js' */
+/** @import { Say } from '../messages/say.mjs' */
+/** @import { Caller, Dsh, Needs, Operations } from '../types.js' */
 /** @import { Card } from '../wire.js' */
-import { describe, isFault, refusal } from '../errors.mjs'
-import { en } from '../messages/en.mjs'
-import { zh } from '../messages/zh.mjs'
+import { refusal } from '../errors.mjs'
+import { SAY } from '../messages/say.mjs'
 import { excerpt } from '../text.mjs'
-import { parseArguments, resolutionOf, splitFirstWord, splitVerb, workspacePath } from './command-line.mjs'
-import {
-  listReply,
-  previewReply,
-  recoveredReply,
-  refusalReply,
-  restoredReply,
-  rewindReply,
-  statusReply,
-} from './replies.mjs'
+import { choicesOf, parseArguments, splitFirstWord, splitVerb, workspacePath } from './command-line.mjs'
+import * as reply from './replies.mjs'
 import { checkRequest } from './requests.mjs'
-import { selectionFor } from './selection.mjs'
 
 const LISTED_CHECKPOINTS = 20
 const MOST_LISTED_CHECKPOINTS = 200
-const FILE_OPTIONS = ['keep', 'overwrite', 'skip']
+const FILE_OPTIONS = ['keep', 'overwrite', 'skip', 'scopes']
 
-/** @typedef {{ operations: Operations, say: Messages, sessionId: string, rest: string }} Invocation */
+/** @typedef {{ operations: Operations, say: Say, sessionId: string, rest: string, caller: Caller }} Invocation */
 
 /** Leaves anything but digits as it is, for the request's check to name. @param {string | undefined} word */
 const asNumber = (word) =>
@@ -44,96 +34,82 @@ function argumentsOf(rest, most, options = []) {
 }
 
 /**
+ * @param {'rewind' | 'redo'} verb
+ * @param {Invocation} invocation
  * @param {import('./command-line.mjs').Arguments} given
- * @param {Parameters<typeof selectionFor>[1]} plan
+ * @param {(string | undefined)[]} words the turn and the mode
  */
-const selectionOf = (given, plan) => selectionFor({ skip: given.skip, resolveAll: resolutionOf(given) }, plan)
+async function move(verb, { operations, say, sessionId, caller }, given, [turn, mode]) {
+  const stopOthers = given.options.has('stop')
+  const body = { sessionId, turn: asNumber(turn), mode: mode?.toLowerCase(), stopOthers }
+  const request = /** @type {Dsh} */ ({ ...checkRequest(verb, body), ...choicesOf(given) })
+  return reply.rewind(say, verb, sessionId, await operations[verb](request, caller))
+}
 
 /** @type {Record<Card['verb'], (invocation: Invocation) => Promise<string>>} */
 const VERBS = {
-  help: async ({ say }) => say.usage,
+  help: async ({ say }) => say.usage.join('\n'),
 
-  async list({ operations, say, sessionId, rest }) {
+  async list({ operations, say, sessionId, rest, caller }) {
     const [count] = argumentsOf(rest, 1).words
     const { limit = LISTED_CHECKPOINTS } = checkRequest('timeline', { sessionId, limit: asNumber(count) })
     const request = { sessionId, limit: Math.min(limit, MOST_LISTED_CHECKPOINTS), brief: true }
-    return listReply(say, await operations.timeline(request))
+    return reply.list(say, await operations.timeline(request, caller))
   },
 
-  async preview({ operations, say, sessionId, rest }) {
+  async preview({ operations, say, sessionId, rest, caller }) {
     const given = argumentsOf(rest, Infinity, [...FILE_OPTIONS, 'exact'])
     const [id, ...named] = given.words
     const paths = named.length > 0 ? named.map(workspacePath) : undefined
-    const request = checkRequest('preview', {
-      sessionId,
-      id: id?.normalize('NFKC'),
-      paths,
-      exact: given.options.has('exact') || undefined,
-    })
-    const selection = await selectionOf(given, () => operations.preview(request))
-    return previewReply(say, await operations.preview({ ...request, ...selection }))
+    const request = checkRequest('preview', { sessionId, id: id?.normalize('NFKC'), paths })
+    return reply.preview(say, await operations.preview({ ...request, ...choicesOf(given) }, caller))
   },
 
-  async undo({ operations, say, sessionId, rest }) {
+  async undo({ operations, say, sessionId, rest, caller }) {
     const [token] = argumentsOf(rest, 1).words
-    return restoredReply(say, await operations.undo(checkRequest('undo', { sessionId, token })))
+    return reply.restored(say, await operations.undo(checkRequest('undo', { sessionId, token }), caller))
   },
 
-  async name({ operations, say, sessionId, rest }) {
+  async name({ operations, say, sessionId, rest, caller }) {
     const { first, rest: label } = splitFirstWord(rest)
     const request = checkRequest('name', {
       sessionId,
       id: first.normalize('NFKC') || undefined,
       label: unwrap(label),
     })
-    const { checkpoint } = await operations.name(request)
-    return checkpoint.label
-      ? say.named(checkpoint.id, excerpt(checkpoint.label, 200))
-      : say.unnamed(checkpoint.id)
+    const { id, label: now } = (await operations.name(request, caller)).checkpoint
+    return now ? say('named', { id, label: excerpt(now, 200) }) : say('unnamed', { id })
   },
 
-  async save({ operations, say, sessionId, rest }) {
-    const { checkpoint } = await operations.save({ sessionId, label: unwrap(rest) })
-    return say.saved(checkpoint.id)
+  async save({ operations, say, sessionId, rest, caller }) {
+    const { checkpoint } = await operations.save({ sessionId, label: unwrap(rest) }, caller)
+    return say('saved', { id: checkpoint.id })
   },
 
-  async recover({ operations, say, sessionId, rest }) {
+  async recover({ operations, say, sessionId, rest, caller }) {
     argumentsOf(rest, 0)
-    return recoveredReply(say, await operations.recover({ sessionId }))
+    return reply.recovered(say, await operations.recover({ sessionId }, caller))
   },
 
-  async rewind({ operations, say, sessionId, rest }) {
-    const given = argumentsOf(rest, 2, [...FILE_OPTIONS, 'exact', 'stop'])
-    const { words, options } = given
-    const body = {
-      sessionId,
-      turn: asNumber(words[0]),
-      mode: words[1]?.toLowerCase(),
-      exact: options.has('exact') || undefined,
-      stopOthers: options.has('stop') || undefined,
-    }
-    const request = checkRequest('rewind', body)
-    const selection = await selectionOf(given, () => operations.rewind({ ...request, dryRun: true }))
-    return rewindReply(say, 'rewind', sessionId, await operations.rewind({ ...request, ...selection }))
+  rewind(invocation) {
+    const given = argumentsOf(invocation.rest, 2, [...FILE_OPTIONS, 'exact', 'stop'])
+    return move('rewind', invocation, given, given.words)
   },
 
-  async redo({ operations, say, sessionId, rest }) {
-    const given = argumentsOf(rest, 2, [...FILE_OPTIONS, 'stop'])
-    const { words, options } = given
-    const [turn, mode] = words.length === 1 && /^[a-z]/i.test(words[0]) ? [undefined, words[0]] : words
-    const request = checkRequest('redo', {
-      sessionId,
-      turn: asNumber(turn),
-      mode: mode?.toLowerCase(),
-      stopOthers: options.has('stop') || undefined,
-    })
-    const selection = await selectionOf(given, () => operations.redo({ ...request, dryRun: true }))
-    return rewindReply(say, 'redo', sessionId, await operations.redo({ ...request, ...selection }))
+  redo(invocation) {
+    const given = argumentsOf(invocation.rest, 2, [...FILE_OPTIONS, 'stop'])
+    const { words } = given
+    return move(
+      'redo',
+      invocation,
+      given,
+      words.length === 1 && /^[a-z]/i.test(words[0]) ? [undefined, words[0]] : words,
+    )
   },
 
-  async status({ operations, say, sessionId, rest }) {
+  async status({ operations, say, sessionId, rest, caller }) {
     argumentsOf(rest, 0)
-    return statusReply(say, await operations.status({ sessionId }))
+    return reply.status(say, await operations.status({ sessionId }, caller))
   },
 }
 
@@ -143,34 +119,31 @@ const unwrap = (label) => (label ? label.replace(/^"([^"]*)"$|^“([^”]*)”$/
 /**
  * Replies are logged with the session, and DSH may upload that log: they hold names and counts, never contents.
  * @param {Dsh} ctx
- * @param {Pick<Host, 'language' | 'errors'>} parts
- * @param {Operations} operations
+ * @param {Needs<'operations' | 'language' | 'errors'>} parts
  */
-export function registerCommand(ctx, { language, errors }, operations) {
+export function registerCommand(ctx, { operations, language, errors }) {
   /** @param {Dsh} invocation */
-  async function handler({ agent, rawInput }) {
-    const say = { en, zh }[language.get()]
+  async function handler({ agent, rawInput, signal }) {
+    const say = SAY[language.get()]
     const sessionId = agent.session.id
     const { verb, given, rest } = splitVerb(rawInput)
     try {
       if (!verb) throw refusal('BAD_REQUEST', `there is no subcommand ${JSON.stringify(excerpt(given, 80))}`)
-      return { kind: 'success', text: await VERBS[verb]({ operations, say, sessionId, rest }) }
+      return {
+        kind: 'success',
+        text: await VERBS[verb]({ operations, say, sessionId, rest, caller: { signal } }),
+      }
     } catch (error) {
-      const refused = describe(error)
-      if (isFault(refused)) errors.record(`/time_machine ${verb}`, error, sessionId)
-      return { kind: 'error', text: refusalReply(say, refused) }
+      return {
+        kind: 'error',
+        text: reply.refusal(say, errors.explain(`/time_machine ${verb}`, error, sessionId)),
+      }
     }
   }
 
-  try {
-    ctx.commands.register({
-      name: 'time_machine',
-      description: { en, zh }[language.get()].description,
-      input: { hint: 'list | preview <id> | undo <token> | rewind <turn> | redo | save | status | help' },
-      handler,
-    })
-  } catch (error) {
-    // Another rewind plugin has the name. Everything else of ours still works.
-    errors.record('registering /time_machine', error)
-  }
+  const description = SAY[language.get()]('description')
+  const input = { hint: 'list | preview <id> | undo <token> | rewind <turn> | redo | save | status | help' }
+  const register = () => ctx.commands.register({ name: 'time_machine', description, input, handler })
+  // Another rewind plugin may have the name. Everything else of ours still works then.
+  errors.attempt('registering /time_machine', register)
 }

@@ -1,54 +1,53 @@
-/** @import { Messages } from '../messages/en.mjs' */
-/** @import { Checkpoint, Failure, Head, PreviewFile, Refusal, RewindReply, Routes, Status, Timeline, Undone, Warning } from '../wire.js' */
-import { excerpt, formatBytes } from '../text.mjs'
-import { quotePath } from './command-line.mjs'
+/** @import { Say } from '../messages/say.mjs' */
+/** @import { Checkpoint, Failure, Head, PreviewFile, Refusal, RewindReply, Routes, ScopeStatus, Status, Timeline, Undone, Warning } from '../wire.js' */
+import { COMMIT_LENGTH, gitText } from '../messages/git.mjs'
+import { excerpt, formatBytes, quotePath } from '../text.mjs'
 
 const LISTED_FILES = 30
 const LISTED_IN_STATUS = 5
 const NAMES_IN_A_LINE = 3
 const MESSAGE_LENGTH = 600
-/** One short of a checkpoint's id, so that neither is taken for the other. */
-const COMMIT_LENGTH = 7
 
-/** @type {(...parts: (string | false | undefined)[]) => string} */
+/** @type {(...parts: unknown[]) => string} */
 const lines = (...parts) => parts.filter(Boolean).join('\n')
 
-/** @type {(say: Messages, message: string) => string} */
-const detail = (say, message) => say.detail(excerpt(message, MESSAGE_LENGTH))
-
-/** @type {(say: Messages, failure: Failure) => string} */
-const failureText = (say, { code, message }) => `${code}: ${detail(say, message)}`
-
-/** @type {(say: Messages, head: Head) => string} */
-const headText = (say, { commit, branch }) =>
-  say.head(branch && quotePath(branch), commit?.slice(0, COMMIT_LENGTH))
-
-/** @type {(say: Messages, warning: Warning) => string} */
-function warningText(say, { code, message, from, to }) {
-  if (from || to) return say.headMoved(headText(say, from ?? {}), headText(say, to ?? {}))
-  const wording = say.warnings[code] ?? ((/** @type {string} */ text) => text)
-  return typeof wording === 'string' ? wording : wording(detail(say, message))
+/** The first `most` of `count` items, indented. @type {(say: Say, items: string[], most: number, count?: number) => string} */
+function indented(say, items, most, count = items.length) {
+  const rest = count > most ? [say('more', { count: count - most })] : []
+  return lines(...[...items.slice(0, most), ...rest].map((item) => `  ${item}`))
 }
 
-/** @type {(say: Messages, warnings?: Warning[]) => string} */
+/** @type {(say: Say, message: string) => string} */
+const detail = (say, message) => say.detail(excerpt(message, MESSAGE_LENGTH))
+
+/** @type {(say: Say, failure: Failure) => string} */
+const failureText = (say, { code, message }) => `${code}: ${detail(say, message)}`
+
+/** @type {(say: Say, reason?: string) => string} */
+const reasonText = (say, reason = '') => say.ifKnown(`reason.${reason}`) ?? reason
+
+/** @type {(say: Say, head?: Head) => string} */
+function headText(say, { branch, commit: id } = {}) {
+  const commit = id?.slice(0, COMMIT_LENGTH) ?? say('noCommit')
+  return branch ? say('onBranch', { branch: quotePath(branch), commit }) : commit
+}
+
+/** @type {(say: Say, warning: Warning) => string} */
+function warningText(say, { code, message, from, to }) {
+  if (from || to) return say('headMoved', { from: headText(say, from), to: headText(say, to) })
+  return say.ifKnown(`warning.${code}`, { detail: detail(say, message) }) ?? detail(say, message)
+}
+
+/** @type {(say: Say, warnings?: Warning[]) => string} */
 const warningLines = (say, warnings = []) =>
-  lines(...warnings.map((warning) => say.warning(warningText(say, warning))))
+  lines(...warnings.map((warning) => say('warning', { text: warningText(say, warning) })))
 
-/** @type {(say: Messages, paths: string[], count: number) => string} */
-const names = (say, paths, count) => say.names(paths.slice(0, NAMES_IN_A_LINE).map(quotePath), count)
-
-/**
- * What a checkpoint changed that undoing it will not take back.
- * @type {(say: Messages, checkpoint: Checkpoint) => (string | false | undefined)[]}
- */
-function shortfalls(say, { gaps, gapCount, lostCount, git }) {
-  const paths = (/** @type {boolean} */ lost) =>
-    gaps.filter((gap) => Boolean(gap.lost) === lost).map(({ path }) => path)
-  return [
-    lostCount > 0 && say.lost(names(say, paths(true), lostCount)),
-    gapCount > lostCount && say.notCovered(names(say, paths(false), gapCount - lostCount)),
-    git && warningText(say, git),
-  ]
+/** @type {(say: Say, key: 'scoped' | 'lost' | 'notCovered', files: { path: string }[], count: number) => string} */
+function named(say, key, files, count) {
+  const shown = files.slice(0, NAMES_IN_A_LINE).map(({ path }) => quotePath(path))
+  const values = { names: shown.join(say('comma')), count, rest: count - shown.length }
+  const names = values.rest === 0 ? values.names : say(shown.length > 0 ? 'names' : 'noNames', values)
+  return count > 0 ? say(key, { names }) : ''
 }
 
 /** @param {number} time */
@@ -57,162 +56,172 @@ function clock(time) {
   return local.toISOString().slice(5, 16).replace('T', ' ')
 }
 
-/**
- * @param {Messages} say
- * @param {Checkpoint} checkpoint
- */
+/** @type {(say: Say, checkpoint: Checkpoint) => string} */
 function checkpointLine(say, checkpoint) {
-  const { id, kind, turn = 0, time, label, prompt, state, protection, unprotected, undone } = checkpoint
-  const { fileCount, additions, deletions } = checkpoint
-  const changes =
-    fileCount > 0
-      ? `${say.files(fileCount)} +${additions} −${deletions}`
-      : protection === 'protected' && say.noChanges
-  const restoredTurn = (checkpoint.data?.undo ?? checkpoint.data?.rewind)?.turn
-  return [
+  const { id, kind, turn, time, label, prompt, state, protection, unprotected, undone, data } = checkpoint
+  const { fileCount, additions, deletions, gaps, gapCount, lostCount, git, scoped } = checkpoint
+  const count = scoped?.ordinary ?? fileCount
+  const unchanged = protection === 'protected' && !scoped && say('noChanges')
+  const changes = count > 0 ? `${say.count('files', count)} +${additions} −${deletions}` : unchanged
+  const restoredTurn = (data?.undo ?? data?.rewind)?.turn
+  const [lost, others] = [gaps.filter((gap) => gap.lost), gaps.filter((gap) => !gap.lost)]
+  const parts = [
     id,
     clock(time),
-    kind === 'turn' ? say.turn(turn) : say.kinds[kind],
-    restoredTurn && `(${say.turn(restoredTurn)})`,
-    unprotected ? say.unprotected(failureText(say, unprotected)) : kind !== 'save' && changes,
-    ...shortfalls(say, checkpoint),
-    undone && say.undone[undone],
-    state !== 'closed' && say.states[state],
+    kind === 'turn' ? say('turn', { turn }) : say(`kind.${kind}`),
+    restoredTurn && `(${say('turn', { turn: restoredTurn })})`,
+    unprotected ? say('unprotected', { why: failureText(say, unprotected) }) : kind !== 'save' && changes,
+    scoped?.commits && say.count('commits', scoped.commits),
+    scoped && named(say, 'scoped', scoped.files, scoped.count),
+    named(say, 'lost', lost, lostCount),
+    named(say, 'notCovered', others, gapCount - lostCount),
+    git && warningText(say, git),
+    undone && say(`undone.${undone}`),
+    state !== 'closed' && say(`state.${state}`),
     label && `[${excerpt(label, 60)}]`,
     prompt && `“${excerpt(prompt, 60)}”`,
   ]
-    .filter(Boolean)
-    .join('  ')
+  return parts.filter(Boolean).join('  ')
+}
+
+/** @type {(say: Say, file: PreviewFile) => string} What the restore does about a row. */
+function fateOf(say, file) {
+  const { state, status, reason, holder, resolution, lost, scope } = file
+  const why = reasonText(say, reason) + (holder ? `: ${excerpt(holder, 60)}` : '')
+  if (file.skipped) return say('skippedRow')
+  if (state === 'uncovered') return say(lost ? 'uncoveredAndLost' : 'uncovered', { why })
+  if (state === 'uncertain') return say('uncertain')
+  if (file.advised === false && file.leftAlone) return say('notAdvised', { why })
+  if (state === 'conflict')
+    return say('conflict', { why, resolution: resolution && say(`resolution.${resolution}`) })
+  if (file.keepsUncertain) return say('keepsUncertain')
+  if (file.git) return gitText(say, file)
+  const action = say(state === 'merged' ? state : `action.${status}`)
+  return say('row', { action, scope: scope && say(`scope.${scope}`) })
 }
 
 /**
- * @param {Messages} say
- * @param {PreviewFile} file
+ * Rows that need a decision, losses and those of a scope come first, so that a long list never hides them.
+ * @type {(say: Say, files?: PreviewFile[]) => string}
  */
-function fileLine(say, file) {
-  const { path, oldPath, state, status, reason, holder, resolution, lost, skipped, keepsUncertain } = file
-  const name = oldPath ? `${quotePath(path)} → ${quotePath(oldPath)}` : quotePath(path)
-  const because = reason ? (say.reasons[reason] ?? reason) : ''
-  const why = holder ? `${because}: ${excerpt(holder, 60)}` : because
-  const fate = {
-    clean: keepsUncertain ? say.keepsUncertain : say.actions[status],
-    merged: keepsUncertain ? say.keepsUncertain : say.merged,
-    conflict: say.conflict(why, resolution),
-    uncovered: say.uncovered(why, Boolean(lost)),
-    uncertain: say.uncertain,
-  }[state]
-  return `  ${name}: ${skipped ? say.skippedRow : fate}${lost ? say.lostRow : ''}`
+function fileLines(say, files = []) {
+  const order = ['conflict', 'lost', 'uncertain', 'uncovered', 'skipped', 'scoped', 'merged', 'clean']
+  const rank = (/** @type {PreviewFile} */ { lost, skipped, state, scope }) =>
+    order.indexOf(lost ? 'lost' : skipped ? 'skipped' : scope && state === 'clean' ? 'scoped' : state)
+  const first = files.toSorted((one, other) => rank(one) - rank(other)).slice(0, LISTED_FILES)
+  const rows = first.map((file) => {
+    const name = [file.path, ...(file.oldPath ? [file.oldPath] : [])].map(quotePath).join(' → ')
+    return `${name}: ${fateOf(say, file)}${file.lost ? say('lostRow') : ''}`
+  })
+  return indented(say, rows, LISTED_FILES, files.length)
 }
 
-/**
- * Files that need a decision, and losses, come first, so that a long list never hides them.
- * @param {Messages} say
- * @param {PreviewFile[]} files
- */
-function fileLines(say, files) {
-  const order = ['conflict', 'lost', 'uncertain', 'uncovered', 'skipped', 'merged', 'clean']
-  const rank = (/** @type {PreviewFile} */ { lost, skipped, state }) =>
-    order.indexOf(lost ? 'lost' : skipped ? 'skipped' : state)
-  const sorted = files.toSorted((one, other) => rank(one) - rank(other))
+/** @type {(say: Say, timeline: Timeline) => string} */
+export function list(say, { checkpoints, total, problem, warnings, interrupted }) {
+  const shown = checkpoints.length
   return lines(
-    ...sorted.slice(0, LISTED_FILES).map((file) => fileLine(say, file)),
-    files.length > LISTED_FILES && `  ${say.more(files.length - LISTED_FILES)}`,
+    problem && say('problem', { why: failureText(say, problem) }),
+    interrupted && say('error.RECOVERY_NEEDED'),
+    warningLines(say, warnings),
+    total === 0
+      ? !problem && say('noCheckpoints')
+      : say(shown < total ? 'listSome' : 'listAll', { shown, total }),
+    ...checkpoints.map((checkpoint) => checkpointLine(say, checkpoint)),
+    total > 0 && say('listHint'),
   )
 }
 
-/** @type {(say: Messages, timeline: Timeline) => string} */
-export const listReply = (say, { checkpoints, total, problem, warnings, interrupted }) =>
+/** @type {(say: Say, preview: Routes['preview']['reply']) => string} */
+export const preview = (say, { id, token, files, warnings }) =>
   lines(
-    problem && say.problem(failureText(say, problem)),
-    interrupted && say.errors.RECOVERY_NEEDED,
-    warningLines(say, warnings),
-    total === 0 ? !problem && say.noCheckpoints : say.listHeading(checkpoints.length, total),
-    ...checkpoints.map((checkpoint) => checkpointLine(say, checkpoint)),
-    total > 0 && say.listHint,
-  )
-
-/** @type {(say: Messages, preview: Routes['preview']['reply']) => string} */
-export const previewReply = (say, { id, token, files, warnings }) =>
-  lines(
-    files.length > 0 ? say.previewHeading(id) : say.nothingToUndo(id),
+    say(files.length > 0 ? 'previewHeading' : 'nothingToUndo', { id }),
     fileLines(say, files),
     warningLines(say, warnings),
-    files.some(({ state, resolution, skipped }) => state === 'conflict' && !resolution && !skipped) &&
-      say.conflictHint,
-    `${say.toApply} /time_machine undo ${token}`,
+    files.some((file) => file.state === 'conflict' && !file.resolution && !file.leftAlone) &&
+      say('conflictHint'),
+    `${say('toApply')} /time_machine undo ${token}`,
   )
 
-/** @type {(say: Messages, undone: Undone) => string} */
-export const restoredReply = (say, { checkpoint, written, deleted, leftAlone, warnings }) =>
-  lines(
-    checkpoint
-      ? say.restored(written.length, deleted.length)
-      : leftAlone || warnings
-        ? say.nothingRestored
-        : say.nothingNeeded,
-    leftAlone && lines(say.notRestored, fileLines(say, leftAlone)),
+/** @type {(say: Say, undone: Undone) => string} */
+export function restored(say, { checkpoint, written, deleted, scoped, leftAlone, warnings }) {
+  const counts = { files: say.count('files', written.length), deleted: deleted.length }
+  return lines(
+    say(checkpoint ? 'restored' : leftAlone || warnings ? 'nothingRestored' : 'nothingNeeded', counts),
+    fileLines(say, scoped),
+    leftAlone && say('notRestored'),
+    fileLines(say, leftAlone),
     warningLines(say, warnings),
-    checkpoint && say.takeBackHint(checkpoint),
+    checkpoint && say('takeBackHint', { id: checkpoint }),
   )
+}
 
-/** @type {(say: Messages, recovered: Routes['recover']['reply']) => string} */
-export const recoveredReply = (say, { files, spared }) =>
+/** @type {(say: Say, recovered: Routes['recover']['reply']) => string} */
+export const recovered = (say, { files, spared }) =>
   lines(
-    say.recovered(files.length),
-    spared.length > 0 && say.spared,
-    ...spared.slice(0, LISTED_FILES).map((path) => `  ${quotePath(path)}`),
-    spared.length > LISTED_FILES && `  ${say.more(spared.length - LISTED_FILES)}`,
+    say(files.length > 0 ? 'recovered' : 'nothingRecovered', { files: say.count('files', files.length) }),
+    spared.length > 0 && say('spared'),
+    indented(say, spared.map(quotePath), LISTED_FILES),
   )
 
-/**
- * @param {Messages} say
- * @param {'rewind' | 'redo'} verb
- * @param {string} asker the session that ran the command
- * @param {RewindReply} reply
- */
-export function rewindReply(say, verb, asker, reply) {
+/** `asker` ran the command. @type {(say: Say, verb: 'rewind' | 'redo', asker: string, reply: RewindReply) => string} */
+export function rewind(say, verb, asker, reply) {
   const { sessionId, files, warnings, conversation, turn, onSend, stopped = [] } = reply
   const filesOnly = conversation === 'untouched'
-  const allBack = filesOnly ? say.restoreTakenBack : say.allBack
-  const heading = turn === undefined ? allBack : filesOnly ? say.filesRewound(turn) : say.rewound(turn)
+  const allBack = filesOnly ? 'restoreTakenBack' : 'allBack'
   return lines(
-    heading,
-    sessionId !== asker && say.continuesIn(sessionId),
-    onSend && say.filesOnSend,
-    ...stopped.map(({ kind, label }) => say.stopped[kind](excerpt(label, 100))),
+    say(turn === undefined ? allBack : filesOnly ? 'filesRewound' : 'rewound', { turn }),
+    sessionId !== asker && say('continuesIn', { sessionId }),
+    onSend && say('filesOnSend'),
+    ...stopped.map(({ kind, label }) => say(`stopped.${kind}`, { label: excerpt(label, 100) })),
     fileLines(say, files),
     warningLines(say, warnings),
-    verb === 'rewind' && say.redoHint,
+    verb === 'rewind' && say('redoHint'),
   )
 }
 
-/** @type {(say: Messages, status: Status) => string} */
-export const statusReply = (say, { root, store, problem, interrupted, readOnly, conversation, ...status }) =>
-  lines(
-    problem ? say.problem(failureText(say, problem)) : say.protection[status.protection],
-    say.workspace(excerpt(root, MESSAGE_LENGTH)),
-    status.covered !== undefined && say.coverage(status.covered, status.ignored ?? 0),
-    store && say.store(excerpt(store.dir, MESSAGE_LENGTH), formatBytes(store.bytes), store.checkpoints),
-    say.conversation(conversation.mode, conversation.reason && detail(say, conversation.reason)),
-    interrupted && say.errors.RECOVERY_NEEDED,
-    readOnly && say.errors.READ_ONLY_SESSION,
-    warningLines(say, status.warnings),
-    status.skippedCount > 0 && say.skipped(status.skippedCount),
-    ...status.skipped
-      .slice(0, LISTED_IN_STATUS)
-      .map(({ path, reason }) => `  ${quotePath(path)}: ${say.reasons[reason] ?? reason}`),
-    status.skippedCount > LISTED_IN_STATUS && `  ${say.more(status.skippedCount - LISTED_IN_STATUS)}`,
-    status.errors.length > 0 && say.recentErrors,
-    ...status.errors
-      .slice(0, LISTED_IN_STATUS)
-      .map((error) => `  ${clock(error.time)}  ${error.during}  ${failureText(say, error)}`),
-  )
+/** @type {(say: Say, scope: ScopeStatus) => unknown} */
+function scopeLine(say, { scope, on, files, bytes, leftOutCount: leftOut }) {
+  const values = {
+    scope: say(`scope.${scope}`),
+    files: say.count('files', files),
+    size: formatBytes(bytes),
+    leftOut,
+  }
+  return on ? files + leftOut > 0 && say('scopeOn', values) : say('scopeOff', { scope })
+}
 
-/** @type {(say: Messages, refused: Refusal) => string} */
-export function refusalReply(say, refused) {
-  const { code, message, path } = refused
+/** @type {(say: Say, status: Status) => string} */
+export function status(say, { root, store, problem, covered, ignored, conversation, errors, ...rest }) {
+  const { mode, reason } = conversation
+  const coverage = {
+    covered: say.count('files', covered ?? 0),
+    ignored: ignored && say.count('files', ignored),
+  }
+  const skipped = rest.skipped.map((file) => `${quotePath(file.path)}: ${reasonText(say, file.reason)}`)
+  const failed = errors.map((error) => `${clock(error.time)}  ${error.during}  ${failureText(say, error)}`)
   return lines(
-    failureText(say, refused) + (path && !message.includes(path) ? ` (${quotePath(path)})` : ''),
-    /** @type {Record<string, string>} */ (say.errors)[code] ?? say.errors.INTERNAL,
+    problem ? say('problem', { why: failureText(say, problem) }) : say(`protection.${rest.protection}`),
+    say('workspace', { root: excerpt(root, MESSAGE_LENGTH) }),
+    covered !== undefined && say('coverage', coverage),
+    ...rest.scopes.map((scope) => scopeLine(say, scope)),
+    store &&
+      say('store', { ...store, dir: excerpt(store.dir, MESSAGE_LENGTH), size: formatBytes(store.bytes) }),
+    say('conversation', { mode: say(`mode.${mode}`), reason: reason && detail(say, reason) }),
+    rest.interrupted && say('error.RECOVERY_NEEDED'),
+    rest.readOnly && say('error.READ_ONLY_SESSION'),
+    warningLines(say, rest.warnings),
+    rest.skippedCount > 0 && say('skipped', { count: rest.skippedCount }),
+    indented(say, skipped, LISTED_IN_STATUS, rest.skippedCount),
+    failed.length > 0 && say('recentErrors'),
+    indented(say, failed, LISTED_IN_STATUS),
+  )
+}
+
+/** @type {(say: Say, refused: Refusal) => string} */
+export function refusal(say, { code, message, path }) {
+  const where = path && !message.includes(path) ? ` (${quotePath(path)})` : ''
+  return lines(
+    failureText(say, { code, message }) + where,
+    say.ifKnown(`error.${code}`) ?? say('error.INTERNAL'),
   )
 }

@@ -25,6 +25,7 @@ const whole = (least) =>
 const text = field(z.string(), 'a string')
 const name = field(z.string().min(1), 'a string that is not empty')
 const id = field(z.string().pattern(/^[\w-]{1,200}$/), 'made of letters, digits, _ and -')
+const token = field(z.string().pattern(/^[\w-]{1,1000}$/), 'made of letters, digits, _ and -')
 const paths = field(z.array(name), 'a list of paths')
 const lines = field(z.array(text), 'a list of strings')
 const resolve = field(z.dict(oneOf('keep', 'overwrite')), 'an object that maps paths to keep or overwrite')
@@ -44,7 +45,7 @@ const fileChoice = {
   ...selection,
   unskip: optional(paths),
   dryRun: flag,
-  token: optional(id),
+  token: optional(token),
   stopOthers: flag,
   stopOlder: flag,
 }
@@ -55,8 +56,8 @@ export const REQUESTS = {
   timeline: { sessionId, limit: optional(whole(1)), query: optional(text), brief: flag },
   diff: { sessionId, id, call: optional(name), paths: optional(paths), scopes },
   preview: { sessionId, id, call: optional(name), exact: flag, ...selection },
-  'preview-diff': { sessionId, token: id, paths },
-  undo: { sessionId, token: id },
+  'preview-diff': { sessionId, token, paths },
+  undo: { sessionId, token },
   name: { sessionId, id, label: text },
   save: { sessionId, label: optional(text) },
   recover: { sessionId },

@@ -1,6 +1,6 @@
-/** @import { Dsh, Host, Operations } from '../types.js' */
+/** @import { Caller, Dsh, Needs, Parts } from '../types.js' */
 /** @import { Push, Routes } from '../wire.js' */
-import { describe, isFault, refusal } from '../errors.mjs'
+import { refusal } from '../errors.mjs'
 import { whileWanted } from '../events.mjs'
 import { cardFor } from './card.mjs'
 import { checkRequest, REQUESTS } from './requests.mjs'
@@ -26,12 +26,11 @@ const STATUS_BY_CODE = {
 /**
  * `connection.fetch` puts every route behind DSH's login and origin check.
  * @param {Dsh} ctx
- * @param {Pick<Host, 'settings' | 'events' | 'errors'>} parts
- * @param {Operations} operations
+ * @param {Needs<'operations' | 'settings' | 'events' | 'errors'>} parts
  */
-export function registerRoutes(ctx, { settings, events, errors }, operations) {
-  /** @type {Record<keyof Routes, (request: Dsh) => Promise<unknown>>} */
-  const handlers = { ...operations, card: (request) => cardFor(operations, request) }
+export function registerRoutes(ctx, { operations, settings, events, errors }) {
+  /** @type {Record<keyof Routes, (request: Dsh, caller: Caller) => Promise<unknown>>} */
+  const handlers = { ...operations, card: (request, caller) => cardFor(operations, request, caller) }
 
   /**
    * @param {keyof Routes} name
@@ -43,17 +42,12 @@ export function registerRoutes(ctx, { settings, events, errors }, operations) {
     try {
       const body = await request.blob()
       const limit = 'paths' in REQUESTS[name] ? BODY_WITH_PATHS_BYTES : BODY_BYTES
-      if (body.size > limit) {
-        return Response.json(
-          { code: 'BAD_REQUEST', message: `the request is larger than ${limit} bytes` },
-          { status: 413 },
-        )
-      }
+      const message = `the request is larger than ${limit} bytes`
+      if (body.size > limit) return Response.json({ code: 'BAD_REQUEST', message }, { status: 413 })
       checked = checkRequest(name, parseJson(await body.text()))
-      return Response.json(await handlers[name](checked))
+      return Response.json(await handlers[name](checked, { signal: request.signal }))
     } catch (error) {
-      const reply = describe(error)
-      if (isFault(reply)) errors.record(name, error, checked?.sessionId)
+      const reply = errors.explain(name, error, checked?.sessionId)
       return Response.json(reply, { status: STATUS_BY_CODE[reply.code] ?? 409 })
     }
   }
@@ -62,22 +56,18 @@ export function registerRoutes(ctx, { settings, events, errors }, operations) {
   const route = (name, method, fetch) =>
     ctx.connection.fetch.register({ path: PREFIX + name, methods: [method], requestBody: 'buffered', fetch })
 
-  whileWanted(
-    ctx,
-    { settings, events },
-    ({ http }) => http.enabled,
-    () => {
-      const withdrawn = new AbortController()
-      const names = /** @type {(keyof Routes)[]} */ (Object.keys(REQUESTS))
-      return [
-        ...names.map((name) => route(name, 'POST', (request) => answer(name, request))),
-        route('events', 'GET', async (request) =>
-          eventStream(events, AbortSignal.any([request.signal, withdrawn.signal])),
-        ),
-        () => withdrawn.abort(),
-      ]
-    },
-  )
+  function register() {
+    const withdrawn = new AbortController()
+    const names = /** @type {(keyof Routes)[]} */ (Object.keys(REQUESTS))
+    return [
+      ...names.map((name) => route(name, 'POST', (request) => answer(name, request))),
+      route('events', 'GET', async ({ signal }) =>
+        eventStream(events, AbortSignal.any([signal, withdrawn.signal])),
+      ),
+      () => withdrawn.abort(),
+    ]
+  }
+  whileWanted(ctx, events, () => settings().http.enabled, register)
 }
 
 /** @param {string} text */
@@ -91,7 +81,7 @@ function parseJson(text) {
 
 /**
  * DSH never cancels the body when the page goes away; it only aborts the request's signal.
- * @param {Host['events']} events
+ * @param {Parts['events']} events
  * @param {AbortSignal} ended
  */
 function eventStream(events, ended) {

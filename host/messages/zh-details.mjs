@@ -1,6 +1,8 @@
 // The engine and the host explain a failure in English, and that text is stored with checkpoints. The replies and the
 // page both put it into Chinese here, sentence by sentence. A sentence that is not listed stays as it is.
-import { SENTENCES } from './zh-sentences.mjs'
+// zh-sentences.json has them by subject, without their full stops, and the phrases that fill them. Braces are holes, and
+// `$1` is what stood in the first. Where two could match, the first wins.
+import SUBJECTS from './zh-sentences.json' with { type: 'json' }
 
 const SENTENCE_END = String.raw`(?<stop>\.(?: +|$)|$)`
 /** @type {Record<string, string>} */
@@ -8,7 +10,8 @@ const HOLES = { '{}': '(.+?)', '{number}': String.raw`(\d+)`, '{quoted}': String
 const QUOTED = new RegExp(`^${HOLES['{quoted}']}$`)
 
 // Those that start with an open hole go last, since it could take in a whole sentence.
-const TEMPLATES = Object.entries(SENTENCES)
+const TEMPLATES = Object.values(SUBJECTS)
+  .flatMap((sentences) => Object.entries(/** @type {Record<string, string>} */ (sentences)))
   .sort(([one], [other]) => Number(one.startsWith('{}')) - Number(other.startsWith('{}')))
   .map(([english, chinese]) => {
     const pattern = english.replace(/[.*+?^$()|[\]\\]/g, '\\$&').replace(/{\w*}/g, (hole) => HOLES[hole])

@@ -1,45 +1,58 @@
 // `/compact` would summarise the rewound turns, and its `command/run` event comes too late to stop that. So an agent
 // with a pending rewind gets a command of the same name, which commits the rewind and then runs DSH's own.
-/** @import { Dsh, Host } from '../types.js' */
-/** @import { Endings } from './ending.mjs' */
-/** @import { Keepers } from './keeper.mjs' */
-/** @import { Records } from './records.mjs' */
+/** @import { Dsh } from '../types.js' */
+/** @import { Needs, SessionRecord } from './types.js' */
 import { describe } from '../errors.mjs'
+import { isSubagent } from '../sessions.mjs'
 import { releaseWakeUps } from './inbox.mjs'
-import { ownScope } from './steps.mjs'
+import { stateOf } from './machine.mjs'
 
-/**
- * Gives the Cordis fiber that holds the command, if the agent has a `/compact`.
- * @type {(host: Host, records: Records, keepers: Keepers, endings: Endings, agent: Dsh) => Dsh}
- */
-export function shadowCompact(host, records, { withKeeper }, endings, agent) {
-  const stock = host.ctx.get('commands')?.find(agent, 'compact')
-  if (!stock) return undefined
+/** @param {Needs<'ctx' | 'errors' | 'sessions' | 'records' | 'endings' | 'keepers'>} parts */
+export function shadowCompact({ ctx, errors, sessions, records, endings, keepers }) {
+  /** @type {Map<Dsh, Dsh>} The Cordis fibers of our commands, by agent. They hang on the agent, so they would outlive us. */
+  const shadows = new Map()
 
-  /** @param {Dsh} invocation */
-  async function handler(invocation) {
-    const scope = ownScope(host, agent)
+  /** @type {(agent: Dsh, stock: Dsh, invocation: Dsh) => Promise<Dsh>} */
+  async function compact(agent, stock, invocation) {
+    const place = sessions.ownPlace(agent)
     // With arguments DSH only prints the usage.
-    if (!scope || invocation.rawInput.trim()) return stock.handler(invocation)
+    if (!place || invocation.rawInput.trim()) return stock.handler(invocation)
     try {
-      await withKeeper(scope, async (keeper, { pending }) => {
-        if (pending) await agent.runMaintenance(() => endings.goOn(keeper, scope, pending))
+      await keepers.withKeeper(place, async (keeper, { pending }) => {
+        if (pending) await agent.runMaintenance(() => endings.goOn(keeper, place, pending))
       })
     } catch (error) {
-      return {
-        kind: 'error',
-        text: `Nothing was compacted, as a rewind is still pending. ${describe(error).message}`,
-      }
+      const text = `Nothing was compacted, as a rewind is still pending. ${describe(error).message}`
+      return { kind: 'error', text }
     }
     try {
       return await stock.handler(invocation)
     } finally {
-      releaseWakeUps(agent, await records.read(scope.sessionId))
+      releaseWakeUps(agent, await records.read(place.sessionId))
     }
   }
 
-  return agent.ctx.inject(
-    ['commands'],
-    (/** @type {Dsh} */ ctx) => void ctx.commands.register({ ...stock, handler }),
-  )
+  /** @type {(agent: Dsh, record: SessionRecord) => void} */
+  function shadow(agent, record) {
+    if (!agent || stateOf(record) === 'idle' || shadows.has(agent)) return
+    const stock = ctx.get('commands')?.find(agent, 'compact')
+    const handler = (/** @type {Dsh} */ invocation) => compact(agent, stock, invocation)
+    const register = (/** @type {Dsh} */ inner) => void inner.commands.register({ ...stock, handler })
+    shadows.set(agent, stock && agent.ctx.inject(['commands'], register))
+  }
+
+  /** @param {Dsh} agent */
+  const meet = (agent) =>
+    errors.attempt(
+      'rewind',
+      async () => isSubagent(agent.session) || shadow(agent, await records.read(agent.id)),
+      agent.id,
+    )
+
+  records.onChange((sessionId, _, after) => shadow(ctx.agents.get(sessionId), after))
+  ctx.on('agent/created', async (/** @type {Dsh} */ { agent }) => void (await meet(agent)))
+  ctx.on('agent/disposed', (/** @type {Dsh} */ { agent }) => void shadows.delete(agent))
+  for (const agent of ctx.agents.list()) meet(agent)
+
+  return { close: () => Promise.allSettled([...shadows.values()].map((fiber) => fiber?.dispose())) }
 }

@@ -1,33 +1,26 @@
 // The ways in which a pending rewind ends, other than by `redo`.
-/** @import { Dsh, Host, Scope } from '../types.js' */
+/** @import { Dsh, Place } from '../types.js' */
 /** @import { ConversationAlert } from '../conversation/wire.js' */
 /** @import { Turn } from '../conversation/history.mjs' */
-/** @import { Intents } from './intent.mjs' */
-/** @import { Records } from './records.mjs' */
-/** @import { Pending } from './types.js' */
+/** @import { Needs, Pending } from './types.js' */
 import { eventsOf } from '../conversation/compat.mjs'
 import { cutFrom } from '../conversation/cut.mjs'
-import { archiveIfUnused } from '../conversation/fork.mjs'
 import { findTurn } from '../conversation/history.mjs'
-import { joinFiles } from '../conversation/messages.mjs'
+import { joinFiles } from '../conversation/model-messages.mjs'
 import { OUR_KIND } from '../conversation/projection.mjs'
 import { describe } from '../errors.mjs'
-import { asFileList, filesChangedSince, leftBy, writesFiles } from './choices.mjs'
+import { changedSince, leftBy } from './kept.mjs'
 import * as machine from './machine.mjs'
-import { filesBefore, previewOf } from './plan.mjs'
-
-/** @typedef {ReturnType<typeof createEndings>} Endings */
+import { filesBefore, requireNo } from './plan.mjs'
 
 /**
  * `keeper` has the turns and the record. `shown` shows the rewind: the keeper itself, or its fork.
- * @param {Host} host
- * @param {Records} records
- * @param {Intents} intents
+ * @param {Needs<'ctx' | 'errors' | 'files' | 'records' | 'forks' | 'transactions'>} parts
  */
-export function createEndings(host, records, intents) {
+export function createEndings({ ctx, errors, files, records, forks, transactions }) {
   /**
    * What follows the cut: the wake-ups and news that outlive the rewound turns go to the session that goes on.
-   * @type {(keeper: Scope, shown: Scope, pending: Pending) => Promise<void>}
+   * @type {(keeper: Place, shown: Place, pending: Pending) => Promise<void>}
    */
   async function committed(keeper, shown, pending) {
     const record = await records.read(keeper.sessionId)
@@ -43,40 +36,43 @@ export function createEndings(host, records, intents) {
     await records.apply(shown.sessionId, machine.takeOver(machine.survivors(record), news))
     await records.apply(keeper.sessionId, machine.handOver)
     await records.apply(shown.sessionId, machine.detach)
-    await archiveIfUnused(host, keeper.sessionId)
+    await forks.archive(keeper.sessionId)
   }
 
   /**
    * Nobody is there to ask, so conflicts are kept, and a failure leaves the files alone. Both are reported.
-   * @type {(keeper: Scope, shown: Scope, pending: Pending) => Promise<ConversationAlert | undefined>}
+   * @type {(keeper: Place, shown: Place, pending: Pending) => Promise<ConversationAlert | undefined>}
    */
   async function restoreOnSend(keeper, shown, { onSend, ...pending }) {
     const { turn, fork, logLength } = pending
     try {
-      await host.guards.requireRecovered(keeper)
-      const files = filesBefore(keeper.session, await records.read(keeper.sessionId), turn, onSend)
-      const planned = await previewOf(host, keeper, { ...files, keepConflicts: true })
-      const left = leftBy(planned)
-      const change = { pending: { ...pending, kept: asFileList(left) }, fork, effect: { to: { turn, left } } }
-      await intents.carryOut(keeper, change, writesFiles(planned) ? planned.preview?.token : undefined, {
-        data: { rewind: { op: 'rewind', turn } },
-        except: (agent) => agent === keeper.agent || agent === shown.agent,
-        // The turn that this send starts is already logged, and the restore comes before it.
-        seq: logLength,
-      })
-      const unasked = planned.preview?.files.filter(({ leftAlone, skipped }) => leftAlone && !skipped) ?? []
-      if (unasked.length === 0) return undefined
+      const request = filesBefore(keeper.session, await records.read(keeper.sessionId), turn)
+      const asked = { ...request, ...onSend, keepConflicts: true, rewind: {}, purpose: 'rewind' }
+      const preview = await files.preview(keeper, asked)
+      requireNo('RECOVERY_NEEDED', preview)
+      const effect = { to: { turn, left: preview.left } }
+      await transactions.carryOut(
+        keeper,
+        { pending: { ...pending, kept: leftBy(preview) }, fork, effect },
+        preview,
+        {
+          action: 'rewind',
+          turn,
+          except: (agent) => agent === keeper.agent || agent === shown.agent,
+          // The turn that this send starts is already logged, and the restore comes before it.
+          seq: logLength,
+        },
+      )
+      const paths = preview.files.flatMap(({ path, leftAlone, skipped }) =>
+        leftAlone && !skipped ? [path] : [],
+      )
       const message = 'Some files were edited since, or are not covered, and were left as they are.'
-      return {
-        code: 'FILES_KEPT',
-        message,
-        paths: joinFiles({ paths: unasked.map(({ path }) => path) }).paths,
-      }
+      return paths.length > 0 ? { code: 'FILES_KEPT', message, paths: joinFiles({ paths }).paths } : undefined
     } catch (error) {
-      host.errors.record('restore on send', error, shown.sessionId)
+      errors.record('restore on send', error, shown.sessionId)
       // A store that is only slow may yet restore, so the rewind stays pending.
       if (describe(error).code === 'TIMEOUT') throw error
-      const kept = await filesChangedSince(host, keeper, findTurn(keeper.session, turn)?.seq ?? 0)
+      const kept = await changedSince(files, keeper, findTurn(keeper.session, turn)?.seq)
       await records.apply(keeper.sessionId, machine.keepFiles(kept))
       return {
         code: 'FILES_NOT_RESTORED',
@@ -85,7 +81,7 @@ export function createEndings(host, records, intents) {
     }
   }
 
-  /** @type {(keeper: Scope, pending: Pending, alert?: ConversationAlert) => Promise<void>} */
+  /** @type {(keeper: Place, pending: Pending, alert?: ConversationAlert) => Promise<void>} */
   async function letGo(keeper, { fork }, alert) {
     await records.apply(keeper.sessionId, machine.letGo(alert))
     if (fork) await records.apply(fork, machine.detach)
@@ -95,22 +91,22 @@ export function createEndings(host, records, intents) {
     committed,
     letGo,
     /**
-     * The user goes on in `scope`. That commits the rewind, unless a fork shows it and this is the old session.
+     * The user goes on in `place`. That commits the rewind, unless a fork shows it and this is the old session.
      * After CONVERSATION_UNAVAILABLE or TIMEOUT it is still pending.
-     * @type {(keeper: Scope, scope: Scope, pending: Pending) => Promise<void>}
+     * @type {(keeper: Place, place: Place, pending: Pending) => Promise<void>}
      */
-    async goOn(keeper, scope, waiting) {
-      if (waiting.fork && waiting.fork !== scope.sessionId) return letGo(keeper, waiting)
-      const alert = waiting.onSend && (await restoreOnSend(keeper, scope, waiting))
+    async goOn(keeper, place, waiting) {
+      if (waiting.fork && waiting.fork !== place.sessionId) return letGo(keeper, waiting)
+      const alert = waiting.onSend && (await restoreOnSend(keeper, place, waiting))
       const { pending = waiting } = await records.read(keeper.sessionId)
       if (!pending.fork) {
         const { id, turn, logLength, restores } = pending
         const target = /** @type {Turn} */ (findTurn(keeper.session, turn))
-        cutFrom(host.ctx, keeper.session, target, { id, logLength, restores })
-        await host.ctx.get('sessions').flush(keeper.session)
+        cutFrom(ctx, keeper.session, target, { id, logLength, restores })
+        await ctx.get('sessions').flush(keeper.session)
       }
-      await committed(keeper, scope, pending)
-      await records.apply(scope.sessionId, machine.setAlert(alert))
+      await committed(keeper, place, pending)
+      await records.apply(place.sessionId, machine.setAlert(alert))
     },
   }
 }

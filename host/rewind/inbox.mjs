@@ -1,6 +1,6 @@
 // DSH's inbox, and what waits in the record in its stead, since a clean shutdown empties it.
-/** @import { Dsh, Host, Scope } from '../types.js' */
-/** @import { Held, SessionRecord } from './types.js' */
+/** @import { Capture, Dsh, Place } from '../types.js' */
+/** @import { Deferred, SessionRecord } from './types.js' */
 import { historyOf, isPrompt, lastTurnOf, promptsClaimedBy, textOf } from '../conversation/history.mjs'
 
 /** @param {Dsh} message The user is behind it: a rewind disarms the goal, so a round after it comes from `/goal`. */
@@ -9,32 +9,33 @@ export const isSend = (message) => isPrompt(message) || message.source.kind === 
 /** @param {Dsh} agent */
 export const inboxOf = ({ inbox }) => /** @type {Dsh[]} */ ([...inbox.nextStep, ...inbox.nextTurn])
 
-/** @type {(host: Host, sessionId: string, message: Dsh) => number | undefined} The turn whose job or subagent sent it. */
-export function senderTurn(host, sessionId, message) {
+/** @type {(capture: Capture, sessionId: string, message: Dsh) => number | undefined} The turn whose job or subagent sent it. */
+export function senderTurn(capture, sessionId, message) {
   const { kind, senderSessionId } = message.source
   // A job's notice names the job only in its text.
   const sender = kind === 'tool-jobs' ? /^background job (\S+)/.exec(textOf(message))?.[1] : senderSessionId
-  return sender === undefined ? undefined : host.capture.startedIn(sessionId, sender)
+  return sender === undefined ? undefined : capture.startedIn(sessionId, sender)
 }
 
 /**
- * What the inbox holds besides the user's messages, as it is to be held by a rewind that stopped work from `fromTurn`.
- * @type {(host: Host, scope: Scope, fromTurn: number) => Held[]}
+ * What the inbox has besides the user's messages, as it is to be deferred by a rewind that stopped work from `fromTurn`.
+ * @type {(capture: Capture, place: Place, fromTurn: number) => Deferred[]}
  */
-export function noticesInInbox(host, { agent, session, sessionId }, fromTurn) {
+export function noticesInInbox(capture, { agent, session, sessionId }, fromTurn) {
   return inboxOf(agent)
     .filter((message) => !isSend(message))
     .map((message) => {
       const waking = agent.inbox.nextTurn.includes(message)
       // Context for the next step is about the last turn, except for a change of permissions, which outlasts it.
       const aboutLastTurn = !waking && message.source.kind !== 'user-approval'
-      const turn = senderTurn(host, sessionId, message) ?? (aboutLastTurn ? lastTurnOf(session) : undefined)
+      const turn =
+        senderTurn(capture, sessionId, message) ?? (aboutLastTurn ? lastTurnOf(session) : undefined)
       return { message, turn, wakes: waking && !(turn !== undefined && turn >= fromTurn) }
     })
 }
 
 /**
- * Starts the turn that a held wake-up was owed. The others join its first step.
+ * Starts the turn that a deferred wake-up was owed. The others join its first step.
  * @type {(agent: Dsh, record: SessionRecord) => void}
  */
 export function releaseWakeUps(agent, { pending, held }) {
@@ -52,7 +53,7 @@ export function resumeQueue(agent) {
 
 /**
  * DSH loses a prompt whose turn is stopped before its first step. This queues those of the turns since `seq` again.
- * @type {(scope: Scope, seq: number) => void}
+ * @type {(place: Place, seq: number) => void}
  */
 export function requeuePromptsSince({ agent, session }, seq) {
   const queued = new Set(inboxOf(agent).map(({ id }) => id))

@@ -1,178 +1,99 @@
 // Rewinding a session's conversation with its files. A rewind is *pending* until the user's next prompt or `/compact`
 // commits it: till then it is only a record of ours, and the session's messages are untouched.
-/** @import { Dsh, Host } from '../types.js' */
-/** @import { Rewinds, SessionRecord } from './types.js' */
-import { isOwnFork, repeatCuts } from '../conversation/fork.mjs'
+/** @import { FileList } from '../conversation/model-messages.mjs' */
+/** @import { Dsh, Place } from '../types.js' */
+/** @import { Effect, Needs } from './types.js' */
 import { cutsProjection } from '../conversation/projection.mjs'
-import { readAttachment } from '../conversation/prompts.mjs'
-import { describe, refusal } from '../errors.mjs'
-import { isSubagent, logOf } from '../sessions.mjs'
+import { logOf } from '../sessions.mjs'
+import { rewindOperations } from './answers.mjs'
+import { createApplier } from './apply.mjs'
+import { followBranches } from './branches.mjs'
 import { shadowCompact } from './compact.mjs'
+import { createDryRuns } from './dry-runs.mjs'
 import { createEndings } from './ending.mjs'
-import { adoptBranch } from './inherit.mjs'
-import { createIntents } from './intent.mjs'
+import { createForks } from './forks.mjs'
+import { keepHolds } from './holds.mjs'
 import { createKeepers } from './keeper.mjs'
 import * as machine from './machine.mjs'
-import { followRestore } from './neighbours.mjs'
+import { createNeighbours } from './neighbours.mjs'
 import { createPerformer } from './perform.mjs'
-import { pin, unpinDeleted } from './pins.mjs'
-import { filesBefore } from './plan.mjs'
+import { createPlanner, filesBefore } from './plan.mjs'
 import { createRecords } from './records.mjs'
-import { createSteps, ownScope } from './steps.mjs'
-import { promptMessages, promptOf, viewOf } from './view.mjs'
+import { watchSteps } from './steps.mjs'
+import { createStopper } from './stop.mjs'
+import { createTransactions } from './transactions.mjs'
 
 /**
- * @param {Dsh} ctx
- * @param {Host} host
- * @returns {Rewinds}
+ * Builds each part of it from those before.
+ * @param {Needs<'ctx' | 'settings' | 'events' | 'errors' | 'gate' | 'sessions' | 'workspaces' | 'capture' | 'guards' | 'files'>} parts
  */
-export function createRewinds(ctx, host) {
-  const records = createRecords(host, followRecord)
-  const intents = createIntents(host, records)
-  const endings = createEndings(host, records, intents)
-  const keepers = createKeepers(host, records, intents, endings)
-  const performer = createPerformer(host, records, intents, keepers)
-  const steps = createSteps(host, records, keepers, endings, performer)
-  /** @type {Map<Dsh, Dsh>} The shadows of `/compact`, by agent. They hang on the agent, so they would outlive us. */
-  const shadows = new Map()
-
-  /** @type {(agent: Dsh, record: SessionRecord) => void} */
-  function watchCompact(agent, record) {
-    if (machine.stateOf(record) !== 'idle' && !shadows.has(agent))
-      shadows.set(agent, shadowCompact(host, records, keepers, endings, agent))
-  }
-
-  /** @type {(sessionId: string, before: SessionRecord, after: SessionRecord) => void} */
-  function followRecord(sessionId, { pending: previous }, after) {
-    const { pending } = after
-    for (const id of [sessionId, pending?.fork]) if (id) host.events.changed(id)
-    const agent = ctx.agents.get(sessionId)
-    const scope = agent && host.sessions.scopeOf(agent.session)
-    if (!scope) return
-    watchCompact(agent, after)
-    const moved = pending?.id !== previous?.id || pending?.restores.length !== previous?.restores.length
-    // Not awaited, since a rewind of the chat must not wait for the engine.
-    if (moved && (previous || pending?.withFiles || pending?.restores.length))
-      pin(host, scope.root, sessionId, pending)
-  }
-
-  /**
-   * DSH exits on an unhandled rejection, and fails a session whose listener throws.
-   * @param {string | undefined} sessionId
-   * @param {() => Promise<unknown>} work
-   */
-  const contained = (sessionId, work) =>
-    work().then(
-      () => {},
-      (error) => host.errors.record('rewind', error, sessionId),
-    )
-
-  /**
-   * @param {Dsh} agent
-   * @param {boolean} isNew
-   */
-  const meet = (agent, isNew) =>
-    contained(agent.id, async () => {
-      const { session } = agent
-      const isNewFork = isNew && session.header.isSeeded
-      if (isSubagent(session)) {
-        // It starts from its parent's last finished turn, and so before a cut that the running turn made.
-        const parent = isNewFork && ctx.agents.get(session.header.parentSession)
-        if (parent) repeatCuts(ctx, parent.session, session)
-        return
-      }
-      const scope = ownScope(host, agent)
-      if (scope && isNewFork && !isOwnFork(session)) await adoptBranch(host, records, keepers, scope)
-      watchCompact(agent, await records.read(agent.id))
-    })
-
-  // First in line, so that neither automatic compaction nor DSH's own context sees a rewound turn.
-  ctx.on('agent/pre-step', steps.beforeStep, { prepend: true })
-  ctx.on('agent/created', (/** @type {Dsh} */ { agent, source }) => meet(agent, source === 'startup'))
-  ctx.on('agent/disposed', (/** @type {Dsh} */ { agent }) => {
-    shadows.delete(agent)
-    contained(agent.id, () => records.forget(agent.id))
+export function createRewinds(parts) {
+  const { ctx, settings, events, errors, gate, sessions, workspaces, capture, guards, files } = parts
+  const records = createRecords({ ctx, settings, errors })
+  const forks = createForks({ ctx, errors, sessions, workspaces, records })
+  const neighbours = createNeighbours({ errors, sessions, workspaces, records })
+  const transactions = createTransactions({ ctx, errors, workspaces, files, records, forks, neighbours })
+  const endings = createEndings({ ctx, errors, files, records, forks, transactions })
+  const keepers = createKeepers({ ctx, sessions, records, transactions, endings })
+  const planner = createPlanner({ ctx, settings, capture, files })
+  const dryRuns = createDryRuns({ settings, files })
+  const stopper = createStopper({ ctx, sessions, capture })
+  const applier = createApplier({ ctx, capture, files, records, forks, transactions })
+  const performer = createPerformer({
+    events,
+    sessions,
+    capture,
+    guards,
+    keepers,
+    planner,
+    dryRuns,
+    stopper,
+    applier,
   })
-  ctx.on('session/event', (/** @type {Dsh} */ session, /** @type {Dsh} */ { type }) => {
-    if (type === 'turn/end' && !isSubagent(session)) contained(session.id, () => steps.turnEnded(session))
-  })
-  ctx.inject(['sessionProjections'], (/** @type {Dsh} */ inner) =>
-    contained(undefined, async () => inner.sessionProjections.register(cutsProjection)),
-  )
-  ctx.inject(
-    ['sessionPersistence'],
-    () => void (host.settings().enabled && contained(undefined, () => unpinDeleted(host))),
-  )
-  // The host is complete only once its maker has returned.
-  queueMicrotask(() => {
-    for (const agent of ctx.get('agents')?.list() ?? []) meet(agent, false)
-  })
+  keepHolds({ ctx, settings, errors, sessions, workspaces, records })
+  watchSteps({ ctx, errors, gate, sessions, workspaces, capture, records, endings, keepers, performer })
+  followBranches({ ctx, errors, sessions, records, forks, keepers })
+  const shadows = shadowCompact({ ctx, errors, sessions, records, endings, keepers })
 
-  /** @param {string} sessionId */
-  async function lookUp(sessionId) {
-    const keeper = await keepers.keeperOf(await host.sessions.resolve(sessionId))
-    return { keeper, record: await records.read(keeper.sessionId) }
-  }
-
-  /** @type {Rewinds['conversation']} */
-  async function conversation({ sessionId }) {
-    // The page asks about every session that it shows, so a subagent's gets an answer too.
-    const asked = await host.sessions.resolve(sessionId).catch(describe)
-    if (!('session' in asked) || asked.sessionId !== sessionId) {
-      const reason = 'message' in asked ? asked.message : 'a subagent is rewound with its session'
-      return { sessionId, method: 'unavailable', reason, cuts: [] }
-    }
-    // While an operation runs the record is up to date, and the dock must not wait for its end.
-    if (machine.stateOf(await records.read(sessionId)) !== 'idle' && !performer.workingOn(sessionId)) {
-      await keepers
-        .withKeeper(asked, async () => {})
-        .catch((error) => {
-          if (describe(error).code !== 'TIMEOUT') throw error
-        })
-    }
-    const { keeper, record } = await lookUp(sessionId)
-    const working = performer.workingOn(sessionId)
-    return {
-      ...viewOf(host, asked, await records.read(sessionId), keeper, record),
-      ...(working && { working }),
-    }
-  }
+  records.onChange((sessionId, _, { pending }) => {
+    for (const id of [sessionId, pending?.fork]) if (id) events.changed(id)
+  })
+  ctx.on('agent/disposed', (/** @type {Dsh} */ { agent }) => void records.forget(agent.id))
+  ctx.inject(['sessionProjections'], (/** @type {Dsh} */ inner) => {
+    errors.attempt('rewind', () => inner.sessionProjections.register(cutsProjection))
+  })
 
   return {
-    rewind: (request) => performer.run('rewind', request),
-    redo: (request) => performer.run('redo', request),
-    branch: (request) => performer.run('branch', request),
-    reopen: (request) => performer.run('reopen', request),
-    conversation,
-    async dismiss({ sessionId, unsent }) {
-      const scope = await host.sessions.resolve(sessionId)
-      if (unsent) await records.apply((await keepers.keeperOf(scope)).sessionId, machine.dropUnsent(unsent))
-      else await records.apply(scope.sessionId, machine.setAlert(undefined))
-      return conversation({ sessionId })
-    },
-    async prompt({ sessionId, turn }) {
-      const { keeper, record } = await lookUp(sessionId)
-      return promptOf(keeper, record, turn)
-    },
-    async attachment({ sessionId, turn, unsent, index }) {
-      const { keeper, record } = await lookUp(sessionId)
-      if (unsent) return readAttachment(ctx, record.unsent?.filter(({ id }) => id === unsent) ?? [], index)
-      if (turn === undefined) throw refusal('BAD_REQUEST', 'turn is missing')
-      return readAttachment(ctx, promptMessages(keeper, record, turn), index)
-    },
-    turnMayBegin: steps.turnMayBegin,
-    filesRestored: (scope, restored) =>
-      contained(scope.sessionId, () => followRestore(host, records, scope, restored)),
-    recovered: ({ root, sessionId }) =>
-      contained(sessionId, async () => {
-        for (const other of host.sessions.sharing(root))
-          await records.apply(other.sessionId, machine.recovered)
-      }),
-    filesBefore: async (scope, turn) => filesBefore(logOf(scope), await records.read(scope.sessionId), turn),
+    operations: rewindOperations({ ctx, settings, sessions, records, keepers, planner, performer }),
 
+    /**
+     * Follows a restore that was no rewind, for the model and the docks: an undo, a Take back, or the model's tool.
+     * @type {(place: Place, checkpoint: string, restored: FileList, effect: Effect) => Promise<unknown>}
+     */
+    filesRestored(place, checkpoint, restored, effect) {
+      async function follow() {
+        await records.apply(place.sessionId, machine.tell({ restored }))
+        await records.apply(place.sessionId, machine.restoredOtherwise(checkpoint, effect))
+        await neighbours.tell(place, checkpoint, effect)
+      }
+      return errors.attempt('rewind', follow, place.sessionId)
+    },
+
+    /** Tells the model, and no dock in the folder still asks for it. @type {(place: Place, paths: string[]) => Promise<unknown>} */
+    recovered({ root, sessionId }, paths) {
+      async function follow() {
+        await records.apply(sessionId, machine.tell({ restored: { paths } }))
+        for (const other of sessions.sharing(root)) await records.apply(other.sessionId, machine.recovered)
+      }
+      return errors.attempt('rewind', follow, sessionId)
+    },
+
+    /** @type {(place: Place, turn: number) => Promise<import('../types.js').PreviewRequest>} */
+    filesBefore: async (place, turn) => filesBefore(logOf(place), await records.read(place.sessionId), turn),
+
+    /** Lets running operations end, and finishes writing. Await it before closing the workspaces. */
     async close() {
-      steps.close()
-      await Promise.allSettled([...shadows.values()].map((shadow) => shadow?.dispose()))
+      await shadows.close()
       await keepers.drain()
       await records.drain()
     },

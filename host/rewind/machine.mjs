@@ -1,16 +1,16 @@
 // The life of a pending rewind. These transitions are all that ever changes a session's record, and they do no I/O.
-// docs/conversation.md has the diagram.
+// docs/architecture.md has the diagram.
 /** @import { Dsh } from '../types.js' */
 /** @import { ConversationAlert } from '../conversation/wire.js' */
-/** @import { FileList } from '../conversation/messages.mjs' */
-/** @import { Effect, Held, Intent, News, Pending, SessionRecord, State, Transition } from './types.js' */
+/** @import { FileList } from '../conversation/model-messages.mjs' */
+/** @import { Deferred, Effect, Transaction, News, Pending, SessionRecord, State, Transition } from './types.js' */
 import { textOf } from '../conversation/history.mjs'
-import { extendNotice, joinFiles } from '../conversation/messages.mjs'
+import { extendNotice, joinFiles } from '../conversation/model-messages.mjs'
 import { afterRestore } from './standing.mjs'
 
 /** @type {(record: SessionRecord) => State} */
-export function stateOf({ intent, pending, origin }) {
-  if (intent) return 'changing'
+export function stateOf({ transaction, pending, origin }) {
+  if (transaction) return 'changing'
   if (pending) return pending.fork ? 'forked' : 'pending'
   return origin ? 'showing' : 'idle'
 }
@@ -27,7 +27,7 @@ const from = (states, change) => (record) => {
 
 /** @type {<T>(list: T[] | undefined) => T[] | undefined} */
 const orNothing = (list) => (list?.length ? list : undefined)
-/** @type {(...lists: (Dsh[] | undefined)[]) => Dsh[] | undefined} Of prompts, or of held wake-ups. */
+/** @type {(...lists: (Dsh[] | undefined)[]) => Dsh[] | undefined} Of prompts, or of deferred wake-ups. */
 const joinMessages = (...lists) =>
   orNothing([
     ...new Map(lists.flatMap((list) => list ?? []).map((one) => [(one.message ?? one).id, one])).values(),
@@ -41,32 +41,32 @@ function withoutPending({ pending, unsent }) {
   return { pending: undefined, fileRewinds: undefined, trail: undefined, unsent: joinMessages(unsent, left) }
 }
 
-/** @type {(intent: Intent) => Transition} Before any file is touched. */
-export const begin = (intent) => from(['idle', 'pending', 'forked', 'showing'], () => ({ intent }))
+/** @type {(transaction: Transaction) => Transition} Before any file is touched. */
+export const begin = (transaction) => from(['idle', 'pending', 'forked', 'showing'], () => ({ transaction }))
 
 /** @type {(alert?: ConversationAlert) => Transition} The restore did not happen, so nothing has. */
 export const abandon = (alert) =>
-  from(['changing'], (record) => ({ intent: undefined, alert: alert ?? record.alert }))
+  from(['changing'], (record) => ({ transaction: undefined, alert: alert ?? record.alert }))
 
-/** @type {(checkpoint: string | undefined, paths: string[], lastTurn: number) => Transition} The intent comes true. */
-export const finish = (checkpoint, paths, lastTurn) =>
+/** @type {(checkpoint: string | undefined, restored: FileList, lastTurn: number) => Transition} The transaction comes true. */
+export const finish = (checkpoint, restored, lastTurn) =>
   from(['changing'], (record) => {
-    const { pending, fileRewinds, effect = {}, tell, kept } = /** @type {Intent} */ (record.intent)
+    const { pending, fileRewinds, effect = {}, tell, kept } = /** @type {Transaction} */ (record.transaction)
     const made = checkpoint ? [checkpoint] : []
     const isFileRewind = tell && !pending && (!effect.undid || undoesAny(effect, fileRewinds))
     const restores = [...(fileRewinds?.restores ?? []), ...(isFileRewind ? made : [])]
     return {
       ...(!pending && withoutPending(record)),
-      intent: undefined,
+      transaction: undefined,
       alert: undefined,
       pending: pending && {
         ...pending,
         restores: [...pending.restores, ...made],
-        restored: joinFiles({ paths }, pending.restored),
+        restored: joinFiles(restored, pending.restored),
       },
       fileRewinds: fileRewinds && restores.length > 0 ? { ...fileRewinds, lastTurn, restores } : undefined,
       trail: { ...afterRestore(record.trail, checkpoint, effect), lastTurn },
-      notice: extendNotice(record.notice, { restored: tell ? { paths } : undefined, kept }),
+      notice: extendNotice(record.notice, { restored: tell ? restored : undefined, kept }),
     }
   })
 
@@ -143,14 +143,8 @@ export const restoredOtherwise = (checkpoint, effect) =>
     }
   })
 
-/** @type {(restores: string[]) => Transition} */
-export const passOver = (restores) =>
-  from(ANY, ({ foreignRestores = [] }) => ({
-    foreignRestores: orNothing([...new Set([...foreignRestores, ...restores])]),
-  }))
-
-/** @type {(held: Held[]) => Transition} */
-export const hold = (held) => from(ANY, (record) => ({ held: joinMessages(record.held, held) }))
+/** @type {(held: Deferred[]) => Transition} */
+export const defer = (held) => from(ANY, (record) => ({ held: joinMessages(record.held, held) }))
 
 /** @type {(news: News) => Transition} The model hears it at its next step. */
 export const tell = (news) => from(ANY, ({ notice }) => ({ notice: extendNotice(notice, news) }))
@@ -179,11 +173,11 @@ export const recovered = from(ANY, ({ alert }) => {
  * @type {(log: { has(messageId: string): boolean, lastTurn: number }) => Transition}
  */
 export const followLog = ({ has, lastTurn }) =>
-  from(ANY, ({ held, notice, unsent, pending, intent, trail, fileRewinds }) => {
-    // A held wake-up takes a turn's number and changes no file, so nothing expires during a rewind.
+  from(ANY, ({ held, notice, unsent, pending, transaction, trail, fileRewinds }) => {
+    // A deferred wake-up takes a turn's number and changes no file, so nothing expires during a rewind.
     /** @type {<Part extends { lastTurn: number }>(part?: Part) => Part | undefined} */
     const current = (part) =>
-      (trail && (pending || intent)) || part?.lastTurn === lastTurn ? part : undefined
+      (trail && (pending || transaction)) || part?.lastTurn === lastTurn ? part : undefined
     return {
       held: orNothing(held?.filter(({ message }) => !has(message.id))),
       unsent: orNothing(unsent?.filter(({ id }) => !has(id))),

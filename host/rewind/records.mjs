@@ -1,43 +1,39 @@
 // What we know of each session beyond its log: one small JSON file, replaced atomically and durably.
-/** @import { Host } from '../types.js' */
-/** @import { SessionRecord, Transition } from './types.js' */
+/** @import { Needs, SessionRecord, Transition } from './types.js' */
 import { createHash, randomUUID } from 'node:crypto'
-import { mkdir, open, readFile, rename, rm } from 'node:fs/promises'
+import { mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises'
 import { dirname, join } from 'node:path'
 import { historyOf, lastTurnOf } from '../conversation/history.mjs'
 import { describe, refusal } from '../errors.mjs'
+import { contains } from '../sessions.mjs'
 import { followLog } from './machine.mjs'
 import { createQueues } from './queues.mjs'
 
 const VERSION = 1
 
-/** @typedef {ReturnType<typeof createRecords>} Records */
+/** @typedef {(sessionId: string, before: SessionRecord, after: SessionRecord) => void} Listener */
 
-/** @param {Host} host */
-export const recordsFolder = (host) => join(host.settings().dataDir, 'sessions')
-
-/**
- * @param {Host} host
- * @param {(sessionId: string, before: SessionRecord, after: SessionRecord) => void} onChange
- */
-export function createRecords(host, onChange) {
+/** @param {Needs<'ctx' | 'settings' | 'errors'>} parts */
+export function createRecords({ ctx, settings, errors }) {
+  const { dataDir, home } = settings()
+  const folder = join(dataDir, 'sessions')
+  /** @type {Listener[]} */
+  const listeners = []
   /** @type {Map<string, SessionRecord>} */
   const loaded = new Map()
   const queues = createQueues()
 
   /** @param {string} sessionId Any text, so it cannot be a file name itself. */
-  const fileOf = (sessionId) =>
-    join(recordsFolder(host), `${createHash('sha256').update(sessionId).digest('hex')}.json`)
+  const fileOf = (sessionId) => join(folder, `${createHash('sha256').update(sessionId).digest('hex')}.json`)
 
   /** @type {<T>(sessionId: string, work: (current: SessionRecord, file: string) => Promise<T>) => Promise<T>} */
   function withRecord(sessionId, work) {
     const file = fileOf(sessionId)
     return queues.run(file, async () => {
       const stored =
-        loaded.get(file) ??
-        (await readRecord(file, (error) => host.errors.record('rewind', error, sessionId)))
+        loaded.get(file) ?? (await readRecord(file, (error) => errors.record('rewind', error, sessionId)))
       loaded.set(file, stored)
-      const session = host.ctx.agents.get(sessionId)?.session
+      const session = ctx.agents.get(sessionId)?.session
       if (!session) return work(stored, file)
       const { messageIds } = historyOf(session)
       return work(followLog({ has: (id) => messageIds.has(id), lastTurn: lastTurnOf(session) })(stored), file)
@@ -49,7 +45,7 @@ export function createRecords(host, onChange) {
     read: (sessionId) => withRecord(sessionId, async (record) => record),
     /**
      * Without a transition, it saves what the log has changed. What has happened holds while DSH runs even if it
-     * cannot be saved; an intent that cannot be saved is refused.
+     * cannot be saved; a transaction that cannot be saved is refused.
      * @param {string} sessionId
      * @param {Transition} [transition]
      */
@@ -58,20 +54,34 @@ export function createRecords(host, onChange) {
         const after = transition?.(before) ?? before
         if (isSame(after, loaded.get(file))) return
         try {
-          await writeRecord(file, { sessionId, home: host.settings().home }, after)
+          await writeRecord(file, { sessionId, home }, after)
         } catch (error) {
           const message = `The rewind could not be saved: ${describe(error).message}`
           const failure = refusal('IO', message, { path: file })
-          if (after.intent !== before.intent && after.intent) throw failure
-          host.errors.record('rewind', failure, sessionId)
+          if (after.transaction !== before.transaction && after.transaction) throw failure
+          errors.record('rewind', failure, sessionId)
         }
         loaded.set(file, after)
-        onChange(sessionId, before, after)
+        for (const listener of listeners) listener(sessionId, before, after)
       }),
     /** @param {string} sessionId */
     forget(sessionId) {
       const file = fileOf(sessionId)
       return queues.run(file, async () => void loaded.delete(file))
+    },
+    /** @param {Listener} listener */
+    onChange: (listener) => void listeners.push(listener),
+    /** The sessions of this DSH home that have a rewind pending. Several homes may share one data folder. */
+    async allPending() {
+      const sessionIds = []
+      for (const name of await readdir(folder).catch(() => [])) {
+        const record = await readFile(join(folder, name), 'utf8')
+          .then(JSON.parse)
+          .catch(() => undefined)
+        const isOurs = record?.home ? record.home === home : contains(home, dataDir)
+        if (isOurs && record?.pending) sessionIds.push(record.sessionId)
+      }
+      return sessionIds
     },
     drain: queues.drain,
   }
@@ -94,13 +104,13 @@ async function readRecord(file, reportDamage) {
     if (code === 'ENOENT' || code === 'ENOTDIR') return {}
     if (!(error instanceof SyntaxError)) throw refusal('IO', message, { path: file })
   }
-  const { version, sessionId: _, home: __, ...record } = Object(stored)
+  const { version, sessionId: _, home: __, intent, ...record } = Object(stored)
   if (version > VERSION) {
     throw refusal('CONVERSATION_UNAVAILABLE', `A newer dsh-turnback wrote ${file}. Upgrade the plugin.`, {
       path: file,
     })
   }
-  if (version === VERSION) return record
+  if (version === VERSION) return { ...record, transaction: intent }
   reportDamage(refusal('STORE_CORRUPT', `${file} is damaged, so any pending rewind of this session is lost.`))
   return {}
 }
@@ -110,7 +120,8 @@ async function readRecord(file, reportDamage) {
  * @param {{ sessionId: string, home: string }} owner
  * @param {SessionRecord} record
  */
-async function writeRecord(file, owner, record) {
+async function writeRecord(file, owner, { transaction, ...rest }) {
+  const record = { ...rest, intent: transaction }
   const folder = dirname(file)
   await mkdir(folder, { recursive: true, mode: 0o700 })
   if (Object.values(record).every((value) => value === undefined)) await rm(file, { force: true })
@@ -128,13 +139,7 @@ async function writeRecord(file, owner, record) {
 async function replaceFile(file, text) {
   const temporary = `${file}.${randomUUID()}.tmp`
   try {
-    const handle = await open(temporary, 'wx', 0o600)
-    try {
-      await handle.writeFile(text)
-      await handle.sync()
-    } finally {
-      await handle.close()
-    }
+    await writeFile(temporary, text, { flag: 'wx', mode: 0o600, flush: true })
     await rename(temporary, file)
   } catch (error) {
     await rm(temporary, { force: true })

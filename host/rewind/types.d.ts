@@ -1,40 +1,38 @@
-import type { FileList, Notice } from '../conversation/messages.mjs'
-import type {
-  ConversationAlert,
-  ConversationRoutes,
-  FileChoice,
-  LeftFiles,
-  RewindReply,
-} from '../conversation/wire.js'
-import type { Dsh, PreviewRequest, Scope } from '../types.js'
-import type { Preview, PreviewFile, Restored, Selection } from '../wire.js'
+import type { CheckpointPreview, Choices, RewindChoices } from 'dsh-turnback/engine'
+import type { FileList, Notice } from '../conversation/model-messages.mjs'
+import type { ConversationAlert, FileChoice, LeftFiles, RewindReply } from '../conversation/wire.js'
+import type { Dsh, Parts, PreviewRequest, Typed } from '../types.js'
+import type { createApplier } from './apply.mjs'
+import type { createDryRuns } from './dry-runs.mjs'
+import type { createEndings } from './ending.mjs'
+import type { createForks } from './forks.mjs'
+import type { createKeepers } from './keeper.mjs'
+import type { createNeighbours } from './neighbours.mjs'
+import type { createPerformer } from './perform.mjs'
+import type { createPlanner } from './plan.mjs'
+import type { createRecords } from './records.mjs'
+import type { createStopper } from './stop.mjs'
+import type { createTransactions } from './transactions.mjs'
 
-type Operations = {
-  [Name in keyof ConversationRoutes]: (
-    request: ConversationRoutes[Name]['request'],
-  ) => Promise<ConversationRoutes[Name]['reply']>
+/** As in `Parts`, each is made from some of those above it. */
+interface RewindParts extends Parts {
+  records: ReturnType<typeof createRecords>
+  forks: ReturnType<typeof createForks>
+  neighbours: ReturnType<typeof createNeighbours>
+  transactions: ReturnType<typeof createTransactions>
+  endings: ReturnType<typeof createEndings>
+  keepers: ReturnType<typeof createKeepers>
+  planner: ReturnType<typeof createPlanner>
+  dryRuns: ReturnType<typeof createDryRuns>
+  stopper: ReturnType<typeof createStopper>
+  applier: ReturnType<typeof createApplier>
+  performer: ReturnType<typeof createPerformer>
 }
 
-/** Operations take bodies whose types the front has checked, and reject with `Error & {code, turn?, path?}`. */
-export interface Rewinds extends Operations {
-  /**
-   * Call synchronously on a top-level `turn/start`, and await it before that turn's `beginTurn`: a restore that waits for
-   * the send ends first. Never rejects. `skip` marks a wake-up that is being held, and needs no checkpoint.
-   */
-  turnMayBegin(session: Dsh): Promise<{ skip: boolean }>
-  /** Call after every restore made outside these operations (undo, tools, recover), for the model and the dock. Never rejects. */
-  filesRestored(scope: Scope, outcome: Restored): Promise<void>
-  /** Call after `recover`, so that no dock in the folder still asks for it. Never rejects. */
-  recovered(scope: Scope): Promise<void>
-  /** The preview request that takes the files back to before `turn`. */
-  filesBefore(scope: Scope, turn: number): Promise<PreviewRequest>
-
-  /** Ends running operations and finishes writing. Await it before closing the workspaces. */
-  close(): Promise<void>
-}
+export type Needs<Name extends keyof RewindParts> = Pick<RewindParts, Name>
 
 /**
- * `changing`: an intent is saved and not yet carried out. `pending`: this session shows its rewind. `forked`: a fork
+ * `changing`: a transaction is saved and not yet carried out. `pending`: this session shows its rewind. `forked`: a fork
  * does, whose own state is `showing`.
  */
 export type State = 'idle' | 'changing' | 'pending' | 'forked' | 'showing'
@@ -47,14 +45,15 @@ export interface SessionRecord {
   pending?: Pending
   /** In a fork: the session whose `pending.fork` named it. The link is void once that no longer does. */
   origin?: string
-  intent?: Intent
+  /** Stored as `intent`. */
+  transaction?: Transaction
   /** The rewinds of files alone that `redo` takes back, good while `lastTurn` is the session's last. */
-  fileRewinds?: { lastTurn: number; restores: string[]; choices?: Choices }
+  fileRewinds?: { lastTurn: number; restores: string[]; choices?: RewindChoices }
   trail?: Trail
-  /** Inherited restores that undid turns which this fork does not have. Later rewinds leave them out. */
+  /** Only version 0.1 wrote these. The store now knows such restores as the fork's guests. */
   foreignRestores?: string[]
-  /** Each stays until the log shows that the model got it. */
-  held?: Held[]
+  /** The deferred wake-ups. Each of these three stays until the log shows that the model got it. */
+  held?: Deferred[]
   notice?: Notice
   unsent?: Dsh[]
   alert?: ConversationAlert
@@ -73,23 +72,13 @@ export interface Pending {
   restored: FileList
   /** What the rewound turns changed and the restores left. */
   kept: FileList
-  choices?: Choices
+  choices?: RewindChoices
   /** The restore that waits for the next prompt. */
-  onSend?: Selection & { exact?: boolean }
+  onSend?: Choices & { exact?: boolean }
   /** The user's messages that were still queued behind the rewound turns. */
   queued: Dsh[]
   /** The fork that shows the rewound conversation. Absent: this session does. */
   fork?: string
-}
-
-/** What the user said of single rows, in the rewind of the files to before `turn`. */
-export interface Choices {
-  turn: number
-  leftOut: Pick<PreviewFile, 'path' | 'oldPath'>[]
-  also: string[]
-  scopes?: Selection['scopes']
-  /** Rows whose edits it overwrote, going to before `turn`, in its restore number `since`. */
-  overwritten?: { path: string; turn: number; since: number }[]
 }
 
 /** Where the files stand: before `turn` but for `left`, or `mixed`, or with neither as the last turn left them. */
@@ -118,7 +107,7 @@ export interface Effect {
 }
 
 /** A change to the record, written before the files are touched and carried out after, by a later process if need be. */
-export interface Intent {
+export interface Transaction {
   /** Also in the `data` of the restore's checkpoint. */
   id: string
   /** Whether it stands or falls with a restore. */
@@ -131,11 +120,13 @@ export interface Intent {
   tell?: boolean
   /** Files to tell the model of that stay as they are. */
   kept?: FileList
+  /** What the model is to hear of the restore, beside its paths. */
+  told?: FileList
   /** The fork that shares the restore. */
   fork?: string
 }
 
-export interface Held {
+export interface Deferred {
   message: Dsh
   /** The turn whose job or subagent sent it. It goes with that turn. */
   turn?: number
@@ -147,7 +138,7 @@ export type News = Partial<Omit<Notice, 'id'>>
 
 export type Action = 'rewind' | 'redo' | 'branch' | 'reopen'
 
-export interface Request extends FileChoice {
+export interface Request extends FileChoice, Typed {
   sessionId: string
   turn?: number
   after?: boolean
@@ -174,15 +165,22 @@ export interface Plan {
   onSend?: boolean
   /** The restores that a `redo` takes back. */
   undoes?: string[]
-  /** What stays left out from the rewind that this one moves. */
-  leftOut?: Choices['leftOut']
 }
 
 export interface Planned {
   plan: Plan
-  preview?: Preview
-  /** The rows that `paths` keeps out of the preview. Absent if the files could not be planned, or are not meant to be. */
-  outside?: PreviewFile[]
+  /** Absent if the files are not meant to be planned, or if none was asked for and they could not be. */
+  preview?: CheckpointPreview
   /** The length of the session's log when it was planned. */
   logLength: number
+}
+
+/** What a dry run's token carries, so that its confirm can tell whether the session is still as it was. */
+export interface DryRun {
+  request: Request
+  lastTurn: number
+  /** Changes whenever the pending rewind or its files move. */
+  rewind: string
+  /** Whether work that it stops was still running. */
+  busy: boolean
 }

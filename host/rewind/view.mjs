@@ -1,25 +1,14 @@
 // What the page is shown of a session's rewinds.
-/** @import { Dsh, Host, Scope } from '../types.js' */
+/** @import { Dsh, Place } from '../types.js' */
 /** @import { ConversationView, NamedWork, PendingRewind, PromptContent, RewindReply } from '../conversation/wire.js' */
 /** @import { Planned, SessionRecord } from './types.js' */
-import { unknownFormat } from '../conversation/compat.mjs'
 import { findTurn, historyOf, promptsClaimedBy, promptsFrom, rangeFrom } from '../conversation/history.mjs'
 import { composerContent, typedIn } from '../conversation/prompts.mjs'
 import { refusal } from '../errors.mjs'
 import { inboxOf, isSend } from './inbox.mjs'
-import { whyUnavailable } from './plan.mjs'
 import { filesAgainst } from './standing.mjs'
 
-/** @type {(host: Host, session: Dsh) => Pick<ConversationView, 'method' | 'reason'>} */
-function methodFor(host, session) {
-  const unavailable = whyUnavailable(host)
-  if (unavailable) return { method: 'unavailable', reason: unavailable }
-  const reason =
-    host.settings().conversation.mode === 'fork' ? 'the setting conversation.mode' : unknownFormat(session)
-  return reason ? { method: 'fork', reason } : { method: 'in-place' }
-}
-
-/** @type {(keeper: Scope, record: SessionRecord) => PendingRewind | undefined} */
+/** @type {(keeper: Place, record: SessionRecord) => PendingRewind | undefined} */
 function pendingView({ session, sessionId }, { pending, trail, held = [] }) {
   const target = pending && findTurn(session, pending.turn)
   if (!pending || !target) return undefined
@@ -34,7 +23,7 @@ function pendingView({ session, sessionId }, { pending, trail, held = [] }) {
   }
 }
 
-/** @type {(scope: Scope, record: SessionRecord) => Dsh[]} Those that are no longer on their way to the model. */
+/** @type {(place: Place, record: SessionRecord) => Dsh[]} Those that are no longer on their way to the model. */
 function unsentPrompts({ agent, session }, { unsent, pending }) {
   if (!unsent) return []
   const last = historyOf(session).turns.at(-1)
@@ -43,19 +32,18 @@ function unsentPrompts({ agent, session }, { unsent, pending }) {
   return unsent.filter((prompt) => !elsewhere.some(({ id }) => id === prompt.id))
 }
 
-/** @type {(host: Host, scope: Scope, own: SessionRecord, keeper: Scope, kept: SessionRecord) => ConversationView} */
-export function viewOf(host, scope, own, keeper, kept) {
-  const { session, sessionId } = scope
+/** @type {(place: Place, own: SessionRecord, keeper: Place, kept: SessionRecord) => Omit<ConversationView, 'method'>} */
+export function viewOf(place, own, keeper, kept) {
+  const { session, sessionId } = place
   const shownHere = (kept.pending?.fork ?? keeper.sessionId) === sessionId
   const pending = shownHere ? pendingView(keeper, kept) : undefined
-  const unsent = (shownHere ? unsentPrompts(scope, kept) : []).map((prompt) => ({
+  const unsent = (shownHere ? unsentPrompts(place, kept) : []).map((prompt) => ({
     id: prompt.id,
     ...composerContent([prompt], session.header.cwd),
   }))
-  const waitIsOver = own.alert?.code === 'FILES_WAITING' && !inboxOf(scope.agent).some(isSend)
+  const waitIsOver = own.alert?.code === 'FILES_WAITING' && !inboxOf(place.agent).some(isSend)
   return {
     sessionId,
-    ...methodFor(host, session),
     cuts: historyOf(session).cuts,
     ...(pending && { pending }),
     ...(own.pending?.fork && { rewoundIn: own.pending.fork }),
@@ -67,7 +55,7 @@ export function viewOf(host, scope, own, keeper, kept) {
 
 /**
  * What the user typed in a turn and, for the pending turn, the prompts that were queued behind the rewound ones.
- * @type {(keeper: Scope, record: SessionRecord, turn: number) => Dsh[]}
+ * @type {(keeper: Place, record: SessionRecord, turn: number) => Dsh[]}
  */
 export function promptMessages({ session }, { pending }, turn) {
   const found = findTurn(session, turn)
@@ -75,14 +63,14 @@ export function promptMessages({ session }, { pending }, turn) {
   return [...typedIn(session, found), ...(pending?.turn === turn ? pending.queued : [])]
 }
 
-/** @type {(keeper: Scope, record: SessionRecord, turn: number) => PromptContent} */
+/** @type {(keeper: Place, record: SessionRecord, turn: number) => PromptContent} */
 export const promptOf = (keeper, record, turn) => ({
   sessionId: keeper.sessionId,
   turn,
   ...composerContent(promptMessages(keeper, record, turn), keeper.session.header.cwd),
 })
 
-/** @type {(keeper: Scope, planned: Planned, stopped: NamedWork[]) => Omit<RewindReply, 'sessionId'>} */
+/** @type {(keeper: Place, planned: Planned, stopped: NamedWork[]) => Omit<RewindReply, 'sessionId'>} */
 export function replyFor({ session }, { plan, preview }, stopped) {
   const { chat, fork, turn, onSend } = plan
   return {

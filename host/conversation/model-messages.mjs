@@ -1,9 +1,14 @@
 // The two messages that the model gets from us.
 /** @import { Cut } from './wire.js' */
+/** @import { PreviewFile, Warning } from '../wire.js' */
 import { randomUUID } from 'node:crypto'
+import { gitText } from '../messages/git.mjs'
+import { SAY } from '../messages/say.mjs'
 import { OUR_KIND } from './projection.mjs'
 
 const NAMED_FILES = 40
+/** The warnings about what no restore can do. */
+const BY_HAND = ['INSTALL_AGAIN', 'RESTART_SERVER', 'PUSHED']
 
 /**
  * Stands in for the turns of a cut. It has text because strict providers refuse an empty message.
@@ -20,19 +25,37 @@ export function markerMessage(cut) {
 }
 
 /**
- * A list of files short enough to store and to send. `more` is set when some were left out.
- * @typedef {{ paths: string[], more?: boolean }} FileList
+ * A list of files short enough to store and to send. `more` is set when some were left out. `remarks` say what moved
+ * in git and what is left to do by hand, each under its row's path or its warning's code.
+ * @typedef {{ paths: string[], more?: boolean, remarks?: Record<string, string> }} FileList
  */
 /** @typedef {{ id: string, restored: FileList, kept: FileList }} Notice */
 
 /**
+ * Newest first, since the first remark on a subject stands.
  * @param {(FileList | undefined)[]} lists
  * @returns {FileList}
  */
 export function joinFiles(...lists) {
   const paths = [...new Set(lists.flatMap((list) => list?.paths ?? []))]
   const more = paths.length > NAMED_FILES || lists.some((list) => list?.more)
-  return { paths: paths.slice(0, NAMED_FILES), ...(more && { more }) }
+  const remarks = lists.flatMap((list) => Object.entries(list?.remarks ?? {})).slice(0, NAMED_FILES)
+  const newest = remarks.length > 0 ? Object.fromEntries(remarks.reverse()) : undefined
+  return { paths: paths.slice(0, NAMED_FILES), ...(more && { more }), ...(newest && { remarks: newest }) }
+}
+
+/**
+ * What the model is to hear of a restore that changed `paths`. Git's rows are said in words instead.
+ * @type {(paths: string[], rows: PreviewFile[], warnings: Warning[]) => FileList}
+ */
+export function filesTold(paths, rows, warnings) {
+  const moved = rows.flatMap((row) =>
+    row.git && !row.leftAlone ? [[row.path, `Git: ${gitText(SAY.en, row)}`]] : [],
+  )
+  const byHand = warnings.flatMap(({ code, message }) => (BY_HAND.includes(code) ? [[code, message]] : []))
+  const remarks = Object.fromEntries([...byHand, ...moved])
+  const ofGit = new Set(moved.map(([path]) => path))
+  return joinFiles({ paths: paths.filter((path) => !ofGit.has(path)), remarks })
 }
 
 /**
@@ -42,7 +65,7 @@ export function joinFiles(...lists) {
  * @returns {Notice | undefined}
  */
 export function extendNotice(waiting, { restored, kept }) {
-  if (!restored?.paths.length && !kept?.paths.length) return waiting
+  if (![restored, kept].some((list) => list?.paths.length || list?.remarks)) return waiting
   return {
     id: randomUUID(),
     restored: joinFiles(restored, waiting?.restored),
@@ -58,7 +81,10 @@ export function noticeMessage({ id, restored, kept }) {
       restored,
     ),
     sentence('These workspace files may hold changes that this conversation does not show', kept),
-    'Read them again before you rely on them or edit them.',
+    restored.paths.length + kept.paths.length > 0 && 'Read them again before you rely on them or edit them.',
+    sentence('Notes on a restore of the workspace', {
+      paths: Object.values({ ...kept.remarks, ...restored.remarks }),
+    }),
   ]
   return {
     id,
