@@ -37,6 +37,8 @@ class Walk {
   /** The last restore since the chat went on, with the files as it found them. */
   newest
   count = 0
+  /** The kinds of step that had something to do. */
+  done = new Set()
 
   constructor(session, random) {
     Object.assign(this, { session, random })
@@ -83,6 +85,7 @@ class Walk {
     const { turn } = this.turns[index]
     const reply = await this.post(route, body)
     const { leftOut = [], start = this.files, withFiles, kept } = this.pending ?? {}
+    this.done.add(route === 'redo' ? 'Restore to here' : this.pending ? `move ${mode}` : `rewind ${mode}`)
     const isMove = mode === 'chat' || route === 'redo' || kept !== index
     const stays = [...(isMove ? leftOut : []), ...(body.skip ?? [])]
     if (mode !== 'files') this.pending = { kept: index, start, leftOut: stays, withFiles: mode === 'all' }
@@ -115,6 +118,7 @@ class Walk {
     const body = { turn: this.turns[upTo]?.turn }
     if (upTo + 1 < this.turns.length) return this.go('redo', body, upTo + 1, withFiles ? 'all' : 'chat')
     await this.post('redo', body)
+    this.done.add('Restore all')
     Object.assign(this, { files: start, pending: undefined, newest: undefined })
   }
 
@@ -123,6 +127,7 @@ class Walk {
     const { checkpoints } = await ok(this.session, 'timeline')
     if (!checkpoints.some((checkpoint) => checkpoint.id === id)) return
     const { checkpoint } = await takeBack(this.session, id)
+    this.done.add('Take back')
     this.restored(checkpoint, found, { ofPending, isTakeBack: true })
     if (this.pending && !ofPending) this.pending.start = found
   }
@@ -151,6 +156,7 @@ class Walk {
 
   async prompt() {
     const prompt = `P${++this.count}`
+    if (this.pending) this.done.add('send')
     const earlier = await this.commit()
     await hears(this.session, prompt, earlier, [bash(`printf ${prompt} | tee a >${prompt}; seq 300`)])
     const { turn } = (await this.session.events()).findLast(({ type }) => type === 'turn/start').data
@@ -161,6 +167,7 @@ class Walk {
   }
 
   async compact() {
+    if (this.pending) this.done.add('compact')
     const prompts = await this.commit()
     const before = requestsOf(this.session).length
     const { text } = await this.session.command('/compact')
@@ -178,6 +185,7 @@ class Walk {
     const kept = this.random(this.pending?.kept ?? this.turns.length)
     const { turn } = this.turns[kept]
     const { checkpoint } = await this.post('branch', { turn, unskip: this.everyFile })
+    this.done.add('branch')
     this.keepTurns(kept)
     Object.assign(this, { untouched: this.files, newest: undefined })
     this.restored(checkpoint, this.before[turn])
@@ -186,6 +194,7 @@ class Walk {
   async dshBranch() {
     if (!(await this.canBranch())) return
     this.session = await this.session.fork({ atSeq: (await this.session.events()).at(-1).seq })
+    this.done.add("DSH's Branch")
     if (!this.pending) Object.assign(this, { untouched: this.files, newest: undefined })
   }
 
@@ -195,6 +204,7 @@ class Walk {
   }
 
   async restart() {
+    if (this.pending) this.done.add('restart')
     // DSH writes the end of a turn a moment after it, and this walk is not about what DSH loses.
     await this.session.dsh.inHost(async (ctx) => {
       for (const { session } of ctx.get('agents').list()) await ctx.get('sessions').flush(session)
@@ -215,13 +225,20 @@ const WEIGHTS = {
   restart: 1,
 }
 
+const ENDING = ['prompt', 'rewind', 'rewind', 'restart', 'prompt']
+/** The usual walk does them all, and the last three while a rewind is pending. */
+const KINDS = [
+  ...['all', 'files', 'chat'].flatMap((mode) => [`rewind ${mode}`, `move ${mode}`]),
+  ...['Restore to here', 'Restore all', 'Take back', 'branch', "DSH's Branch", 'send', 'compact', 'restart'],
+]
+
 test(`random walk ${SEED}: the disk, the dock and each request are as the model says`, async (t) => {
   const dsh = await startDsh(t)
   const random = randomSource(SEED)
   const walk = new Walk(await dsh.createSession({ files: { a: '' } }), random)
   const choices = Object.entries(WEIGHTS).flatMap(([step, weight]) => Array(weight).fill(step))
   const middle = Array.from({ length: STEPS }, () => choices[random(choices.length)])
-  const steps = ['prompt', 'prompt', 'prompt', ...middle, 'restart', 'prompt']
+  const steps = ['prompt', 'prompt', 'prompt', ...middle, ...ENDING]
   for (const [index, step] of steps.entries()) {
     try {
       await walk[step]()
@@ -232,4 +249,5 @@ test(`random walk ${SEED}: the disk, the dock and each request are as the model 
     }
   }
   assert.deepEqual((await ok(walk.session, 'errors')).errors, [])
+  if (!process.env.TURNBACK_SEED && !process.env.TURNBACK_STEPS) assert.deepEqual(walk.done, new Set(KINDS))
 })

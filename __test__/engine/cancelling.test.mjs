@@ -10,8 +10,8 @@ import { scene } from './support/scene.mjs'
 import { session } from './support/turns.mjs'
 
 /** Holds the store's lock from another process, so that a call is under way for as long as the test likes. */
-async function holdLock(s) {
-  const file = path.join(await s.storeDir(), 'lock')
+async function holdLock(s, name = 'lock') {
+  const file = path.join(await s.storeDir(), name)
   const holder = spawn('flock', [file, 'sh', '-c', 'echo held; cat'], { stdio: ['pipe', 'pipe', 'inherit'] })
   await once(holder.stdout, 'data')
   return () => holder.stdin.end()
@@ -43,6 +43,19 @@ test(
     assert.equal(s.read('a'), '1')
   },
 )
+
+test('maintenance is cancelled by its signal, and the next one works', needs('linux'), async (t) => {
+  const s = await scene(t)
+  await s.change({ a: '2' })
+  const [release, controller] = [await holdLock(s, 'maintenance'), new AbortController()]
+  t.after(release)
+  const waiting = s.ws.maintain({ full: true }, { signal: controller.signal })
+  await s.ws.status()
+  controller.abort()
+  await assert.rejects(waiting, { code: 'CANCELLED' })
+  release()
+  assert.equal((await s.ws.maintain({ full: true })).expired, 0)
+})
 
 test('a restore can ask to be alone in the folder', async (t) => {
   const s = await scene(t)

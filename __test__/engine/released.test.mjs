@@ -4,25 +4,7 @@ import path from 'node:path'
 import test from 'node:test'
 import { checkSettings, deleteStore, listStores, openWorkspace } from '../../engine/index.mjs'
 import { scene } from './support/scene.mjs'
-
-/** `actual` without the fields that `expected` lacks. A function in `expected` judges a value. */
-function asKnown(actual, expected) {
-  if (typeof expected === 'function') return expected(actual) ? expected : actual
-  if (Array.isArray(expected) && Array.isArray(actual))
-    return actual.map((item, n) => asKnown(item, expected[n]))
-  if (!expected || !actual || typeof expected !== 'object') return actual
-  return Object.fromEntries(
-    Object.entries(expected).map(([key, value]) => [key, asKnown(actual[key], value)]),
-  )
-}
-const gives = async (reply, expected) => {
-  const actual = await reply
-  assert.deepEqual(asKnown(actual, expected), expected)
-  return actual
-}
-const text = (value) => typeof value === 'string' && value !== ''
-const number = (value) => Number.isInteger(value)
-const patchOf = (from, to) => (patch) => patch.includes(`-${from}\n+${to}\n`)
+import { gives, number, patchOf, text } from './support/shapes.mjs'
 
 const SETTINGS = {
   include: ['kept.log'],

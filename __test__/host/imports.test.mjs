@@ -23,8 +23,16 @@ function cycleIn(folder) {
   return modules.sort().reduce((cycle, file) => cycle ?? follow(file, []), undefined)
 }
 
+const HOST = fileURLToPath(new URL('../../host', import.meta.url))
+
 test('no module of host/ imports itself by way of others', () => {
-  assert.equal(cycleIn(fileURLToPath(new URL('../../host', import.meta.url)))?.join(' → '), undefined)
+  assert.equal(cycleIn(HOST)?.join(' → '), undefined)
+})
+
+test('no two modules of host/ share a name, but for the index of a folder', () => {
+  const names = fs.readdirSync(HOST, { recursive: true }).map((file) => path.basename(file))
+  const modules = names.filter((name) => name.endsWith('.mjs') && name !== 'index.mjs')
+  assert.deepEqual(modules, [...new Set(modules)])
 })
 
 test('the check finds a cycle, however its imports are written', () => {
