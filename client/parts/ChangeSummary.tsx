@@ -19,8 +19,9 @@ function scopedParts(t: Translate, { files, count, commits }: Scoped): string[] 
 /** "3 files, +40 −12 · 2 commits · .env" */
 export function ChangeSummary({ checkpoint }: { checkpoint: Checkpoint }) {
   const t = useText()
-  const { fileCount, scoped, additions, deletions } = checkpoint
-  const n = scoped?.ordinary ?? fileCount
+  const { files, fileCount, scoped, additions, deletions } = checkpoint
+  const uncovered = files.filter(({ status }) => status === 'uncovered').length
+  const n = scoped?.ordinary ?? (fileCount - uncovered || fileCount)
   const more = scoped ? scopedParts(t, scoped) : []
   return (
     <span>

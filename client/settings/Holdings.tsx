@@ -32,7 +32,12 @@ function Holding({ status }: { status: ScopeStatus }) {
         <details className={css.hint} open={leftOutCount <= OPEN_UP_TO}>
           <summary className={css.leftOut}>{t('holdings.leftOut', { n: leftOutCount })}</summary>
           {leftOut.map(({ path, reason }) => (
-            <div key={path}>{t('gaps.reason', { path, reason: reasonText(t, reason) })}</div>
+            <div key={path}>
+              {t('gaps.reason', {
+                path,
+                reason: t.optional(`holdings.reason.${reason}`) ?? reasonText(t, reason),
+              })}
+            </div>
           ))}
           {leftOutCount > leftOut.length && t('names.more', { n: leftOutCount - leftOut.length })}
         </details>

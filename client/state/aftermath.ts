@@ -7,7 +7,11 @@ import { isGit } from './scopes.ts'
 
 /** What no restore can do for the user. */
 export const leftToDo = (t: Translate, { warnings }: Plan) =>
-  t.sentences([...new Set(warnings.map(({ code }) => t.optional(`byHand.${code}`)))])
+  t.sentences([
+    ...new Set(
+      warnings.map(({ code, paths = [] }) => t.optional(`byHand.${code}`, { names: namesOf(t, paths) })),
+    ),
+  ])
 
 export function whatWasDone(t: Translate, plan: Plan, wrote: boolean): string {
   const { files } = plan

@@ -23,8 +23,14 @@ export const scopes = {
     en: 'The turn made it, and git ignores it, so it may hold your own data by now. Tick it to delete it.',
     zh: '它是这一轮新建的，且被 git 忽略，现在可能已存有你的数据。勾选后才会删除。',
   },
+  'unadvised.outside': {
+    en: 'It is outside this folder, so an exact restore leaves it unless you tick it.',
+    zh: '它在此文件夹之外，勾选后精确还原才会改动它。',
+  },
   'unadvised.other': { en: 'It stays unless you tick it.', zh: '勾选后才会撤销。' },
   'uncovered.not-copied': { en: 'its copy had not been made yet', zh: '它的副本当时还没有做好' },
+  'uncovered.crowded': { en: 'it holds too many files', zh: '其中的文件太多' },
+  'uncovered.off': { en: 'its protection is switched off', zh: '对应的保护已关闭' },
   'uncovered.budget': { en: 'it is past the budget for ignored files', zh: '它超出了被忽略文件的存储额度' },
 
   'diff.secret': { en: 'It may hold passwords or keys.', zh: '其中可能含有密码或密钥。' },
@@ -32,12 +38,12 @@ export const scopes = {
   'diff.reveal': { en: 'Show the changes', zh: '显示改动' },
 
   'warning.INSTALL_AGAIN': {
-    en: 'Installed packages don’t go back with their list. Install them again afterwards.',
-    zh: '已安装的依赖不会随清单一起还原，请在之后重新安装。',
+    en: 'Installed packages don’t go back. Install them again afterwards.',
+    zh: '已安装的依赖不会被还原，请在之后重新安装。',
   },
   'warning.RESTART_SERVER': {
-    en: 'A database goes back. Restart any server that uses it afterwards.',
-    zh: '有数据库将被还原，请在之后重启用到它的服务。',
+    en: 'Afterwards, restart any server that uses {names}.',
+    zh: '还原之后，请重启用到 {names} 的服务。',
   },
   'warning.PUSHED': {
     en: 'A push can’t be recalled: the remote keeps those commits.',
@@ -45,8 +51,8 @@ export const scopes = {
   },
   'byHand.INSTALL_AGAIN': { en: 'Install your packages again.', zh: '请重新安装依赖。' },
   'byHand.RESTART_SERVER': {
-    en: 'Restart any server that uses the database.',
-    zh: '请重启用到该数据库的服务。',
+    en: 'Restart any server that uses {names}.',
+    zh: '请重启用到 {names} 的服务。',
   },
   'byHand.PUSHED': { en: 'The remote keeps what was pushed.', zh: '已推送的提交仍在远端。' },
 
@@ -90,5 +96,10 @@ export const scopes = {
   'holdings.off': { en: 'Off', zh: '已关闭' },
   'holdings.none': { en: 'None', zh: '无' },
   'holdings.amount': { en: '{n} files, {size}', one: '1 file, {size}', zh: '{n} 个文件，{size}' },
+  'holdings.reason.database': { en: 'it was being written while it was read', zh: '读取时它正在被写入' },
+  'holdings.reason.not-copied': {
+    en: 'it has no copy yet, or there is no room for one',
+    zh: '还没有副本，或没有空间保存副本',
+  },
   'holdings.leftOut': { en: '{n} left out', zh: '{n} 项未保护' },
 } as const

@@ -83,10 +83,10 @@ export function CheckpointCard({ current, onShow, ...props }: CardProps) {
   const summary = summaryOf(t, checkpoint)
   const changed = hasChanges(checkpoint)
   const paths = files
-    .filter(({ scope }) => !scope)
+    .filter(({ scope, status }) => !scope && status !== 'uncovered')
     .slice(0, PATHS_SHOWN)
     .map(({ path }) => baseName(path))
-  const hasMore = (scoped?.ordinary ?? fileCount) > paths.length
+  const hasMore = paths.length === PATHS_SHOWN && (scoped?.ordinary ?? fileCount) > PATHS_SHOWN
 
   return (
     <li
