@@ -2,7 +2,7 @@ import { IconWarningOutlineRegular } from '@deepseek-ai/dsh-client-ui-primitives
 import { useRef } from 'react'
 import type { Checkpoint, Failure } from '../../host/wire.js'
 import type { ChatTurn, SessionProps } from '../dsh/types.ts'
-import { ChangeSummary, hasChanges } from '../parts/ChangeSummary.tsx'
+import { ChangeSummary } from '../parts/ChangeSummary.tsx'
 import { TextButton } from '../parts/controls.tsx'
 import { detailText, whatHappened, whatToDo } from '../parts/Note.tsx'
 import { Shortfalls } from '../parts/Shortfalls.tsx'
@@ -92,7 +92,7 @@ export function TurnTail({ turn: chatTurn, ...session }: SessionProps & { turn: 
   const { turn } = chatTurn
   const timeline = useStore(useApp().session(sessionId).timeline).value
   const checkpoint = checkpointOfTurn(timeline, turn)
-  const hasLine = checkpoint && (checkpoint.protection !== 'protected' || hasChanges(checkpoint))
+  const hasLine = checkpoint && (checkpoint.protection !== 'protected' || undoOffer(checkpoint) !== undefined)
   const hasStrip = replyIdOf(chatTurn) !== undefined
   if (!hasLine && hasStrip) return null
   return (

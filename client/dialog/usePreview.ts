@@ -59,7 +59,7 @@ function rowOf(file: PreviewFile, first: PreviewFile, choices: Choices, answered
   const resolution = choices.resolutions.get(file.path)
   if (file.state === 'uncovered') return row
   // What was said of another row of its group holds for this one.
-  if (answered && file.git && file.state !== 'conflict') return { ...row, ticked: !file.leftAlone }
+  if (answered && file.state !== 'conflict') return { ...row, ticked: !file.leftAlone }
   if (answered) return { ...row, refused: resolution === 'overwrite' && isOpenConflict(file) }
   const skipped = ticked === false
   return { ...row, resolution, skipped, leftAlone: skipped || resolution === 'keep' }

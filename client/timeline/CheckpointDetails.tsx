@@ -60,7 +60,9 @@ function ChangedFiles({ sessionId, checkpoint, callId }: DetailsProps & { callId
   })
 
   if (failure) return <FailureNote failure={failure} />
-  return <FileList files={value?.files ?? (callId ? [] : checkpoint.files)} describe={describe} />
+  // Until the whole list is there. It has no row for what is made again, so it may be empty.
+  const first = [...checkpoint.files.filter(({ scope }) => !scope), ...(checkpoint.scoped?.files ?? [])]
+  return <FileList files={value?.files.length ? value.files : callId ? [] : first} describe={describe} />
 }
 
 function CallRow({ toolCall, ...props }: DetailsProps & { toolCall: ToolCall }) {
