@@ -4,7 +4,17 @@ import { parseArgs } from 'node:util'
 import { ROWS } from './rows.mjs'
 
 export const RACE_SECTIONS = ROWS.map((row) => row.id)
-const SECTIONS = [...RACE_SECTIONS, 'fsck', 'growth', 'footprint', 'history', 'scaling', 'dsh', 'proportion']
+const SECTIONS = [
+  ...RACE_SECTIONS,
+  'fsck',
+  'growth',
+  'footprint',
+  'history',
+  'scopes',
+  'scaling',
+  'dsh',
+  'proportion',
+]
 
 export const USAGE = `Usage: npm run bench -- [options] [folder]
 
@@ -13,13 +23,13 @@ Measures on Debian's Linux source, or on a copy of the folder.
   --trees small,large   about 10,000 and 78,000 files
   --sections a,b        against git, on each tree: ${RACE_SECTIONS.join(', ')}
                         on the largest tree: growth, footprint, scaling, dsh
-                        on the smallest tree: history
+                        on the smallest tree: history, scopes
                         on awkward workspaces of its own: proportion
                         fsck checks the stores that the other sections made
   --peers git,tuned     or none, to time the engine alone
   --rounds N            in place of each section's own number
   --turns N             in place of growth's 200 and history's 2,000
-  --shrink N            divide the sizes in proportion by N
+  --shrink N            divide the sizes in proportion and scopes by N
   --no-build            use the build that is there; so does TURNBACK_LINK=1
   --chart               draw docs/images/speed.svg
   --from FILE           print, or draw, an earlier run's results`

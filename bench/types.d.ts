@@ -36,7 +36,7 @@ export interface Plan {
   rounds?: number
   /** Replaces the number of turns that `growth` and `history` record. */
   turns?: number
-  /** Divides the sizes in `proportion`. */
+  /** Divides the sizes in `proportion` and `scopes`. */
   shrink?: number
 }
 

@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::damage::stride;
 use super::scene::{Played, Scene, shape};
+use super::scopes::Disaster;
 use crate::error::{Code, Result};
 use crate::os::faults::intercept;
 
@@ -134,6 +135,47 @@ fn a_restore() {
         assert_eq!(&scene.picture(), if listed == 1 { &old } else { &new });
         scene.go_to(if listed == 1 { &after } else { &before }).unwrap();
         assert_eq!(&scene.picture(), if listed == 1 { &new } else { &old });
+    });
+}
+
+#[test]
+fn a_restore_of_ignored_large_and_outside_files() {
+    at_every_step("restore with scopes", |trial| {
+        let mut disaster = Disaster::new();
+        let (token, new) = (disaster.undo_token(), disaster.picture());
+        let _ = trial.run(&mut disaster.scene, |scene| scene.restore(&token));
+        if disaster.scene.is_interrupted() {
+            assert_eq!(disaster.scene.recover().unwrap().spared, [""; 0]);
+        }
+        let listed =
+            disaster.scene.workspace().locked(|engine| engine.timeline(shape(json!({})))).unwrap().total;
+        if listed == 1 {
+            assert_eq!(disaster.picture(), new);
+            disaster.scene.restore(&disaster.undo_token()).unwrap();
+        }
+        assert_eq!(disaster.picture(), disaster.old);
+    });
+}
+
+#[test]
+fn the_migration_and_the_keeping_of_a_large_file() {
+    at_every_step("migration and large file", |trial| {
+        let mut scene = Scene::new(json!({ "maxFileBytes": 20 }));
+        scene.write("small", "as in format 1");
+        let first = scene.snapshot().unwrap();
+        let marker = scene.store().join("turnback.json");
+        std::fs::write(&marker, json!({ "format": 1, "root": scene.root }).to_string()).unwrap();
+        scene.write("large", "more than twenty bytes of it");
+        let old = scene.picture();
+        let _ = trial.run(&mut scene, |scene| scene.snapshot().and_then(|_| scene.maintain()));
+        assert_eq!(scene.picture(), old);
+        let id = scene.snapshot().unwrap();
+        assert!(std::fs::read_to_string(marker).unwrap().contains(r#""upgradedFrom":1"#));
+        scene.maintain().unwrap();
+        ["small", "large"].iter().for_each(|path| scene.remove(path));
+        scene.go_to(&first).unwrap();
+        scene.restore(&scene.preview(json!({ "to": id, "scopes": ["large"] })).unwrap()).unwrap();
+        assert_eq!(scene.picture(), old);
     });
 }
 

@@ -6,6 +6,7 @@ mod faults;
 mod formats;
 mod races;
 mod scene;
+mod scopes;
 mod sync_order;
 pub mod types;
 #[cfg(windows)]

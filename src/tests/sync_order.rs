@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use super::scene::{Played, Scene};
+use super::scopes::Disaster;
 use crate::os::Step;
 use crate::os::faults::intercept;
 
@@ -62,17 +63,33 @@ impl Volatile<'_> {
         found.map_or(Ok(()), |path| Err(format!("{} is not durable, and {why}", path.display())))
     }
 
+    /// The same for what has been added to `large/`.
+    fn require_large(&self, endings: &[&str], why: &str) -> Result<(), String> {
+        let is_kept = |path: &&PathBuf| {
+            path.parent() == Some(&self.store.join("large"))
+                && path.extension().is_some_and(|own| endings.iter().any(|ending| own == *ending))
+        };
+        self.names.iter().filter(is_kept).try_for_each(|path| self.require(path, why))
+    }
+
     fn step(&mut self, event: &Event, path: &Path) -> Result<(), String> {
         let (packs, timeline, journal) =
             (self.store.join("git/objects/pack"), self.store.join("timeline"), self.store.join("journal"));
-        let is_precious =
-            path.starts_with(self.root) || path.starts_with(&packs) || path == timeline || path == journal;
+        let next_door = self.root.with_file_name("sibling");
+        let is_users = path.starts_with(self.root) || path.starts_with(&next_door);
+        let is_precious = is_users
+            || path.starts_with(&packs)
+            || [&timeline, &journal, &self.store.join("turnback.json")].iter().any(|own| path == *own)
+            || path.extension().is_some_and(|ending| ending == "copy" || ending == "is");
         match event {
             Event::Rename(from) if is_precious && self.contents.contains(from) => {
                 return Err(format!("{} gets its name before its bytes are durable", path.display()));
             }
             Event::Sync | Event::SyncVolume => {}
-            _ if path.starts_with(self.root) => {
+            _ if is_users => {
+                if matches!(event, Event::Rename(_)) {
+                    self.require_large(&["is"], "a restored large file has its name")?;
+                }
                 self.has_journal.then_some(()).ok_or("the workspace is written without a journal")?;
                 [&packs, &timeline, &journal]
                     .iter()
@@ -80,7 +97,14 @@ impl Volatile<'_> {
             }
             Event::Change if path == timeline => {
                 self.require(&packs, "the timeline names its objects")?;
+                self.require_large(&["link", "copy"], "the timeline names it")?;
                 self.require(self.root, "the timeline calls the restore done")?;
+                self.require(&next_door, "the timeline calls the restore done")?;
+            }
+            Event::Remove if path.extension().is_some_and(|ending| ending == "link") => {
+                self.require_large(&["copy"], "its link is removed")?;
+                // Should the link come back after a power cut, nothing is the worse for it.
+                return Ok(());
             }
             Event::Remove if path == journal => {
                 self.require(self.root, "the journal is removed")?;
@@ -170,6 +194,32 @@ fn the_way_back_is_durable_before_a_restore_writes() {
     let trace = record(&played.scene, || drop(played.scene.restore(&played.undo_token()).unwrap()));
     let needed = ["objects/pack", "/timeline", "journal.tmp", "-0.tmp", "/work", "gone/deep"];
     assert_ordered(&played.scene, &trace, false, &needed);
+}
+
+#[test]
+fn so_it_is_with_ignored_large_and_outside_files() {
+    let disaster = Disaster::new();
+    let Disaster { scene, .. } = &disaster;
+    let trace = record(scene, || drop(scene.restore(&disaster.undo_token()).unwrap()));
+    assert_ordered(scene, &trace, false, &["-0.tmp", "work/notes", "/sibling", "/large"]);
+}
+
+#[test]
+fn a_large_file_is_kept_durably_and_its_link_outlasts_the_making_of_its_copy() {
+    let scene = Scene::new(json!({ "maxFileBytes": 20 }));
+    scene.write("large", "more than twenty bytes of it");
+    let trace = record(&scene, || drop(scene.snapshot().unwrap()));
+    assert_ordered(&scene, &trace, false, &["/large"]);
+    let trace = record(&scene, || scene.maintain().unwrap());
+    assert_ordered(&scene, &trace, false, &["/large"]);
+}
+
+#[test]
+fn the_migration_replaces_the_marker_in_one_durable_step() {
+    let Played { scene, .. } = Played::new();
+    std::fs::write(scene.store().join("turnback.json"), r#"{"format":1}"#).unwrap();
+    let trace = record(&scene, || drop(scene.snapshot().unwrap()));
+    assert_ordered(&scene, &trace, false, &["turnback.tmp"]);
 }
 
 #[test]
