@@ -29,7 +29,8 @@ const PLACES = {
 
 for (const [place, [variables, under]] of Object.entries(PLACES)) {
   test(`the recipe rescues what a turn deleted, from ${place}`, needs('git', 'posix'), async (t) => {
-    const s = await scene(t, { ...FILES, '../my project 2/other': '1' }, { under: 'my project' })
+    const tree = { ...FILES, '.gitignore': '.env', '../my project 2/other': '1' }
+    const s = await scene(t, tree, { under: 'my project', maxFileBytes: 1000 })
     const home = path.join(s.base, 'home')
     const dataDir = path.join(home, under)
     await s.restart({ dataDir })
@@ -39,8 +40,13 @@ for (const [place, [variables, under]] of Object.entries(PLACES)) {
     await main.turn({ notes: 'kept by maintenance' })
     await s.ws.maintain()
     const before = s.tree()
-    await main.turn({ src: null, tests: null, version: 'oops' })
+    s.write({ '.env': 'KEY=secret\n', 'data.bin': 'x'.repeat(2000) })
+    await main.begin()
+    await main.writeTool({ '../my project 2/other': '2' })
+    await main.shell({ src: null, tests: null, version: 'oops', '.env': null, 'data.bin': null })
+    await main.end()
     const after = s.tree()
+    const storeDir = await s.storeDir()
     await Promise.all([s.ws.close(), other.close()])
 
     fs.writeFileSync(path.join(home, '.gitconfig'), '[core]\n\tautocrlf = true\n')
@@ -52,6 +58,12 @@ for (const [place, [variables, under]] of Object.entries(PLACES)) {
     assert.equal(fs.readFileSync(path.join(one, 'src/main.c'), 'utf8'), FILES['src/main.c'])
     assert.deepEqual(fs.readdirSync(one), ['src'])
     assert.match(stdout, /src\/main\.c +\| +2 --/)
+    assert.match(stdout, /^KEY=secret$/m)
+    assert.match(stdout, /blob \w+\t.*my%20project%202%2Fother$/m)
+    const [, version] = stdout.match(/kept large \d+ (\S+) \w+ data\.bin/)
+    const large = path.join(storeDir, 'large')
+    const kept = fs.readdirSync(large).find((name) => new RegExp(`^${version}\\.(copy|link)$`).test(name))
+    assert.equal(fs.readFileSync(path.join(large, kept), 'utf8'), 'x'.repeat(2000))
     assert.deepEqual(s.tree(), after)
   })
 }

@@ -13,6 +13,7 @@ const names = Object.keys(files)
 const manifest = JSON.parse(files['package.json'])
 
 const REQUIRED = [
+  'CHANGELOG.md',
   'LICENSE',
   'cordis.patch.yml',
   'dist/THIRD-PARTY-NOTICES.txt',
