@@ -2,8 +2,12 @@
 /** @import { Needs, Place, PreviewRequest, WriteOptions } from './types.js' */
 /** @import { Checkpoint, Warning } from './wire.js' */
 import { resolve } from 'node:path'
+import { joinFiles } from './conversation/model-messages.mjs'
 import { refusal } from './errors.mjs'
 import { contains, logOf } from './sessions.mjs'
+import { waitFor } from './wait.mjs'
+
+const NOTICE_PATIENCE_MS = 2_000
 
 /**
  * The engine's timeline, previews and restores, with what only the host knows added to them.
@@ -106,6 +110,20 @@ export function createFiles({ ctx, events, errors, gate, sessions, workspaces, u
     warnings,
     timeline,
     newest,
+
+    /**
+     * It serves only the notice to the model, so it is empty rather than late when the engine does not answer.
+     * @type {(place: Place, sinceSeq?: number) => Promise<ReturnType<typeof joinFiles>>}
+     */
+    async changedSince(place, sinceSeq) {
+      const reading = timeline(place, { sinceSeq }).catch(() => undefined)
+      const read = (await waitFor(reading, NOTICE_PATIENCE_MS)) === 'settled' ? await reading : undefined
+      const lists = read?.checkpoints.map(({ files, scoped, fileCount }) => ({
+        paths: [...files, ...(scoped?.files ?? [])].map(({ path }) => path),
+        more: fileCount > files.length,
+      }))
+      return joinFiles(...(lists ?? []))
+    },
 
     /** By its id, or by its turn's number. @type {(place: Place, name: string) => Promise<Checkpoint>} */
     async named(place, name) {

@@ -48,6 +48,8 @@ test('a rewind across a compaction forks, and the first prompt archives the old 
     [session.id, ['TWO', 'THREE']],
   )
   assert.equal((await ok(fork, 'prompt', { turn: 2 })).text, 'TWO')
+  const { token } = await ok(fork, 'rewind', { turn: 1, dryRun: true })
+  assert.match((await ok(fork, 'preview-diff', { token, paths: ['a'] })).files[0].patch, /-1\n.*\+0/s)
   assert.equal((await view(session)).rewoundIn, fork.id)
   assert.equal(await isArchived(session), false)
   await hears(fork, 'FOUR', ['ONE'], [bash('printf 4 >a')])

@@ -6,6 +6,7 @@ import { test } from 'node:test'
 import { blobId } from '../engine/support/disk.mjs'
 import { needs } from '../engine/support/needs.mjs'
 import { gives } from '../engine/support/shapes.mjs'
+import { say } from '../host/support.mjs'
 import { startDsh, tempDir, writeFiles } from '../rig/index.mjs'
 import { disk, follow, hears, notices, ok, recordFile, takeBack, view } from './scenes.mjs'
 
@@ -68,6 +69,21 @@ for (const name of fs.readdirSync(FIXTURES).filter((own) => own.endsWith('.json'
       const reopened = await follow(session, 'reopen', { cut: cuts[0].id, mode: 'all' })
       assert.deepEqual(disk(session), { a: '2', two: '2' })
       await hears(reopened, 'SIX', ['ONE', 'TWO'])
+    })
+
+    await t.test('the upgrade is announced until it is dismissed, and then never again', async () => {
+      const announced = async () =>
+        Promise.all(
+          ['timeline', 'status'].map(async (route) =>
+            (await ok(session, route)).warnings.some(({ code }) => code === 'SCOPES_ADDED'),
+          ),
+        )
+      assert.deepEqual(await announced(), [true, true])
+      assert.match(await say(session, 'status'), /\.env.*protect\.ignored/)
+      await ok(session, 'dismiss-warning', { code: 'SCOPES_ADDED' })
+      await dsh.restart()
+      assert.deepEqual(await announced(), [false, false])
+      await hears(session, 'SEVEN', ['ONE', 'THREE', 'FOUR', 'FIVE'])
     })
   })
 }

@@ -59,6 +59,15 @@ export function filesTold(paths, rows, warnings) {
 }
 
 /**
+ * What it is to hear of the rows that a rewind's restore leaves, and of what that cannot do.
+ * @param {import('dsh-turnback/engine').CheckpointPreview} [preview]
+ */
+export function leftBy(preview) {
+  const { paths = [], count = 0 } = preview?.left ?? {}
+  return joinFiles({ paths, more: count > paths.length }, filesTold([], [], preview?.warnings ?? []))
+}
+
+/**
  * Adds to the notice that waits, if any. The new id marks it as not yet told.
  * @param {Notice | undefined} waiting
  * @param {Partial<Omit<Notice, 'id'>>} news

@@ -33,9 +33,10 @@ function headText(say, { branch, commit: id } = {}) {
 }
 
 /** @type {(say: Say, warning: Warning) => string} */
-function warningText(say, { code, message, from, to }) {
+function warningText(say, { code, message, from, to, paths }) {
   if (from || to) return say('headMoved', { from: headText(say, from), to: headText(say, to) })
-  return say.ifKnown(`warning.${code}`, { detail: detail(say, message) }) ?? detail(say, message)
+  const values = { detail: detail(say, message), paths: paths?.map(quotePath).join(say('comma')) }
+  return say.ifKnown(`warning.${code}`, values) ?? values.detail
 }
 
 /** @type {(say: Say, warnings?: Warning[]) => string} */

@@ -1,7 +1,5 @@
 /** @import { Outcome } from 'dsh-turnback/engine' */
 /** @import { Needs, Operations, Place, PreviewRequest } from '../types.js' */
-/** @import { CheckpointData } from '../wire.js' */
-import { filesTold } from '../conversation/model-messages.mjs'
 import { refusal } from '../errors.mjs'
 import { SCOPES } from '../scopes.mjs'
 
@@ -32,7 +30,7 @@ export function undoOperations({ sessions, files, guards, rewinds }) {
       const { call, exact, paths, skip, leave } = request
       const some = Boolean(paths || skip?.length || leave?.length) || undefined
       const note = { undo: { id, kind, turn, call, exact, some } }
-      const scopes = kind === 'restore' ? SCOPES : request.scopes
+      const scopes = kind === 'restore' && !exact ? SCOPES : request.scopes
       const preview = await files.preview(place, { ...request, undo: [id], scopes, purpose, note }, signal)
       return { id, token: preview.token, files: preview.files, warnings: preview.warnings }
     },
@@ -43,42 +41,28 @@ export function undoOperations({ sessions, files, guards, rewinds }) {
       return files.preview(place, { ...request, purpose, note: { rewind: { op: 'tool', turn } } }, signal)
     },
 
-    'preview-diff': async ({ sessionId, token, paths }, { signal }) =>
-      files.patches(await sessions.resolve(sessionId), token, paths, signal),
+    async 'preview-diff'({ sessionId, token, paths }, { signal }) {
+      const place = await sessions.resolve(sessionId)
+      return files.patches(place, token, paths, signal).catch(async (error) => {
+        // A fork's dry run is planned for the session that keeps its rewind.
+        if (error.code !== 'PREVIEW_EXPIRED') throw error
+        return files.patches(await rewinds.keeperOf(place), token, paths, signal)
+      })
+    },
 
     async undo({ sessionId, token }, { tool, signal }) {
       const place = tool?.place ?? (await sessions.resolve(sessionId))
+      const except = (/** @type {unknown} */ agent) => agent === tool?.agent
       // A page that goes away just after its confirm still wants the restore.
-      const options = tool
-        ? { force: tool.force, signal, except: (/** @type {unknown} */ agent) => agent === tool.agent }
-        : {}
-      const { checkpoint, written, deleted, outcome } = await files.restore(
-        place,
-        token,
-        { purpose },
-        options,
-      )
-      const { notable, warnings, undid, note } = /** @type {Outcome} */ (outcome)
-      const { undo } = /** @type {CheckpointData} */ (note)
-      const effect =
-        undo?.kind === 'restore' && !undo.exact ? { undid: [undo.id], whole: undid.includes(undo.id) } : {}
+      const options = { except, force: tool?.force, signal: tool && signal }
+      const { before, after, outcome, ...restored } = await files.restore(place, token, { purpose }, options)
+      const { notable, warnings } = /** @type {Outcome} */ (outcome)
       // A model that restores its own session's files learns of it from the tool's result.
-      if (checkpoint && place.sessionId !== tool?.agent.session.id)
-        await rewinds.filesRestored(
-          place,
-          checkpoint,
-          filesTold([...written, ...deleted], notable, warnings),
-          effect,
-        )
+      if (place.sessionId !== tool?.agent.session.id) await rewinds.filesRestored(place, restored, outcome)
       const leftAlone = notable.filter((file) => file.leftAlone || file.lost)
       const scoped = notable.filter((file) => !file.leftAlone && !file.lost)
       const lists = Object.entries({ leftAlone, scoped, warnings: [...warnings, ...files.warnings(place)] })
-      return {
-        checkpoint,
-        written,
-        deleted,
-        ...Object.fromEntries(lists.filter(([, list]) => list.length > 0)),
-      }
+      return { ...restored, ...Object.fromEntries(lists.filter(([, list]) => list.length > 0)) }
     },
 
     async recover({ sessionId }) {

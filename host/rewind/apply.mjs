@@ -4,9 +4,8 @@
 /** @import { Action, Effect, Needs, Planned, SessionRecord, Transaction } from './types.js' */
 import { randomUUID } from 'node:crypto'
 import { findTurn, isPrompt, lastTurnOf } from '../conversation/history.mjs'
-import { joinFiles } from '../conversation/model-messages.mjs'
+import { joinFiles, leftBy } from '../conversation/model-messages.mjs'
 import { inboxOf, isSend, noticesInInbox } from './inbox.mjs'
-import { changedSince, leftBy } from './kept.mjs'
 import * as machine from './machine.mjs'
 import { asksForFiles } from './plan.mjs'
 
@@ -70,7 +69,7 @@ export function createApplier({ ctx, capture, files, records, forks, transaction
     if (plan.chat === 'untouched') return joinFiles()
     if (knowsFiles(job)) return leftBy(job.preview)
     if (plan.chat === 'back') return joinFiles(pending?.restored)
-    return changedSince(files, keeper, plan.fork?.length ?? findTurn(keeper.session, plan.turn ?? 0)?.seq)
+    return files.changedSince(keeper, plan.fork?.length ?? findTurn(keeper.session, plan.turn ?? 0)?.seq)
   }
 
   /**

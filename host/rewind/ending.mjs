@@ -6,10 +6,9 @@
 import { eventsOf } from '../conversation/compat.mjs'
 import { cutFrom } from '../conversation/cut.mjs'
 import { findTurn } from '../conversation/history.mjs'
-import { joinFiles } from '../conversation/model-messages.mjs'
+import { joinFiles, leftBy } from '../conversation/model-messages.mjs'
 import { OUR_KIND } from '../conversation/projection.mjs'
 import { describe } from '../errors.mjs'
-import { changedSince, leftBy } from './kept.mjs'
 import * as machine from './machine.mjs'
 import { filesBefore, requireNo } from './plan.mjs'
 
@@ -72,7 +71,7 @@ export function createEndings({ ctx, errors, files, records, forks, transactions
       errors.record('restore on send', error, shown.sessionId)
       // A store that is only slow may yet restore, so the rewind stays pending.
       if (describe(error).code === 'TIMEOUT') throw error
-      const kept = await changedSince(files, keeper, findTurn(keeper.session, turn)?.seq)
+      const kept = await files.changedSince(keeper, findTurn(keeper.session, turn)?.seq)
       await records.apply(keeper.sessionId, machine.keepFiles(kept))
       return {
         code: 'FILES_NOT_RESTORED',

@@ -1,8 +1,7 @@
 // Rewinding a session's conversation with its files. A rewind is *pending* until the user's next prompt or `/compact`
 // commits it: till then it is only a record of ours, and the session's messages are untouched.
-/** @import { FileList } from '../conversation/model-messages.mjs' */
 /** @import { Dsh, Place } from '../types.js' */
-/** @import { Effect, Needs } from './types.js' */
+/** @import { Needs } from './types.js' */
 import { cutsProjection } from '../conversation/projection.mjs'
 import { logOf } from '../sessions.mjs'
 import { rewindOperations } from './answers.mjs'
@@ -14,7 +13,6 @@ import { createEndings } from './ending.mjs'
 import { createForks } from './forks.mjs'
 import { keepHolds } from './holds.mjs'
 import { createKeepers } from './keeper.mjs'
-import * as machine from './machine.mjs'
 import { createNeighbours } from './neighbours.mjs'
 import { createPerformer } from './perform.mjs'
 import { createPlanner, filesBefore } from './plan.mjs'
@@ -29,7 +27,7 @@ import { createTransactions } from './transactions.mjs'
  */
 export function createRewinds(parts) {
   const { ctx, settings, events, errors, gate, sessions, workspaces, capture, guards, files } = parts
-  const records = createRecords({ ctx, settings, errors })
+  const records = createRecords({ ctx, settings, events, errors })
   const forks = createForks({ ctx, errors, sessions, workspaces, records })
   const neighbours = createNeighbours({ errors, sessions, workspaces, records })
   const transactions = createTransactions({ ctx, errors, workspaces, files, records, forks, neighbours })
@@ -55,39 +53,16 @@ export function createRewinds(parts) {
   followBranches({ ctx, errors, sessions, records, forks, keepers })
   const shadows = shadowCompact({ ctx, errors, sessions, records, endings, keepers })
 
-  records.onChange((sessionId, _, { pending }) => {
-    for (const id of [sessionId, pending?.fork]) if (id) events.changed(id)
-  })
-  ctx.on('agent/disposed', (/** @type {Dsh} */ { agent }) => void records.forget(agent.id))
   ctx.inject(['sessionProjections'], (/** @type {Dsh} */ inner) => {
     errors.attempt('rewind', () => inner.sessionProjections.register(cutsProjection))
   })
 
   return {
     operations: rewindOperations({ ctx, settings, sessions, records, keepers, planner, performer }),
+    keeperOf: keepers.keeperOf,
 
-    /**
-     * Follows a restore that was no rewind, for the model and the docks: an undo, a Take back, or the model's tool.
-     * @type {(place: Place, checkpoint: string, restored: FileList, effect: Effect) => Promise<unknown>}
-     */
-    filesRestored(place, checkpoint, restored, effect) {
-      async function follow() {
-        await records.apply(place.sessionId, machine.tell({ restored }))
-        await records.apply(place.sessionId, machine.restoredOtherwise(checkpoint, effect))
-        await neighbours.tell(place, checkpoint, effect)
-      }
-      return errors.attempt('rewind', follow, place.sessionId)
-    },
-
-    /** Tells the model, and no dock in the folder still asks for it. @type {(place: Place, paths: string[]) => Promise<unknown>} */
-    recovered({ root, sessionId }, paths) {
-      async function follow() {
-        await records.apply(sessionId, machine.tell({ restored: { paths } }))
-        for (const other of sessions.sharing(root)) await records.apply(other.sessionId, machine.recovered)
-      }
-      return errors.attempt('rewind', follow, sessionId)
-    },
-
+    filesRestored: neighbours.restored,
+    recovered: neighbours.recovered,
     /** @type {(place: Place, turn: number) => Promise<import('../types.js').PreviewRequest>} */
     filesBefore: async (place, turn) => filesBefore(logOf(place), await records.read(place.sessionId), turn),
 

@@ -3,7 +3,7 @@
 /** @import { Needs, SessionRecord } from './types.js' */
 import { continuedSince, historyOf } from '../conversation/history.mjs'
 import { describe } from '../errors.mjs'
-import { createQueues } from './queues.mjs'
+import { createQueues } from '../wait.mjs'
 
 /** @param {Needs<'ctx' | 'sessions' | 'records' | 'transactions' | 'endings'>} parts */
 export function createKeepers({ ctx, sessions, records, transactions, endings }) {

@@ -1,12 +1,11 @@
 // The life of a pending rewind. These transitions are all that ever changes a session's record, and they do no I/O.
 // docs/architecture.md has the diagram.
 /** @import { Dsh } from '../types.js' */
-/** @import { ConversationAlert } from '../conversation/wire.js' */
+/** @import { ConversationAlert, PendingRewind } from '../conversation/wire.js' */
 /** @import { FileList } from '../conversation/model-messages.mjs' */
-/** @import { Deferred, Effect, Transaction, News, Pending, SessionRecord, State, Transition } from './types.js' */
+/** @import { Deferred, Effect, Transaction, News, Pending, SessionRecord, Standing, State, Trail, Transition } from './types.js' */
 import { textOf } from '../conversation/history.mjs'
 import { extendNotice, joinFiles } from '../conversation/model-messages.mjs'
-import { afterRestore } from './standing.mjs'
 
 /** @type {(record: SessionRecord) => State} */
 export function stateOf({ transaction, pending, origin }) {
@@ -195,4 +194,56 @@ function completed(pending, lastTurn) {
   const at = withFiles && !onSend ? { turn, left, by } : by ? { mixed: /** @type {const} */ (true), by } : {}
   const choices = withFiles ? { turn, leftOut: kept.paths.map((path) => ({ path })), also: [] } : undefined
   return { trail: { lastTurn, at, restores: [] }, pending: { choices, ...pending } }
+}
+
+// Where the files stand, followed from restore to restore.
+
+/** Taking back an older restore counts as any other restore. */
+const REMEMBERED_RESTORES = 50
+
+/**
+ * Where the files stand once these restores are taken back, if nothing else came after or between them.
+ * @param {Omit<Trail, 'lastTurn'>} trail
+ * @param {string[]} undid Oldest first.
+ */
+function before({ at, restores }, undid) {
+  let standing = at
+  for (const id of undid.toReversed()) {
+    const restore = restores.find((candidate) => candidate.id === id)
+    if (!restore || restore.to.by !== standing.by) return undefined
+    standing = restore.from
+  }
+  return standing.by ? standing : {}
+}
+
+/**
+ * @param {Trail | undefined} trail
+ * @param {string | undefined} checkpoint Absent if no file had to be written.
+ * @param {Effect} effect
+ * @returns {Omit<Trail, 'lastTurn'>}
+ */
+export function afterRestore(trail, checkpoint, { to, undid, whole }) {
+  const { at: from = {}, restores = [] } = trail ?? {}
+  const unknown = checkpoint
+    ? { mixed: /** @type {const} */ (true), by: checkpoint, branch: from.branch }
+    : from
+  const at = to
+    ? { ...to, by: checkpoint ?? from.by }
+    : (undid && whole && before({ at: from, restores }, undid)) || unknown
+  const made = checkpoint ? [{ id: checkpoint, from, to: at }] : []
+  return { at, restores: [...restores, ...made].slice(-REMEMBERED_RESTORES) }
+}
+
+/**
+ * The files as against the chat, in the dock's terms.
+ * @param {Pending} pending
+ * @param {Standing} at
+ * @returns {Pick<PendingRewind, 'files' | 'filesTurn' | 'left'>}
+ */
+export function filesAgainst({ turn, onSend }, { turn: filesTurn, mixed, left }) {
+  if (onSend) return { files: 'on-send' }
+  if (mixed) return { files: 'mixed' }
+  if (filesTurn === undefined) return { files: 'untouched' }
+  if (filesTurn !== turn) return { files: 'elsewhere', filesTurn, ...(left && { left }) }
+  return left ? { files: 'partly', left } : { files: 'restored' }
 }

@@ -1,12 +1,19 @@
-// Sessions in one folder share their files, so a restore in one changes what the others' docks must say.
+// Sessions in one folder share their files, so any restore in one changes what all their docks must say.
+/** @import { Outcome } from 'dsh-turnback/engine' */
 /** @import { Place } from '../types.js' */
-/** @import { Effect, Needs } from './types.js' */
+/** @import { CheckpointData, Restored } from '../wire.js' */
+/** @import { Effect, Needs, Transition } from './types.js' */
+import { filesTold } from '../conversation/model-messages.mjs'
 import * as machine from './machine.mjs'
 
-/** @param {Needs<'errors' | 'sessions' | 'workspaces' | 'records'>} parts */
-export const createNeighbours = ({ errors, sessions, workspaces, records }) => ({
+/** None of its functions rejects. @param {Needs<'errors' | 'sessions' | 'workspaces' | 'records'>} parts */
+export function createNeighbours({ errors, sessions, workspaces, records }) {
+  /** @type {(sessionId: string, transition: Transition) => Promise<unknown>} */
+  const change = (sessionId, transition) =>
+    errors.attempt('rewind', () => records.apply(sessionId, transition), sessionId)
+
   /** @type {(place: Place, checkpoint: string, effect: Effect) => Promise<void>} */
-  async tell({ sessionId, root }, checkpoint, { undid = [], whole }) {
+  async function tell({ sessionId, root }, checkpoint, { undid = [], whole }) {
     /** @param {string} other */
     async function tellOne(other) {
       const isTheirs = (await records.read(other)).trail?.restores.some(({ id }) => undid.includes(id))
@@ -15,10 +22,33 @@ export const createNeighbours = ({ errors, sessions, workspaces, records }) => (
       if (isTheirs) await workspaces.use(root, (workspace) => workspace.inherit(shared))
       await records.apply(other, machine.restoredOtherwise(checkpoint, isTheirs ? { undid, whole } : {}))
     }
-    const { origin, trail } = await records.read(sessionId)
+    const { origin, trail } = (await errors.attempt('rewind', () => records.read(sessionId), sessionId)) ?? {}
     const open = sessions.sharing(root).map((other) => other.sessionId)
     const related = [origin, ...(trail?.restores.map(({ to }) => to.branch) ?? [])]
     for (const other of new Set([...open, ...related]))
       if (other && other !== sessionId) await errors.attempt('rewind', () => tellOne(other), other)
-  },
-})
+  }
+
+  return {
+    tell,
+    /**
+     * Follows a restore that was no rewind: an undo, a Take back, or the model's tool.
+     * @type {(place: Place, restored: Restored, outcome?: Outcome) => Promise<void>}
+     */
+    async restored(place, { checkpoint, written, deleted }, outcome) {
+      if (!checkpoint || !outcome) return
+      const { undo } = /** @type {CheckpointData} */ (outcome.note)
+      const isTakeBack = undo?.kind === 'restore' && !undo.exact
+      const effect = isTakeBack ? { undid: [undo.id], whole: outcome.undid.includes(undo.id) } : {}
+      const restored = filesTold([...written, ...deleted], outcome.notable, outcome.warnings)
+      await change(place.sessionId, machine.tell({ restored }))
+      await change(place.sessionId, machine.restoredOtherwise(checkpoint, effect))
+      await tell(place, checkpoint, effect)
+    },
+    /** Tells the model, and no dock in the folder still asks for it. @type {(place: Place, paths: string[]) => Promise<void>} */
+    async recovered({ root, sessionId }, paths) {
+      await change(sessionId, machine.tell({ restored: { paths } }))
+      for (const other of sessions.sharing(root)) await change(other.sessionId, machine.recovered)
+    },
+  }
+}

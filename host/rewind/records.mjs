@@ -1,4 +1,5 @@
 // What we know of each session beyond its log: one small JSON file, replaced atomically and durably.
+/** @import { Dsh } from '../types.js' */
 /** @import { Needs, SessionRecord, Transition } from './types.js' */
 import { createHash, randomUUID } from 'node:crypto'
 import { mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises'
@@ -6,15 +7,15 @@ import { dirname, join } from 'node:path'
 import { historyOf, lastTurnOf } from '../conversation/history.mjs'
 import { describe, refusal } from '../errors.mjs'
 import { contains } from '../sessions.mjs'
+import { createQueues } from '../wait.mjs'
 import { followLog } from './machine.mjs'
-import { createQueues } from './queues.mjs'
 
 const VERSION = 1
 
 /** @typedef {(sessionId: string, before: SessionRecord, after: SessionRecord) => void} Listener */
 
-/** @param {Needs<'ctx' | 'settings' | 'errors'>} parts */
-export function createRecords({ ctx, settings, errors }) {
+/** @param {Needs<'ctx' | 'settings' | 'events' | 'errors'>} parts */
+export function createRecords({ ctx, settings, events, errors }) {
   const { dataDir, home } = settings()
   const folder = join(dataDir, 'sessions')
   /** @type {Listener[]} */
@@ -40,6 +41,11 @@ export function createRecords({ ctx, settings, errors }) {
     })
   }
 
+  ctx.on('agent/disposed', (/** @type {Dsh} */ { agent }) => {
+    const file = fileOf(agent.id)
+    queues.run(file, async () => loaded.delete(file))
+  })
+
   return {
     /** @param {string} sessionId */
     read: (sessionId) => withRecord(sessionId, async (record) => record),
@@ -62,13 +68,9 @@ export function createRecords({ ctx, settings, errors }) {
           errors.record('rewind', failure, sessionId)
         }
         loaded.set(file, after)
+        for (const id of [sessionId, after.pending?.fork]) if (id) events.changed(id)
         for (const listener of listeners) listener(sessionId, before, after)
       }),
-    /** @param {string} sessionId */
-    forget(sessionId) {
-      const file = fileOf(sessionId)
-      return queues.run(file, async () => void loaded.delete(file))
-    },
     /** @param {Listener} listener */
     onChange: (listener) => void listeners.push(listener),
     /** The sessions of this DSH home that have a rewind pending. Several homes may share one data folder. */

@@ -10,7 +10,6 @@ import { filesTold, joinFiles } from '../conversation/model-messages.mjs'
 import { describe } from '../errors.mjs'
 import { holdFor } from './holds.mjs'
 import * as machine from './machine.mjs'
-import { afterRestore } from './standing.mjs'
 
 const RECOVER = 'Run /time_machine recover to put the files back as they were, then rewind again.'
 const LOOK = 'Its files may have been restored: run /time_machine list to see.'
@@ -53,7 +52,7 @@ export function createTransactions({ ctx, errors, workspaces, files, records, fo
     if (branch && checkpoint) {
       const lastTurn = lastTurnOf(branch)
       const trail = {
-        ...afterRestore(undefined, checkpoint, { to: { ...effect.to, branch: sessionId } }),
+        ...machine.afterRestore(undefined, checkpoint, { to: { ...effect.to, branch: sessionId } }),
         lastTurn,
       }
       await records.apply(

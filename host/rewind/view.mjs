@@ -6,7 +6,7 @@ import { findTurn, historyOf, promptsClaimedBy, promptsFrom, rangeFrom } from '.
 import { composerContent, typedIn } from '../conversation/prompts.mjs'
 import { refusal } from '../errors.mjs'
 import { inboxOf, isSend } from './inbox.mjs'
-import { filesAgainst } from './standing.mjs'
+import { filesAgainst } from './machine.mjs'
 
 /** @type {(keeper: Place, record: SessionRecord) => PendingRewind | undefined} */
 function pendingView({ session, sessionId }, { pending, trail, held = [] }) {

@@ -172,7 +172,7 @@ impl Engine {
             left_out: last_of_each(left_out.into_iter(), |row| &row.path),
             also: last_of_each(choices.also.iter().flatten().cloned(), |path| path),
             overwritten: Some(overwritten_by(&preview.files, overwritten, turn, since, exact)),
-            scopes: choices.scopes.clone(),
+            scopes: choices.scopes.clone().or_else(|| earlier?.scopes.clone()),
         });
         let left = left_by(&preview.files, &unlisted);
         Ok(CheckpointPreview {
