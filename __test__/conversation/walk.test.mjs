@@ -113,13 +113,18 @@ class Walk {
       const { checkpoint } = await this.post('redo')
       return this.restored(checkpoint, this.newest.found)
     }
-    const { kept, withFiles, start } = this.pending
-    const upTo = kept + this.random(this.turns.length - kept + 1)
-    const body = { turn: this.turns[upTo]?.turn }
-    if (upTo + 1 < this.turns.length) return this.go('redo', body, upTo + 1, withFiles ? 'all' : 'chat')
-    await this.post('redo', body)
+    const { start } = this.pending
+    await this.post('redo', { turn: this.pick([undefined, this.turns.at(-1).turn]) })
     this.done.add('Restore all')
     Object.assign(this, { files: start, pending: undefined, newest: undefined })
+  }
+
+  /** Brings some of the rewound turns back, but never all. */
+  async restoreToHere() {
+    const { kept = Infinity, withFiles } = this.pending ?? {}
+    if (kept + 1 >= this.turns.length) return
+    const upTo = kept + this.random(this.turns.length - kept - 1)
+    await this.go('redo', { turn: this.turns[upTo].turn }, upTo + 1, withFiles ? 'all' : 'chat')
   }
 
   async takeBack() {
@@ -216,7 +221,8 @@ class Walk {
 const WEIGHTS = {
   prompt: 20,
   rewind: 24,
-  redo: 12,
+  redo: 8,
+  restoreToHere: 14,
   takeBack: 10,
   compact: 3,
   branch: 2,
@@ -225,7 +231,18 @@ const WEIGHTS = {
   restart: 1,
 }
 
-const ENDING = ['prompt', 'rewind', 'rewind', 'restart', 'prompt']
+const ENDING = [
+  'prompt',
+  'prompt',
+  'rewind',
+  'rewind',
+  'compact',
+  'prompt',
+  'rewind',
+  'rewind',
+  'restart',
+  'prompt',
+]
 /** The usual walk does them all, and the last three while a rewind is pending. */
 const KINDS = [
   ...['all', 'files', 'chat'].flatMap((mode) => [`rewind ${mode}`, `move ${mode}`]),

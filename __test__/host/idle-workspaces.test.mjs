@@ -14,7 +14,7 @@ function setUp(t, previewTtlMs) {
     settings: () => settings,
     sessions: { sharing: () => [] },
     events: { push() {} },
-    errors: { record: (_, error) => assert.fail(error) },
+    errors: { attempt: async (_, work) => work() },
   })
   t.after(() => workspaces.close())
   return { workspaces, root: writeFiles(tempDir(), { a: '0' }) }
