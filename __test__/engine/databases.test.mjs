@@ -307,3 +307,18 @@ test('a database that goes back with its folder is never parted from its log', w
     assertRows(s, 260, choices.skip ? 't/app.db' : 's/app.db')
   }
 })
+
+test('a database that was written after its folder was renamed goes back whole', withDatabases, async (t) => {
+  for (const rules of ['', '*.db*', '*-shm']) {
+    const s = await withTable(t, { '.gitignore': rules, 's/code': 'code' }, 's/app.db')
+    await writeAndDie(s, 's/app.db')
+    const main = session(s)
+    const turn = await main.turn(async () => {
+      s.write({ t: movedFrom('s') })
+      await (await connect(s, 't/app.db', insert(1))).kill()
+    })
+    assert.deepEqual(turn.gaps, [])
+    await main.restore({ fromTurn: 1, ...ALL })
+    assertRows(s, 260, 's/app.db')
+  }
+})

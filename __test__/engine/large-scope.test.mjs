@@ -113,6 +113,21 @@ test(
   },
 )
 
+test(
+  'a file that is given its old time again is not taken for its old version',
+  needs('linux'),
+  async (t) => {
+    const s = await settled(t, 'copy')
+    execFileSync('touch', ['-r', s.path('data.bin'), `${s.base}/time`])
+    const { before } = await s.change({ 'data.bin': bytes(2) })
+    const { after } = await s.change(() =>
+      execFileSync('touch', ['-r', `${s.base}/time`, s.path('data.bin')]),
+    )
+    await s.undo({ before, after }, ALL)
+    assert.deepEqual(fs.readFileSync(s.path('data.bin')), bytes(1))
+  },
+)
+
 test('bytes that fail their check are never restored', needs('linux'), async (t) => {
   const spoilers = {
     link: (s) => overwriteInSecret(s),

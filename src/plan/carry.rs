@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashSet};
 
 use super::chain::{Chain, Step};
-use super::databases::Database;
+use super::databases::{Database, was_rewritten};
 use super::history::History;
 use super::losses::is_loss;
 use crate::error::Result;
@@ -47,7 +47,8 @@ pub fn find(
                 let new = path::join(&inner, name);
                 if can_move(*entry) || (!entry.is_folder() && is_busy(&new)) {
                     let old = [old_folder, &new[folder.len()..]].concat();
-                    candidates.push((new, old, folder.clone()));
+                    candidates
+                        .extend((!was_rewritten(databases, &new, &old)).then(|| (new, old, folder.clone())));
                 } else if history.chains.get(&new).is_some_and(Chain::creates_folder)
                     && !history.renames.folders.contains_key(&new)
                 {

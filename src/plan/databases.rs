@@ -59,6 +59,17 @@ pub fn is_stored(members: Members) -> bool {
     essence(members).into_iter().flatten().all(|member| member.uncovered().is_none())
 }
 
+/// Whether this is part of a database that was written as well as renamed, and is stored under both names. It goes
+/// back as two rows, each whole.
+pub fn was_rewritten(databases: &BTreeMap<RelPath, Database>, new: &[u8], old: &[u8]) -> bool {
+    let [new, old] = [new, old].map(|path| databases.get(sqlite::owner_of(path).unwrap_or(path)));
+    new.zip(old).is_some_and(|(new, old)| {
+        old.before[0].is_some()
+            && [new, old].iter().all(|own| own.uncovered().is_none())
+            && !are_same(old.before, new.after)
+    })
+}
+
 impl Database {
     pub fn has_live_log(&self) -> bool {
         [self.before, self.after, self.now].iter().any(|side| essence(*side)[1..].iter().any(Option::is_some))

@@ -160,6 +160,9 @@ impl<'a> Table<'a> {
             }
         }
         for (new, old) in history.renames.files.iter().filter(|_| !databases.is_empty()).collect::<Vec<_>>() {
+            if databases::was_rewritten(&databases, new, old) {
+                continue;
+            }
             let is_busy =
                 [new, old].iter().any(|path| databases.get(*path).is_some_and(Database::has_live_log));
             for path in [new, old] {

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::tree::{self, TreeEntry};
 use super::{Layout, ObjectKind, Objects, Oid, PackWriter, mark};
 use crate::error::{Doing, Result, corrupt};
-use crate::os::{Dir, Stat, disk};
+use crate::os::{self, Dir, Stat, disk};
 
 const COPY: &str = "copy";
 const LINK: &str = "link";
@@ -140,7 +140,13 @@ impl LargeFiles {
 
     /// Whether the file may have been written since `last`, and given its old time again, as `cp -p` does. That
     /// shows only as a new ctime which no link, no `chmod` and nothing of ours explains.
-    fn is_written_in_secret(&self, last: Sighting, stat: &Stat) -> Result<bool> {
+    fn is_written_in_secret(&self, version: Version, last: Sighting, stat: &Stat) -> Result<bool> {
+        if version != last.version {
+            // It has been given the time of a version that it had before.
+            return Ok(
+                disk::stamp(&self.path(version, COPY))?.is_some_and(|copy| copy.changed <= last.changed)
+            );
+        }
         if last.changed == stat.stamp.changed || last.mode != stat.stamp.mode {
             return Ok(false);
         }
@@ -160,8 +166,8 @@ impl LargeFiles {
         last: Option<Sighting>,
     ) -> Result<(Sighting, Stat, bool)> {
         let mut version = self.version_of(dir, name, &stat)?;
-        if let Some(last) = last.filter(|last| last.version == version)
-            && self.is_written_in_secret(last, &stat)?
+        if let Some(last) = last
+            && self.is_written_in_secret(version, last, &stat)?
         {
             disk::remove(&self.path(version, LINK))?;
             version.key =
@@ -186,7 +192,8 @@ impl LargeFiles {
     }
 
     fn reflink(&self, dir: &Dir, name: &[u8], version: Version) -> Result<bool> {
-        let (own, temporary) = (Dir::open(&self.dir).doing("open", &self.dir)?, format!("{version}.tmp"));
+        let (own, temporary) =
+            (Dir::open(&self.dir).doing("open", &self.dir)?, format!("{version}.{:x}.tmp", os::random()));
         let cloned = dir.read_file(name, version.size).and_then(|(source, _)| {
             let clone = own.reflink(&source, temporary.as_bytes())?;
             clone.sync().and_then(|()| source.stat())
