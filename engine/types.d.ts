@@ -281,7 +281,11 @@ protection: Protection,
 /**
  * How many files are covered, and how many ignored ones are watched for changes.
  */
-covered: number, ignored: number, scopes: Array<ScopeStatus>, skipped: Array<Skipped>, warnings: Array<Warning>,
+covered: number, ignored: number, scopes: Array<ScopeStatus>, skipped: Array<Skipped>,
+/**
+ * Those of `skipped` that no scope keeps either.
+ */
+uncovered: Array<Skipped>, warnings: Array<Warning>,
 /**
  * Why the workspace is `unprotected`.
  */

@@ -152,6 +152,9 @@ export interface Status {
   /** The first 100 of `skippedCount` paths that the last scan left out. */
   skipped: { path: string; reason: string }[]
   skippedCount: number
+  /** Likewise, those of them that no scope keeps either. */
+  uncovered: { path: string; reason: string }[]
+  uncoveredCount: number
   warnings: Warning[]
   conversation: { mode: 'in-place' | 'fork' | 'unavailable'; reason?: string }
   errors: LoggedError[]

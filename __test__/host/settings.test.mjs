@@ -48,7 +48,7 @@ test('include, exclude and maxFileBytes apply live', async (t) => {
       .sort(),
     ['kept.log', 'small'],
   )
-  assert.match(await say(session, 'status'), /^ {2}large: larger than maxFileBytes$/m)
+  assert.match(await say(session, 'status'), /^Also kept \(large\): 1 file/m)
 })
 
 test('merge, maxDiffChars and previewTtlMs apply live', async (t) => {

@@ -26,6 +26,7 @@ const shared = sharedDsh(() => ({
   config: { exclude: ['../shared/.env', '*.tmp', 'build['] },
 }))
 
+const USUAL = { maxFileBytes: 2 ** 26, protect: { ignored: true, large: true, repository: true } }
 const GIT = 'git -c user.name=A -c user.email=a@example.com'
 const sh = (cwd, script) => execFileSync('sh', ['-c', script], { cwd, encoding: 'utf8' }).trim()
 const lineOf = async (session, turn) =>
@@ -63,8 +64,12 @@ test('status tells of now: a limit is reported before a turn meets it, and no lo
 })
 
 test('status never says "protected" of a workspace that is covered in part, or not at all', async (t) => {
-  await withSettings(t, shared.dsh, { maxFileBytes: 100 }, { maxFileBytes: 2 ** 26, exclude: [] })
+  await withSettings(t, shared.dsh, { maxFileBytes: 100 }, { ...USUAL, exclude: [] })
   const session = await shared.session({ a: '0\n', large: 'x'.repeat(200) })
+  const kept = await say(session, 'status')
+  assert.match(kept, /^Turns are protected.*^Also kept \(large\): 1 file/ms)
+  assert.doesNotMatch(kept, /Not covered/)
+  await updateSettings(shared.dsh, { protect: { large: false } })
   assert.match(await say(session, 'status'), /^Turns are partly protected.*^ {2}large: larger/ms)
   await updateSettings(shared.dsh, { exclude: ['*'] })
   assert.match(await say(session, 'status'), /^Turns are unprotected\..*no file here is covered/s)
@@ -80,7 +85,7 @@ test('status says when ignore rules from above are not applied', async () => {
 })
 
 test('a loss is named in the list, the preview, the reply and the tools', async (t) => {
-  await withSettings(t, shared.dsh, { maxFileBytes: 100 }, { maxFileBytes: 2 ** 26 })
+  await withSettings(t, shared.dsh, { maxFileBytes: 100, protect: { ignored: false, large: false } }, USUAL)
   const session = await shared.session({
     '.gitignore': '.env\n',
     '.env': 'KEY',
@@ -109,7 +114,8 @@ test('a loss is named in the list, the preview, the reply and the tools', async 
   assert.equal(text(session, 'a'), '0\n')
 })
 
-test('a turn that only moved git is not listed as "no changes", and both commits and branches are named', async () => {
+test('a turn that only moved git is not listed as "no changes", and both commits and branches are named', async (t) => {
+  await withSettings(t, shared.dsh, { protect: { repository: false } }, USUAL)
   const session = await shared.session()
   sh(session.cwd, `git init -qb main && git add a && ${GIT} commit -qm one && echo 1 >a`)
   const before = sh(session.cwd, 'git rev-parse --short=7 HEAD')

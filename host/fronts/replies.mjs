@@ -198,7 +198,7 @@ export function status(say, { root, store, problem, covered, ignored, conversati
     covered: say.count('files', covered ?? 0),
     ignored: ignored && say.count('files', ignored),
   }
-  const skipped = rest.skipped.map((file) => `${quotePath(file.path)}: ${reasonText(say, file.reason)}`)
+  const uncovered = rest.uncovered.map((file) => `${quotePath(file.path)}: ${reasonText(say, file.reason)}`)
   const failed = errors.map((error) => `${clock(error.time)}  ${error.during}  ${failureText(say, error)}`)
   return lines(
     problem ? say('problem', { why: failureText(say, problem) }) : say(`protection.${rest.protection}`),
@@ -211,8 +211,8 @@ export function status(say, { root, store, problem, covered, ignored, conversati
     rest.interrupted && say('error.RECOVERY_NEEDED'),
     rest.readOnly && say('error.READ_ONLY_SESSION'),
     warningLines(say, rest.warnings),
-    rest.skippedCount > 0 && say('skipped', { count: rest.skippedCount }),
-    indented(say, skipped, LISTED_IN_STATUS, rest.skippedCount),
+    rest.uncoveredCount > 0 && say('skipped', { count: rest.uncoveredCount }),
+    indented(say, uncovered, LISTED_IN_STATUS, rest.uncoveredCount),
     failed.length > 0 && say('recentErrors'),
     indented(say, failed, LISTED_IN_STATUS),
   )

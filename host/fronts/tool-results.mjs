@@ -28,12 +28,13 @@ export function checkpointResult(checkpoint) {
 }
 
 /** @type {(sessionId: string, status: Status) => object} */
-export const statusResult = (sessionId, { errors, conversation, skipped, scopes, ...status }) => ({
+export const statusResult = (sessionId, { errors, conversation, skipped, uncovered, scopes, ...status }) => ({
   sessionId,
   protected: status.protection !== 'unprotected',
   ...status,
   scopes: scopes.map(({ largest, leftOut, ...counts }) => counts),
   skipped: skipped.slice(0, LISTED_FILES),
+  uncovered: uncovered.slice(0, LISTED_FILES),
 })
 
 /**

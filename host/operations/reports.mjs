@@ -84,7 +84,7 @@ export function reportOperations({
           reason: describe(error).message,
         })),
       ])
-      const { covered, ignored, watching = false, scopes = [], skipped = [] } = state ?? {}
+      const { covered, ignored, watching = false, scopes = [], skipped = [], uncovered = [] } = state ?? {}
       const problem = store.problem ?? state?.problem ?? turnProblem
       return {
         ...store,
@@ -96,6 +96,8 @@ export function reportOperations({
         watching,
         skipped: skipped.slice(0, LISTED_FILES),
         skippedCount: skipped.length,
+        uncovered: uncovered.slice(0, LISTED_FILES),
+        uncoveredCount: uncovered.length,
         warnings: [...store.warnings, ...files.warnings(place)],
         conversation: { mode: method, reason },
         errors: errors.recent().filter((error) => (error.sessionId ?? place.sessionId) === place.sessionId),

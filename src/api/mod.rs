@@ -247,6 +247,8 @@ shapes! {
         ignored: u64,
         scopes: Vec<ScopeStatus>,
         skipped: Vec<Skipped>,
+        /// Those of `skipped` that no scope keeps either.
+        uncovered: Vec<Skipped>,
         warnings: Vec<Warning>,
     }
     optional {

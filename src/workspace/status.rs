@@ -62,6 +62,7 @@ impl Engine {
         let scopes = self.scopes();
         let has_all_large = scopes.iter().all(|own| own.scope != Scope::Large || own.left_out_count == 0);
         let is_kept = |file: &Skipped| has_all_large && file.reason == Reason::TooLarge.name();
+        let uncovered: Vec<_> = skipped.iter().filter(|file| !is_kept(file)).cloned().collect();
         let (totals, limit) = (self.scanner.totals(), self.settings.max_files);
         // A turn may end past the limit, but the next cannot begin there.
         let refusal = self
@@ -80,7 +81,7 @@ impl Engine {
         }
         let protection = match problem {
             Some(_) => Protection::Unprotected,
-            None if skipped.iter().all(is_kept) => Protection::Protected,
+            None if uncovered.is_empty() => Protection::Protected,
             None => Protection::Partial,
         };
         let text = |path: &Path| path.display().to_string();
@@ -99,6 +100,7 @@ impl Engine {
             protection,
             problem,
             skipped,
+            uncovered,
             warnings,
         })
     }
