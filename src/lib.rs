@@ -8,6 +8,7 @@ mod os;
 mod path;
 mod plan;
 mod progress;
+mod repository;
 mod restore;
 mod scan;
 mod settings;

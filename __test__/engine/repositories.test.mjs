@@ -1,4 +1,4 @@
-// The user's own repositories are read, and never written.
+// Without the `repository` scope, the user's own repositories are read and never written.
 import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
 import path from 'node:path'
@@ -10,6 +10,7 @@ import { remote } from './support/remote.mjs'
 import { scene } from './support/scene.mjs'
 import { session } from './support/turns.mjs'
 
+const UNKEPT = { protect: { repository: false } }
 const frozen = (folder) => [readTree(folder), readIdentities(folder)]
 const warningsOf = async (s, change) => (await s.preview(change)).warnings.map((warning) => warning.code)
 
@@ -25,7 +26,7 @@ test('commits and staged edits stay, and the preview says that HEAD has moved', 
     git(s.root, 'pack-refs', '--all')
   })
   const before = frozen(s.path('.git'))
-  assert.deepEqual(await warningsOf(s, change), ['HEAD_MOVED'])
+  assert.deepEqual(await warningsOf(s, change), ['HEAD_MOVED', 'OTHER_SCOPES'])
   await s.undo(change)
   await s.ws.maintain()
   assert.deepEqual([s.read('a'), frozen(s.path('.git'))], ['1', before])
@@ -39,7 +40,7 @@ test('the preview says that a merge is under way', needs('git'), async (t) => {
   commit(s.root)
   git(s.root, 'switch', 'main')
   const change = await s.change(() => git(s.root, 'merge', '--no-ff', '--no-commit', 'side'))
-  assert.deepEqual(await warningsOf(s, change), ['MERGE_IN_PROGRESS'])
+  assert.deepEqual(await warningsOf(s, change), ['MERGE_IN_PROGRESS', 'OTHER_SCOPES'])
 })
 
 test('files in nested repositories and submodules make a round trip', needs('git'), async (t) => {
@@ -147,7 +148,7 @@ for (const at of ['remote.git', '.']) {
       s.write({ a: '2' })
       git(clone, 'push', s.path(at), 'main')
     })
-    assert.equal(turn.protection, 'partial')
+    assert.equal(turn.protection, at === '.' ? 'partial' : 'protected')
     await s.undo({ before: turn.before, after: turn.after })
     assert.deepEqual([s.read('a'), git(s.path(at), 'show', 'main:f')], ['1', '1'])
     git(s.path(at), 'fsck', '--strict')
@@ -192,8 +193,8 @@ const FORMATS = {
   reftable: [['--ref-format=reftable'], needs('git', 'reftable')],
 }
 for (const [format, [options, needed]] of Object.entries(FORMATS)) {
-  test(`a turn that changes only git says how, with refs in ${format}`, needed, async (t) => {
-    const s = await scene(t)
+  test(`with the scope off, a turn says how git has moved, with refs in ${format}`, needed, async (t) => {
+    const s = await scene(t, undefined, UNKEPT)
     const run = (...args) => git(s.root, ...args)
     const head = () => ({ commit: run('rev-parse', 'HEAD'), branch: run('branch', '--show-current') })
     run('init', '--template=', ...options)
@@ -231,8 +232,8 @@ for (const [format, [options, needed]] of Object.entries(FORMATS)) {
   })
 }
 
-test('a commit in a nested repository is told', needs('git'), async (t) => {
-  const s = await scene(t, { 'deep/lib/a': '1' })
+test('with the scope off, a nested commit is told', needs('git'), async (t) => {
+  const s = await scene(t, { 'deep/lib/a': '1' }, UNKEPT)
   commit(s.path('deep/lib'))
   const turn = await session(s).turn(() =>
     git(s.path('deep/lib'), 'commit', '--allow-empty', '--message=Next'),

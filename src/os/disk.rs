@@ -58,6 +58,12 @@ impl Output {
         self.file.set_modified(if time < 0 { UNIX_EPOCH - span } else { UNIX_EPOCH + span })
     }
 
+    /// Returns how many bytes there were.
+    pub(super) fn copy_from(&mut self, source: &mut io::Take<&File>) -> io::Result<u64> {
+        step(Step::Write, || self.path.clone())?;
+        io::copy(source, &mut self.file)
+    }
+
     /// Asks for writing to begin, so that a later `sync` has less to wait for.
     pub fn start_writeback(&self) {
         platform::start_writeback(&self.file);
@@ -155,6 +161,11 @@ pub fn rename(from: &Path, to: &Path) -> Result<()> {
     step(Step::Rename { from }, || to.to_owned())
         .and_then(|()| platform::rename(from, to))
         .doing("replace", to)
+}
+
+/// Lets a library make, replace or remove a file in one step. It syncs the bytes, and the caller the folder.
+pub fn through_library<T>(path: &Path, write: impl FnOnce() -> io::Result<T>) -> io::Result<T> {
+    step(Step::Create, || path.to_owned()).and_then(|()| write())
 }
 
 /// A file that is already gone is no error.

@@ -13,6 +13,7 @@ mod platform;
 #[cfg(windows)]
 #[path = "windows/mod.rs"]
 mod platform;
+pub mod sharing;
 mod source;
 mod users;
 mod volume_sync;

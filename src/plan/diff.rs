@@ -65,6 +65,21 @@ pub fn with_lines(file: FileDiff, lines: Lines, sides: [Option<&[u8]>; 2], max_c
     }
 }
 
+/// The line counts between two entries that no history has, and with `max_chars` their patch.
+pub fn diff_of(
+    objects: &Objects,
+    merged: &Merged,
+    path: &[u8],
+    entries: [Option<Entry>; 2],
+    max_chars: Option<usize>,
+) -> Result<FileDiff> {
+    let mut lines = Lines { hunks: max_chars.map(|_| Vec::new()), ..Lines::default() };
+    lines.add_entries(Blobs { objects, merged, budget: &Budget::for_counts() }, entries[0], entries[1])?;
+    let (outline, sides) =
+        (blank(path, FileStatus::Modified, FileKind::File), entries.map(|entry| entry.map(|_| path)));
+    Ok(with_lines(outline, lines, sides, max_chars.unwrap_or(0)))
+}
+
 pub fn blank(path: &[u8], status: FileStatus, kind: FileKind) -> FileDiff {
     FileDiff {
         path: path::to_text(path),

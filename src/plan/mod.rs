@@ -26,11 +26,12 @@ use std::collections::{BTreeSet, HashSet};
 
 pub use arrange::is_read_only;
 pub use beyond::Beyond;
-pub use diff::{Description, describe};
+pub use diff::{Description, describe, diff_of};
 pub use history::History;
 pub use planner::plan;
 pub use request::Request;
 pub use rows::Named;
+pub use text::merge_blobs;
 
 use crate::api::{FileDiff, FileState, FileStatus, PreviewFile, Scopes};
 use crate::error::{Code, Error, Result};

@@ -144,3 +144,10 @@ pub fn merge(
         git2::merge_file(&base, &ours, &theirs, Some(&mut MergeFileOptions::new())).map_err(failed)?;
     Ok(merged.is_automergeable().then(|| merged.content().to_vec()))
 }
+
+/// Like `merge`, for the base, ours and theirs as blobs.
+pub fn merge_blobs(objects: &Objects, merged: &Merged, ids: [Oid; 3]) -> Result<Option<Vec<u8>>> {
+    let budget = &Budget::for_merges();
+    let [base, ours, theirs] = ids.map(|id| Blobs { objects, merged, budget }.load(Some(id)));
+    merge(budget, &base?, &ours?, &theirs?)
+}

@@ -19,7 +19,7 @@ use crate::error::{Code, Error, Result};
 use crate::os::{Dir, Volume};
 use crate::path;
 use crate::progress::Progress;
-use crate::store::{Difference, Entry, Move, Objects};
+use crate::store::{Difference, Entry, Move, Objects, Reason};
 
 #[derive(Clone, Copy)]
 pub struct Restorer<'a> {
@@ -33,6 +33,11 @@ pub fn stale(path: &[u8]) -> Error {
     let message =
         format!("{} has changed since the preview. Nothing was changed: preview again.", path::quoted(path));
     Code::PreviewStale.error(message).at(path)
+}
+
+/// A whole `.git` that comes or goes, which is not a restorer's to write.
+fn is_of_repository(edit: &Difference) -> bool {
+    [edit.before, edit.after].iter().any(|side| side.and_then(Entry::uncovered) == Some(Reason::Repository))
 }
 
 fn paths_of(moves: &[Move]) -> HashSet<&[u8]> {
@@ -72,7 +77,11 @@ impl Restorer<'_> {
             }
             Ok(Edit { path: path.clone(), seen, wanted: *after })
         };
-        planned.par_iter().filter(|edit| !moved.contains(&edit.path[..])).map(check).collect()
+        planned
+            .par_iter()
+            .filter(|edit| !moved.contains(&edit.path[..]) && !is_of_repository(edit))
+            .map(check)
+            .collect()
     }
 
     /// If this fails, any part may have been done, and `roll_back` must follow.

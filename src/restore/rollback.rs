@@ -43,7 +43,7 @@ impl Restorer<'_> {
     }
 
     /// `before` is how the root was.
-    pub(super) fn take_back(
+    pub fn take_back(
         &self,
         journal: &Journal,
         mut done: Vec<Difference>,
@@ -55,6 +55,7 @@ impl Restorer<'_> {
         let above = path::all_ancestors(done.iter().map(|edit| &edit.path[..]));
         let folders: BTreeSet<RelPath> = above.into_iter().chain([&[][..]]).map(<[u8]>::to_vec).collect();
         let moved = paths_of(moved_by_it);
+        done.retain(|edit| !super::is_of_repository(edit));
         done.retain(|edit| {
             moved.is_empty()
                 || !path::ancestors(&edit.path).chain([&edit.path[..]]).any(|own| moved.contains(own))

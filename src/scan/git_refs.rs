@@ -84,10 +84,6 @@ impl Reader {
         Ok(!list.is_empty())
     }
 
-    fn target(&self, name: &[u8]) -> Option<Vec<u8>> {
-        Some(self.refs.get(name)?.strip_prefix(b"ref:")?.trim_ascii().to_vec())
-    }
-
     fn state(&mut self, Repository { git_dir, common_dir }: &Repository) -> Result<GitState> {
         self.add_file(git_dir, b"HEAD")?;
         if !self.add_tables(common_dir)? {
@@ -97,28 +93,38 @@ impl Reader {
             }
             self.add_loose(common_dir, WATCHED[0].into())?;
             self.add_loose(common_dir, WATCHED[1].into())?;
-            for name in [WATCHED[2].as_bytes().to_vec()].into_iter().chain(self.target(b"HEAD")) {
+            for name in [WATCHED[2].as_bytes().to_vec()].into_iter().chain(target(&self.refs, b"HEAD")) {
                 self.add_file(common_dir, &name)?;
             }
         } else if git_dir != common_dir {
             self.add_tables(git_dir)?;
         }
-        let branch = self.target(b"HEAD");
-        let id = self.refs.get(branch.as_deref().unwrap_or(b"HEAD")).and_then(|id| hex::decode(id).ok());
         // Older stash entries are only lines of this log.
-        let mut all = self.read(common_dir.join("logs/refs/stash"))?;
-        let is_watched = |name: &[u8]| WATCHED.iter().any(|kind| name.starts_with(kind.as_bytes()));
-        for (name, value) in self.refs.iter().filter(|(name, _)| is_watched(name)) {
+        let stash = self.read(common_dir.join("logs/refs/stash"))?;
+        Ok(state_of(&self.refs, Some(stash).filter(|_| self.loose <= MOST_LOOSE)))
+    }
+}
+
+fn target(refs: &Refs, name: &[u8]) -> Option<Vec<u8>> {
+    Some(refs.get(name)?.strip_prefix(b"ref:")?.trim_ascii().to_vec())
+}
+
+/// Without the stash's log, only `HEAD` is followed.
+pub fn state_of(refs: &Refs, mut stash_log: Option<Vec<u8>>) -> GitState {
+    let branch = target(refs, b"HEAD");
+    let id = refs.get(branch.as_deref().unwrap_or(b"HEAD")).and_then(|id| hex::decode(id).ok());
+    let is_watched = |name: &[u8]| WATCHED.iter().any(|kind| name.starts_with(kind.as_bytes()));
+    if let Some(all) = &mut stash_log {
+        for (name, value) in refs.iter().filter(|(name, _)| is_watched(name)) {
             all.extend([name, &b" "[..], value, b"\n"].concat());
         }
-        let short = |name: Vec<u8>| {
-            String::from_utf8_lossy(name.strip_prefix(b"refs/heads/").unwrap_or(&name)).into()
-        };
-        Ok(GitState {
-            commit: id.filter(|id| matches!(id.len(), 20 | 32)).map(hex::encode),
-            branch: branch.map(short),
-            refs: Some(mark::digest(if self.loose > MOST_LOOSE { b"" } else { &all })),
-        })
+    }
+    let short =
+        |name: Vec<u8>| String::from_utf8_lossy(name.strip_prefix(b"refs/heads/").unwrap_or(&name)).into();
+    GitState {
+        commit: id.filter(|id| matches!(id.len(), 20 | 32)).map(hex::encode),
+        branch: branch.map(short),
+        refs: Some(mark::digest(&stash_log.unwrap_or_default())),
     }
 }
 

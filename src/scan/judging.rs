@@ -23,6 +23,11 @@ impl Walk<'_> {
         let nested = if folder.has(".git") && !path.is_empty() { Repository::at(dir.path())? } else { None };
         let is_git_dir = folder.is_git_dir();
         let bare = (is_git_dir && !path.is_empty()).then(|| Repository::bare(dir.path()));
+        if bare.is_some() && !self.rules.excludes_repository(path) {
+            self.repositories.lock().push(dir.path().into());
+        } else if folder.has(".git") && !self.rules.excludes_repository(&path::join(path, b".git")) {
+            self.repositories.lock().push(dir.path().join(".git"));
+        }
         match bare.as_ref().or(nested.as_ref()) {
             Some(repository) => folder.refs.get_or_insert_default().refresh(repository, self.volume)?,
             None => folder.refs = None,

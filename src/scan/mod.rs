@@ -9,7 +9,7 @@ mod aside;
 pub mod cache;
 mod capture;
 pub mod git_index;
-mod git_refs;
+pub mod git_refs;
 mod inventory;
 mod judging;
 mod model;
@@ -19,7 +19,7 @@ pub mod outside;
 mod path_set;
 mod patterns;
 pub mod reftable;
-mod repository;
+pub mod repository;
 mod rules;
 mod walk;
 mod whereabouts;
@@ -46,6 +46,7 @@ use crate::error::{Code, Doing, Error, Result};
 use crate::os::{self, Dir, Events, Volume, Watcher, disk};
 use crate::path::{self, RelPath};
 use crate::progress::Progress;
+use crate::repository::Found;
 use crate::store::{self, GitState, LargeFiles, Objects, Oid, PackWriter, Snapshot, Store};
 
 pub struct Scanner {
@@ -81,6 +82,7 @@ pub struct Scanner {
 
 pub struct Survey {
     git: GitState,
+    pub repositories: Found,
     max_file_bytes: u64,
     /// Files and whole folders that changed with no word from the watcher, at a time that nobody knows.
     pub unannounced: Vec<RelPath>,
@@ -221,8 +223,8 @@ impl Scanner {
                 let stamp = os::Stamp { mode: self.tree.stamp.mode, ..Default::default() };
                 self.tree = Folder::default();
                 (self.tree.stamp, self.is_deleted) = (stamp, true);
-                let (git, unannounced, totals) = Default::default();
-                return Ok(Survey { git, max_file_bytes, unannounced, totals, changed: true });
+                let (git, repositories, unannounced, totals) = Default::default();
+                return Ok(Survey { git, repositories, max_file_bytes, unannounced, totals, changed: true });
             }
             opened => opened.doing("open the workspace", &self.root)?,
         };
@@ -251,6 +253,7 @@ impl Scanner {
             arrivals: Arrivals::since(self.last_scan.filter(|_| self.volume.local)),
             mounts: &self.mounts,
             unannounced: Default::default(),
+            repositories: Default::default(),
             out_of_watches: Default::default(),
             new_hard_link: Default::default(),
         };
@@ -258,7 +261,7 @@ impl Scanner {
         let (path, allowance) = Default::default();
         let place = Place { path, depth: 0, scope, thorough, newly_covered: false, allowance };
         let walked = walk.visit(&mut self.tree, dir.descend(&[]).doing("read", &self.root)?, place);
-        let Walk { arrivals, unannounced, out_of_watches, new_hard_link, .. } = walk;
+        let Walk { arrivals, unannounced, repositories, out_of_watches, new_hard_link, .. } = walk;
         arrivals.settle(&mut self.tree, &dir);
         if out_of_watches.into_inner() {
             // The user's editor needs watches too, so give back the ones that we got.
@@ -275,13 +278,17 @@ impl Scanner {
         }
         (self.interrupted, self.last_scan) = (false, Some(clock));
         let totals = self.allot(rules);
+        let above = around.as_ref().map(|(_, top)| top.join(".git")).filter(|_| !self.tree.has(".git"));
+        let mut paths = repositories.into_inner();
+        paths.extend(above.filter(|_| !self.tree.is_git_dir() && !rules.excludes_repository(b".git")));
+        let repositories = Found { paths, quick: !thorough };
         let bare = self.tree.is_git_dir().then(|| Repository::bare(&self.root));
         match bare.or(around.map(|(repository, _)| repository)) {
             Some(repository) => self.refs.refresh(&repository, self.volume)?,
             None => self.refs = KnownRefs::default(),
         }
         let (git, unannounced) = (self.refs.state.clone(), unannounced.into_inner());
-        Ok(Survey { git, max_file_bytes, unannounced, totals, changed: self.tree.id.is_none() })
+        Ok(Survey { git, repositories, max_file_bytes, unannounced, totals, changed: self.tree.id.is_none() })
     }
 
     /// Decides how each ignored or large file is kept. Ignored ones get at most a quarter of the room that the

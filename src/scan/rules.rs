@@ -253,6 +253,16 @@ impl<'a> Rules<'a> {
         }
     }
 
+    /// Whether the settings keep a git folder, or a folder above it, out of the `repository` scope.
+    pub fn excludes_repository(&self, path: &[u8]) -> bool {
+        let names = |matcher: &Matcher| {
+            path::ancestors(path)
+                .chain([path])
+                .any(|own| matcher.decide(&path::to_text(own), true) == Some(true))
+        };
+        names(&self.exclude) && !names(&self.include)
+    }
+
     fn judge_by_rules(&self, scope: &Scope, path: &[u8], is_folder: bool, built: bool) -> Verdict {
         let (name, text) = (path::split(path).1, path::to_text(path));
         if self.include.decide(&text, is_folder).unwrap_or(scope.verdict == Verdict::Included) {

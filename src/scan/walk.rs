@@ -42,6 +42,8 @@ pub struct Walk<'a> {
     pub mounts: &'a [RelPath],
     /// Files and folders that have changed, come or gone although the watcher said nothing.
     pub unannounced: Mutex<Vec<RelPath>>,
+    /// Each `.git` and bare repository. The folders above them are never quiet, so every walk meets them all.
+    pub repositories: Mutex<Vec<std::path::PathBuf>>,
     pub out_of_watches: AtomicBool,
     /// A file has got a second name, so its first may have changed with no word from the watcher.
     pub new_hard_link: AtomicBool,

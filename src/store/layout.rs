@@ -86,6 +86,11 @@ impl Layout {
         self.dir.join("large")
     }
 
+    /// The links to the objects of the workspace's repositories.
+    pub fn repositories(&self) -> PathBuf {
+        self.dir.join("repositories")
+    }
+
     pub fn damaged(&self) -> PathBuf {
         self.dir.join("damaged")
     }

@@ -61,7 +61,7 @@ impl Annex {
 }
 
 /// How the workspace's own repository stood.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct GitState {
     pub commit: Option<String>,
     pub branch: Option<String>,

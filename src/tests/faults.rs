@@ -8,9 +8,11 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use serde_json::json;
 
 use super::damage::stride;
+use super::repositories::{self, GitScene, GitTurn};
 use super::scene::{Played, Scene, shape};
 use super::scopes::Disaster;
 use crate::error::{Code, Result};
+use crate::os::Step;
 use crate::os::faults::intercept;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -28,16 +30,20 @@ struct Trial {
     fault: Fault,
     step: usize,
     struck: bool,
+    counts_reads: bool,
 }
 
 impl Trial {
     fn run<T>(&mut self, scene: &mut Scene, operation: impl FnOnce(&Scene) -> Result<T>) -> Result<T> {
         let (steps, fault, step) = (Arc::new(AtomicUsize::new(0)), self.fault, self.step);
-        let counter = steps.clone();
-        let interception = intercept(&scene.home, move |_, _| match (fault, counter.fetch_add(1, Relaxed)) {
-            (Fault::Error(kind), now) if now == step => Err(kind.into()),
-            (Fault::Crash, now) if now >= step => Err(io::Error::other("crashed")),
-            _ => Ok(()),
+        let (counter, counts_reads) = (steps.clone(), self.counts_reads);
+        let interception = intercept(&scene.home, move |kind, _| {
+            let counts = counts_reads || !matches!(kind, Step::Read);
+            match (fault, counter.fetch_add(counts.into(), Relaxed)) {
+                (Fault::Error(kind), now) if counts && now == step => Err(kind.into()),
+                (Fault::Crash, now) if now + usize::from(counts) > step => Err(io::Error::other("crashed")),
+                _ => Ok(()),
+            }
         });
         let result = operation(scene);
         drop(interception);
@@ -60,17 +66,32 @@ impl Drop for Trial {
 
 /// Repeats a test with the fault at each step, until the operation ends before reaching it.
 fn at_every_step(operation: &str, test: impl Fn(&mut Trial)) {
+    let points = sweep(&FAULTS, true, test);
+    assert!(points * stride() > 100, "the faults do not reach {operation}");
+    println!("{operation}: {points} fault points");
+}
+
+/// For operations that read so much that all their steps take minutes. `FAULT_READS=1` tries them all.
+fn at_every_write(operation: &str, faults: &[Fault], test: impl Fn(&mut Trial)) {
+    if std::env::var_os("FAULT_READS").is_some() {
+        return at_every_step(operation, test);
+    }
+    let points = sweep(faults, false, test);
+    assert!(points * stride() > 20, "the faults do not reach {operation}");
+    println!("{operation}: {points} fault points");
+}
+
+fn sweep(faults: &[Fault], counts_reads: bool, test: impl Fn(&mut Trial)) -> usize {
     let mut points = 0;
-    for fault in FAULTS {
+    for &fault in faults {
         let strikes = |step: &usize| {
-            let mut trial = Trial { fault, step: *step, struck: false };
+            let mut trial = Trial { fault, step: *step, struck: false, counts_reads };
             test(&mut trial);
             trial.struck
         };
         points += (0..).step_by(stride()).take_while(strikes).count();
     }
-    assert!(points * stride() > 100, "the faults do not reach {operation}");
-    println!("{operation}: {points} fault points");
+    points
 }
 
 #[test]
@@ -180,6 +201,42 @@ fn the_migration_and_the_keeping_of_a_large_file() {
 }
 
 #[test]
+fn a_restore_of_a_repository() {
+    for turn in [GitTurn::Rows, GitTurn::Replacement] {
+        at_every_write("restore of a repository", &[FAULTS[0], Fault::Crash], |trial| {
+            let mut played = GitScene::new(turn);
+            let token = played.undo_token();
+            let _ = trial.run(&mut played.scene, |scene| scene.restore(&token));
+            if played.scene.is_interrupted() {
+                assert_eq!(trial.fault, Fault::Crash, "a single error is rolled back at once");
+                assert_eq!(played.scene.recover().unwrap().spared, [""; 0]);
+            }
+            let listed =
+                played.scene.workspace().locked(|engine| engine.timeline(shape(json!({})))).unwrap().total;
+            assert_eq!(
+                &repositories::picture(&played.scene),
+                if listed == 1 { &played.new } else { &played.old }
+            );
+        });
+    }
+}
+
+#[test]
+fn a_recovery_of_a_repository() {
+    for turn in [GitTurn::Rows, GitTurn::Replacement] {
+        at_every_write("recovery of a repository", &[Fault::Crash], |trial| {
+            let mut played = GitScene::new(turn);
+            played.interrupt_undo();
+            if trial.run(&mut played.scene, Scene::recover).is_err() {
+                played.scene.recover().unwrap();
+            }
+            assert!(!played.scene.is_interrupted());
+            assert_eq!(repositories::picture(&played.scene), played.new);
+        });
+    }
+}
+
+#[test]
 fn a_recovery() {
     at_every_step("recovery", |trial| {
         let mut played = Played::new();
@@ -220,7 +277,7 @@ fn a_panic_is_an_error_and_the_next_call_works() {
     let played = Played::new();
     let (token, root) = (played.undo_token(), played.scene.root.join("edited"));
     let interception = intercept(&played.scene.home, move |step, path| {
-        assert!(!matches!(step, crate::os::Step::Rename { .. }) || path != root, "a planted bug");
+        assert!(!matches!(step, Step::Rename { .. }) || path != root, "a planted bug");
         Ok(())
     });
     let reply = crate::binding::queue::answer(|| played.scene.restore(&token).map(|_| String::new()));
@@ -237,7 +294,7 @@ fn an_edit_that_lands_during_a_restore_is_kept_and_the_rest_rolled_back() {
     let (token, edited) = (scene.preview(json!({ "to": before })).unwrap(), scene.root.join("edited"));
     let removed = scene.root.join("new").join("file");
     let interception = intercept(&scene.home, move |step, path| match step {
-        crate::os::Step::Remove if path == removed => std::fs::write(&edited, "just in time"),
+        Step::Remove if path == removed => std::fs::write(&edited, "just in time"),
         _ => Ok(()),
     });
     let error = scene.restore(&token).unwrap_err();

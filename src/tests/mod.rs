@@ -5,6 +5,7 @@ mod damage;
 mod faults;
 mod formats;
 mod races;
+mod repositories;
 mod scene;
 mod scopes;
 mod sync_order;

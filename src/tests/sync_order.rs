@@ -8,6 +8,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use serde_json::json;
 
+use super::repositories::{GitScene, GitTurn};
 use super::scene::{Played, Scene};
 use super::scopes::Disaster;
 use crate::os::Step;
@@ -81,6 +82,24 @@ impl Volatile<'_> {
             || path.starts_with(&packs)
             || [&timeline, &journal, &self.store.join("turnback.json")].iter().any(|own| path == *own)
             || path.extension().is_some_and(|ending| ending == "copy" || ending == "is");
+        if let Event::Rename(from) = event
+            && is_users
+        {
+            let inner = self
+                .contents
+                .iter()
+                .chain(&self.names)
+                .find(|inner| inner.starts_with(from) && *inner != from);
+            inner.map_or(Ok(()), |inner| {
+                Err(format!("{} is not durable, and its folder moves", inner.display()))
+            })?;
+            if from.ends_with(".git") {
+                self.require(&self.store.join("repositories"), "a repository is removed")?;
+            }
+        }
+        if *event == Event::Create && path.starts_with(self.root.join(".git/refs")) {
+            self.require(&self.root.join(".git/objects"), "a ref names its objects")?;
+        }
         match event {
             Event::Rename(from) if is_precious && self.contents.contains(from) => {
                 return Err(format!("{} gets its name before its bytes are durable", path.display()));
@@ -220,6 +239,41 @@ fn the_migration_replaces_the_marker_in_one_durable_step() {
     std::fs::write(scene.store().join("turnback.json"), r#"{"format":1}"#).unwrap();
     let trace = record(&scene, || drop(scene.snapshot().unwrap()));
     assert_ordered(&scene, &trace, false, &["turnback.tmp"]);
+}
+
+#[test]
+fn so_it_is_with_the_rows_of_a_repository() {
+    let mut played = GitScene::new(GitTurn::Rows);
+    played.interrupt_undo();
+    let trace = record(&played.scene, || drop(played.scene.recover().unwrap()));
+    assert_ordered(&played.scene, &trace, true, &["/.git", "refs/heads"]);
+    let played = GitScene::new(GitTurn::Rows);
+    let trace = record(&played.scene, || drop(played.scene.restore(&played.undo_token()).unwrap()));
+    let object = trace
+        .iter()
+        .find(|(event, path)| *event == Event::Create && path.iter().any(|name| name == "objects"));
+    let (index, folder) =
+        (format!("-{}.tmp", usize::MAX - 1), object.unwrap().1.parent().unwrap().file_name().unwrap());
+    assert_ordered(&played.scene, &trace, false, &["/.git", "refs/heads", &index, folder.to_str().unwrap()]);
+}
+
+#[test]
+fn a_repository_is_durable_in_the_store_before_it_goes_and_on_the_disk_before_it_comes() {
+    let played = GitScene::new(GitTurn::Replacement);
+    let trace = record(&played.scene, || {
+        played
+            .scene
+            .turn(2, || played.scene.write(&format!(".git/objects/pack/pack-{}.keep", "0".repeat(40)), ""))
+            .unwrap();
+        played.scene.restore(&played.undo_token()).unwrap();
+    });
+    let staged = format!("-{}.tmp", usize::MAX / 2);
+    assert_ordered(
+        &played.scene,
+        &trace,
+        false,
+        &["repositories/objects/pack", &staged, ".tmp/objects", "/work"],
+    );
 }
 
 #[test]

@@ -8,6 +8,7 @@ use crate::api::{
 };
 use crate::error::{Code, Result};
 use crate::plan::{self, History};
+use crate::repository;
 use crate::timeline::record::Details;
 use crate::timeline::{OwnedChange, Point, Record};
 
@@ -33,6 +34,11 @@ impl Engine {
         let paths = paths.map(|paths| self.row_paths(paths)).transpose()?.map(plan::Named::from);
         let mut files =
             plan::describe(objects, &history, paths.as_ref(), self.settings.max_diff_chars)?.files;
+        if objects.view.has(Scope::Repository) {
+            let (site, most) = (&self.repositories.site, self.settings.max_diff_chars);
+            repository::describe(site, &self.store.objects, changes, paths.as_ref(), most)?
+                .merge_into(&mut files);
+        }
         self.guard_secrets(&mut files, &paths.map(|named| named.paths).unwrap_or_default());
         Ok(files)
     }

@@ -331,6 +331,7 @@ impl Workspace {
         })?;
         eviction.map_or(Ok(()), |sweep| self.sweep(sweep, stop))?;
         self.maintain_large(stop)?;
+        self.locked(|engine| engine.release_git_objects(0))?;
         self.locked(|engine| engine.note_maintenance(is_full))?;
         Ok(expired)
     }

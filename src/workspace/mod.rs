@@ -12,6 +12,7 @@ mod paths;
 mod previews;
 mod protection;
 mod quota;
+mod repositories;
 mod restores;
 mod search;
 mod snapshots;
@@ -35,6 +36,7 @@ use crate::error::{Code, Doing, Error, Result};
 use crate::os::{self, Volume};
 use crate::path::RelPath;
 use crate::progress::{Cancellation, Progress};
+use crate::repository::{Pool, Repositories, Site};
 use crate::scan::Scanner;
 use crate::settings::Settings;
 use crate::store::{Layout, Oid, Store};
@@ -70,6 +72,7 @@ pub struct Engine {
     store: Store,
     timeline: Timeline,
     scanner: Scanner,
+    repositories: Repositories,
     owner: Owner,
     tickets: HashMap<String, tickets::Ticket>,
     owed: Vec<turns::Owed>,
@@ -117,7 +120,9 @@ impl Workspace {
         let threads = thread::available_parallelism().map_or(2, usize::from).min(MOST_THREADS);
         let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(os::STACK_BYTES);
         let pool = pool.thread_name(|n| format!("turnback-{n}")).build().map_err(spawn_failed)?;
+        let site = Site { root: root.path.clone(), volume, pool: Pool::new(layout.repositories()) };
         let engine = Engine {
+            repositories: Repositories::new(site),
             scanner: Scanner::new(root.path.clone(), volume),
             store: Store::new(layout.clone()),
             timeline: Timeline::new(layout.timeline()),
@@ -175,6 +180,7 @@ impl Workspace {
         engine.progress.stop();
         self.roll_up_if_due(engine);
         self.copy_large_if_due(engine);
+        self.copy_objects_if_due(engine);
         result
     }
 
@@ -230,6 +236,7 @@ impl Engine {
         self.timeline = Timeline::new(self.store.layout.timeline());
         self.scanner = Scanner::new(self.root.path.clone(), self.volume);
         self.scanner.load_cache(&mut self.store);
+        self.repositories.forget();
     }
 
     fn refresh(&mut self) -> Result<()> {

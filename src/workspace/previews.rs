@@ -6,13 +6,14 @@ use super::snapshots::{Purpose, Take};
 use super::tickets::Ticket;
 use super::{Engine, advice, git_moves};
 use crate::api::{
-    CallKind, CheckpointPreviewRequest, Choices, Diff, Preview, PreviewDiffRequest, PreviewRequest, Scopes,
-    Warning,
+    CallKind, CheckpointPreviewRequest, Choices, Diff, Preview, PreviewDiffRequest, PreviewRequest, Scope,
+    Scopes, Warning,
 };
 use crate::error::{Code, Result};
 use crate::os::{self, Holder};
 use crate::path::{self, RelPath};
 use crate::plan::{self, Beyond, History, Plan};
+use crate::repository::Undo;
 use crate::scan::Needs;
 use crate::sqlite;
 use crate::store::{Browser, FolderId, Objects, Oid, Snapshot, outside};
@@ -108,23 +109,30 @@ impl Engine {
             }
             base = self.take_for_preview(&needs)?;
         };
-        self.require_real_paths(&request, &history, &now)?;
 
-        let mut advice =
-            Vec::from_iter(self.look_beyond(&selection, &history, &mut plan, &request, now.root)?);
+        let mut pending = self.look_beyond(&selection, &history, &mut plan, &request, now.root)?;
+        let (site, objects) = (&self.repositories.site, &self.store.objects);
+        let git = Undo::join(site, objects, &selection.changes, &now, &request, (&mut plan, &history))?;
+        self.require_real_paths(&request, &history, &now, &git)?;
+
+        pending.extend(git.pending.iter().map(|path| (Scope::Repository, path.clone())));
+        let pending: Vec<_> = pending.iter().map(|(scope, path)| (*scope, path)).collect();
+        let mut advice: Vec<_> =
+            advice::other_scopes(&pending).into_iter().chain(git.warnings.clone()).collect();
         advice.extend(self.left_to_do(&history, &plan));
 
         let expires = os::now_ms().saturating_add(self.settings.preview_ttl_ms);
         let needed = self.in_use.drain().chain([base]).collect();
         self.lease(needed, expires)?;
         let files = plan.rows.iter().map(|row| row.file.clone()).collect();
-        let warnings = [self.warnings(&selection, &now)?, advice].concat();
-        let undid = self.undid(&selection, &history, &plan, now.root)?;
+        let warnings = [self.warnings(&selection, &now, &git)?, advice].concat();
+        let undid = self.undid(&selection, &history, (&plan, &git), now.root)?;
         let token = self.issue_token(Ticket {
             session,
             expires,
             base,
             plan,
+            git,
             undid,
             makes_root: self.scanner.is_deleted,
             kept: None,
@@ -132,7 +140,7 @@ impl Engine {
         Ok(Preview { token, files, warnings })
     }
 
-    /// Takes back the word `lost` from what another scope has kept, and warns if more could go back.
+    /// Takes back the word `lost` from what another scope has kept, and returns what more could go back.
     fn look_beyond(
         &self,
         selection: &Selection,
@@ -140,13 +148,13 @@ impl Engine {
         plan: &mut Plan,
         request: &plan::Request,
         now: FolderId,
-    ) -> Result<Option<Warning>> {
+    ) -> Result<Vec<(Scope, RelPath)>> {
         if request.scopes == Scopes::ALL || !history.differs_aside {
-            return Ok(None);
+            return Ok(Vec::new());
         }
         let objects = &self.store.objects.in_view(Scopes::ALL);
         let beyond = Beyond::of(objects, &selection_history(objects, selection)?, now, Some(request))?;
-        Ok(advice::other_scopes(&beyond.correct(plan, request)))
+        Ok(beyond.correct(plan, request).into_iter().map(|(scope, path)| (scope, path.clone())).collect())
     }
 
     fn root_of(&self, snapshot: Oid) -> Result<FolderId> {
@@ -195,7 +203,13 @@ impl Engine {
     }
 
     /// Which of the selection's checkpoints the plan takes back, and whether it leaves any of their work.
-    fn undid(&self, selection: &Selection, history: &History, plan: &Plan, now: FolderId) -> Result<Undid> {
+    fn undid(
+        &self,
+        selection: &Selection,
+        history: &History,
+        (plan, git): (&Plan, &Undo),
+        now: FolderId,
+    ) -> Result<Undid> {
         let objects = &self.store.objects.in_view(plan.view);
         let points: Vec<_> = selection.points.iter().filter_map(|id| self.timeline.state.get(id)).collect();
         let mut changes =
@@ -203,10 +217,15 @@ impl Engine {
         changes.sort_by_key(|change| change.order);
         let is_one_call =
             !selection.is_exact && !points.is_empty() && changes.len() != selection.changes.len();
-        let reach = match is_one_call {
+        let mut reach = match is_one_call {
             true => plan.reach(objects, &History::of(objects, &changes)?, now, false)?,
             false => plan.reach(objects, history, now, true)?,
         };
+        git.extend_reach(
+            &self.store.objects,
+            if is_one_call { &changes } else { &selection.changes },
+            &mut reach,
+        )?;
         let mut undid = Undid::default();
         for point in points.into_iter().filter(|point| !point.changes.is_empty()) {
             let own = point
@@ -246,13 +265,19 @@ impl Engine {
     }
 
     /// A mistyped path must not pass for one with nothing to undo.
-    fn require_real_paths(&self, request: &plan::Request, history: &History, now: &Snapshot) -> Result<()> {
+    fn require_real_paths(
+        &self,
+        request: &plan::Request,
+        history: &History,
+        now: &Snapshot,
+        git: &Undo,
+    ) -> Result<()> {
         let named = request
             .paths
             .iter()
             .flat_map(|named| &named.paths)
             .chain(request.resolve.keys())
-            .filter(|_| !request.keep_conflicts);
+            .filter(|path| !request.keep_conflicts && !git.paths.contains(*path));
         let objects = &self.store.objects.in_view(request.scopes);
         let mut browsers: Vec<_> =
             history.ends().chain([now.root]).map(|end| Browser::new(objects, end)).collect();
@@ -271,14 +296,18 @@ impl Engine {
         Ok(())
     }
 
-    fn warnings(&self, selection: &Selection, now: &Snapshot) -> Result<Vec<Warning>> {
+    fn warnings(&self, selection: &Selection, now: &Snapshot, git: &Undo) -> Result<Vec<Warning>> {
         let start = selection.start.map(|id| Snapshot::read(&self.store.objects, id)).transpose()?;
-        let moved = start.and_then(|start| git_moves::between(&start.git, &now.git));
+        let (after, is_merging) = match &git.after {
+            Some((state, is_merging)) => (state, *is_merging),
+            None => (&now.git, self.scanner.is_merging()?),
+        };
+        let moved = start.and_then(|start| git_moves::between(&start.git, after));
         let mut calls = selection.changes.iter().filter_map(|change| change.call.as_ref());
         let long = calls.any(|call| call.kind == CallKind::Shell && call.ms >= LONG_COMMAND_MS);
         let possible = [
             (
-                self.scanner.is_merging()?,
+                is_merging,
                 "MERGE_IN_PROGRESS",
                 "The repository is in a merge or rebase, which stays under way.",
             ),
@@ -297,6 +326,7 @@ impl Engine {
             (self.ticket(&request.token, request.session.as_ref())?, self.row_paths(&request.paths)?);
         let mut files = ticket.plan.patches(&self.store.objects, &paths, self.settings.max_diff_chars)?;
         self.guard_secrets(&mut files, &paths);
+        Undo::label(&ticket.plan, &mut files);
         Ok(Diff { files })
     }
 }

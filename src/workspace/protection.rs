@@ -8,6 +8,7 @@ use super::{Engine, Workspace, git_moves};
 use crate::api::{self, Call, CheckpointKind, FileDiff, FileStatus, Protection, Scoped, Scopes, Undone};
 use crate::error::{Code, Result, corrupt};
 use crate::plan::{self, Beyond, Description, History};
+use crate::repository::{self, Site};
 use crate::store::{Objects, Oid, Snapshot};
 use crate::timeline::record::Details;
 use crate::timeline::summary::{Gaps, Summary};
@@ -35,6 +36,7 @@ fn calls_of(point: &Point) -> Vec<Call> {
 /// All that it takes to sum a checkpoint up, so that it can be done without the store's lock.
 struct Subject {
     objects: Objects,
+    site: Site,
     changes: Vec<OwnedChange>,
     recorded: usize,
     /// A turn's first and last snapshots.
@@ -43,12 +45,13 @@ struct Subject {
 }
 
 impl Subject {
-    fn of(objects: &Objects, point: &Point) -> Result<Self> {
+    fn of(engine: &Engine, point: &Point) -> Result<Self> {
         let Details { before, after, .. } = point.checkpoint.details;
         let span =
             before.zip(after).filter(|_| point.checkpoint.kind == CheckpointKind::Turn).map(Into::into);
         Ok(Self {
-            objects: objects.clone(),
+            objects: engine.store.objects.clone(),
+            site: engine.repositories.site.clone(),
             changes: point.changes_of(None)?,
             recorded: point.changes.len(),
             span,
@@ -71,13 +74,22 @@ impl Subject {
                 file.scope = beyond.scope_of(&file.path);
             }
         }
+        let repositories = repository::describe(&self.site, &self.objects, &self.changes, None, 0)?;
+        let (commits, covers_own) =
+            (Some(repositories.commits).filter(|count| *count > 0), repositories.covers_own());
+        repositories.correct(&mut files, &mut gaps);
+        repositories.merge_into(&mut scoped);
         let scoped = (!scoped.is_empty()).then(|| Scoped {
             count: scoped.len() as u64,
             ordinary: files.iter().filter(|file| file.status != FileStatus::Uncovered).count() as u64,
             files: scoped.into_iter().take(LISTED).collect(),
-            commits: None,
+            commits,
         });
-        let git = match self.span.map(|span| span.map(|id| Snapshot::read(&self.objects, id))) {
+        let git = match self
+            .span
+            .filter(|_| !covers_own)
+            .map(|span| span.map(|id| Snapshot::read(&self.objects, id)))
+        {
             Some([before, after]) => git_moves::between(&before?.git, &after?.git),
             None => None,
         };
@@ -104,7 +116,7 @@ fn is_current(summary: &Summary, point: &Point) -> bool {
 impl Workspace {
     /// The second half of ending a turn. Its lines are counted while the next one may already be at work.
     pub fn summarize(self: &Arc<Self>, id: &str) -> Result<api::Checkpoint> {
-        let subject = self.locked(|engine| Subject::of(&engine.store.objects, engine.point(id)?))?;
+        let subject = self.locked(|engine| Subject::of(engine, engine.point(id)?))?;
         // If maintenance has moved the objects meanwhile, `present` does it again.
         let summary = self.pool.install(|| subject.summary()).ok();
         drop(subject);
@@ -162,7 +174,7 @@ impl Engine {
             && checkpoint.details.after.is_none_or(|after| Some(after) == checkpoint.details.before);
         let outdated = !has_nothing && !is_current(&summary, point);
         if outdated || (all_files && summary.file_count > summary.files.len() as u64) {
-            match Subject::of(&self.store.objects, point)?.summary() {
+            match Subject::of(self, point)?.summary() {
                 // One lost checkpoint must not cost the whole list.
                 Err(error) if error.code == Code::StoreCorrupt => {
                     checkpoint = checkpoint.unprotected_by(&error)

@@ -82,7 +82,9 @@ impl Engine {
         let dir = self.store.layout.dir.clone();
         let measure = || os::free_space(&dir).doing("measure the free space of", &dir);
         let (mut free, total) = measure()?;
-        if at_most + disk_reserve(total) > free && self.release_large(at_most).is_ok() {
+        if at_most + disk_reserve(total) > free
+            && self.release_large(at_most).and_then(|_| self.release_git_objects(at_most)).is_ok()
+        {
             free = measure()?.0;
         }
         let usable = free.saturating_sub(if purpose.is_undo() { 0 } else { disk_reserve(total) });

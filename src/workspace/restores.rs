@@ -9,6 +9,7 @@ use crate::api::{CheckpointKind, Guard, Phase, Recovered, RestoreRecord, Restore
 use crate::error::{Code, Doing, Error, Result};
 use crate::os::{self, Dir};
 use crate::plan::Plan;
+use crate::repository::{Shift, Undo};
 use crate::restore::{Journal, Restorer};
 use crate::store::folder::USUAL_FOLDER_MODE;
 use crate::store::{Annex, Difference, Entry, ObjectKind, Oid, Rewrite, Snapshot, large, outside};
@@ -56,6 +57,9 @@ impl Engine {
         let RestoreRequest { token, record } = request;
         self.require_recovered()?;
         self.ticket(&token, record.as_ref().map(|record| &record.session))?.plan.refuse_conflicts()?;
+        self.ticket(&token, record.as_ref().map(|record| &record.session))?
+            .git
+            .require_unlocked(&self.repositories.site, &self.store.objects)?;
         let ticket = self.tickets.remove(&token).expect("it was there a line ago");
         let Plan { edits, moves, outside, view, .. } = &ticket.plan;
         let moved: HashSet<_> = moves.iter().map(|own| &own.from).collect();
@@ -81,9 +85,10 @@ impl Engine {
             checkpoint: None,
             outcome: None,
         };
+        Undo::report(&ticket.plan, &mut restored);
         // An id that goes to a caller of the engine stays. On a timeline, its checkpoint keeps it.
         let pinned = record.is_none();
-        if edits.is_empty() && outside.is_empty() {
+        if edits.is_empty() && outside.is_empty() && !ticket.git.writes() {
             let records = self.register(ticket.base, pinned)?;
             return self.timeline.append(records).map(|()| restored);
         }
@@ -111,6 +116,7 @@ impl Engine {
         self.secure_large(edits)?;
         let after = self.store_outcome(&ticket)?;
         let journal = Journal { restore: os::random(), before: ticket.base, after, view: *view };
+        Shift::of(&self.repositories.site, &self.store.objects, &journal, false)?.check()?;
         let records =
             [self.register(journal.before, pinned)?, self.register(journal.after, pinned)?].concat();
         self.timeline.append(records)?;
@@ -132,9 +138,11 @@ impl Engine {
             hold.and_then(|(session, hold)| self.new_hold(session, hold, restored.checkpoint.as_ref())),
         );
         let done = journal.write(&self.store.layout).and_then(|()| {
-            self.with_restorer(*view, |restorer| {
-                restorer.apply(&journal, &checked, moves)?;
-                restorer.apply_outside(&journal, &checked_outside)
+            Shift::of(&self.repositories.site, &self.store.objects, &journal, false)?.apply(|| {
+                self.with_restorer(*view, |restorer| {
+                    restorer.apply(&journal, &checked, moves)?;
+                    restorer.apply_outside(&journal, &checked_outside)
+                })
             })
         });
         // The restore has happened once this line of the timeline is durable, and not before.
@@ -151,7 +159,7 @@ impl Engine {
     }
 
     /// Stores the workspace as the plan will leave it, before it is so.
-    fn store_outcome(&mut self, Ticket { base, plan, .. }: &Ticket) -> Result<Oid> {
+    fn store_outcome(&mut self, Ticket { base, plan, git, .. }: &Ticket) -> Result<Oid> {
         let (objects, pack) = (&self.store.objects, self.store.writer());
         for text in
             plan.edits.iter().chain(&plan.outside).filter_map(|edit| plan.merged.get(&edit.after?.blob()?))
@@ -174,10 +182,11 @@ impl Engine {
         let annex = Annex {
             large: large::write_list(&pack, versions)?,
             outside: outside::write(&pack, &outside)?,
-            ..before.annex
+            repositories: git.store(objects, &pack)?.or(before.annex.repositories),
         };
         let restored_from = plan.going().any(|file| file.scope.is_some()).then_some(*base);
-        let id = Snapshot { root, annex, moves: plan.moves.clone(), restored_from, ..before }.write(&pack)?;
+        let git = git.after.clone().map_or(before.git, |(state, _)| state);
+        let id = Snapshot { root, git, annex, moves: plan.moves.clone(), restored_from }.write(&pack)?;
         let written = pack.finish()?;
         self.store.publish(written)?;
         Ok(id)
@@ -213,7 +222,8 @@ impl Engine {
 
     fn roll_back(&mut self, journal: &Journal) -> Result<Recovered> {
         self.progress.start(Phase::Restore, 0);
-        let recovered = self.with_restorer(journal.view, |restorer| restorer.roll_back(journal))?;
+        let recovered = Shift::of(&self.repositories.site, &self.store.objects, journal, true)?
+            .roll_back(|| self.with_restorer(journal.view, |restorer| restorer.roll_back(journal)))?;
         Journal::remove(&self.store.layout)?;
         Ok(recovered)
     }

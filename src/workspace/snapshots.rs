@@ -7,6 +7,7 @@ use crate::api::{self, CheckpointState, SnapshotRequest};
 use crate::error::{Code, Result};
 use crate::os::{self, Dir};
 use crate::path::{self, RelPath};
+use crate::repository;
 use crate::scan::{Needs, Rules, Survey};
 use crate::store::{Difference, Oid, Snapshot, refs, snapshot};
 use crate::timeline::authorship::{self, Interval};
@@ -93,6 +94,7 @@ impl Engine {
         self.settle_owed()?;
         if std::mem::take(&mut self.store.lost_objects) {
             self.scanner.forget_missing(&self.store.objects);
+            self.repositories.forget();
         }
         let no_needs = Needs::default();
         let included = &self.timeline.state.included;
@@ -137,6 +139,9 @@ impl Engine {
 
     fn store_survey(&mut self, survey: &Survey, purpose: Purpose) -> Result<(Oid, Snapshot)> {
         self.make_room(survey, purpose)?;
+        if self.store.lost_objects {
+            self.repositories.forget();
+        }
         let pack = self.store.writer();
         let (objects, outside) = (&self.store.objects, self.allowed_outside(&self.timeline.state.outside));
         let mut snapshot = self.scanner.capture(survey, &pack, &objects.large, &self.progress)?;
@@ -146,6 +151,12 @@ impl Engine {
             objects,
             &pack,
         )?;
+        match self.settings.protect.has(api::Scope::Repository) {
+            true => {
+                snapshot.annex.repositories = Some(self.repositories.capture(&survey.repositories, &pack)?)
+            }
+            false => self.repositories.forget(),
+        }
         let id = snapshot.write(&pack)?;
         let written = pack.finish()?;
         self.store.publish(written)?;
@@ -192,7 +203,10 @@ impl Engine {
             return Ok(Vec::new());
         }
         let compare = |before| {
-            Ok((before, snapshot::compare_in_every_view(objects, &Snapshot::read(objects, before)?, now)?))
+            let earlier = Snapshot::read(objects, before)?;
+            let mut differences = snapshot::compare_in_every_view(objects, &earlier, now)?;
+            repository::differences(objects, &earlier, now, &mut differences)?;
+            Ok((before, differences))
         };
         let (before, differences) = match after_restore
             .map(|(start, _)| start)

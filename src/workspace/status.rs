@@ -59,7 +59,11 @@ impl Engine {
                 To turn that off, set protect.ignored to false.";
             warnings.push(Warning::new("SCOPES_ADDED", message));
         }
-        let scopes = self.scopes();
+        let mut scopes = self.scopes();
+        let (git, not_copied) =
+            self.repositories.status(&self.store.objects, self.settings.protect.has(Scope::Repository));
+        scopes.insert(Scope::Repository as usize, git);
+        warnings.extend(not_copied);
         let has_all_large = scopes.iter().all(|own| own.scope != Scope::Large || own.left_out_count == 0);
         let is_kept = |file: &Skipped| has_all_large && file.reason == Reason::TooLarge.name();
         let uncovered: Vec<_> = skipped.iter().filter(|file| !is_kept(file)).cloned().collect();

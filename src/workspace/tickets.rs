@@ -21,6 +21,7 @@ pub struct Ticket {
     /// The snapshot that the plan was made on.
     pub base: Oid,
     pub plan: Plan,
+    pub git: crate::repository::Undo,
     pub undid: Undid,
     /// The workspace's own folder had been deleted.
     pub makes_root: bool,

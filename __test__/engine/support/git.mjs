@@ -20,6 +20,16 @@ const SETTINGS = [
 export const gitBytes = (cwd, args, input) =>
   execFileSync('git', [...SETTINGS, ...args], { cwd, env, input, stdio: 'pipe', maxBuffer: 1 << 28 })
 
+/** Runs a line of shell in which `git` has these settings. A failure is only thrown if `strict`. */
+export function shell(cwd, line, strict = true) {
+  const script = `git() { command git ${SETTINGS.join(' ')} "$@"; }; ${line}`
+  const options = { cwd, env: { ...env, GIT_EDITOR: 'true' }, encoding: 'utf8', maxBuffer: 1 << 28 }
+  const { status, stdout, stderr, error } = spawnSync('sh', [strict ? '-ec' : '-c', script], options)
+  assert.ifError(error)
+  assert.ok(!strict || status === 0, `${line}\n${stderr}`)
+  return stdout
+}
+
 export const git = (cwd, ...args) => String(gitBytes(cwd, args)).replace(/\n$/, '')
 
 /** Makes a repository of the folder if it is none, and commits these paths, ignored or not. */
