@@ -218,6 +218,7 @@ for (const [what, rules] of Object.entries(IGNORED)) {
           [turn.protection, turn.scoped.files.map((row) => row.path)],
           ['protected', ['app.db']],
         )
+        assert.equal((await main.preview({ fromTurn: 1 })).warnings[0].code, 'OTHER_SCOPES')
         const preview = await main.preview({ fromTurn: 1, ...ALL })
         assert.deepEqual(rowsOf(preview), [['app.db', 'clean', undefined]])
         assert.deepEqual(
@@ -321,4 +322,15 @@ test('a database that was written after its folder was renamed goes back whole',
     await main.restore({ fromTurn: 1, ...ALL })
     assertRows(s, 260, 's/app.db')
   }
+})
+
+test('a database is lost with a large log that was only linked', withDatabases, async (t) => {
+  const s = await withTable(t, {})
+  await s.ws.configure({ maxFileBytes: 100_000, maxStoreBytes: 400_000 })
+  await (await connect(s, 'app.db', insert(2000))).kill()
+  const turn = await session(s).turn(async () => (await connect(s, 'app.db', 'delete from t')).kill())
+  assert.deepEqual(
+    turn.gaps.map((gap) => [gap.path, gap.lost]),
+    [['app.db', true]],
+  )
 })

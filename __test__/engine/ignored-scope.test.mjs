@@ -9,7 +9,7 @@ import { ALL, scene } from './support/scene.mjs'
 import { session } from './support/turns.mjs'
 
 const PROJECT = {
-  '.gitignore': '.env*\nnotes/\ndata/\n*.log\nnode_modules/\nout/\n',
+  '.gitignore': '.env*\nnotes/\ndata/\n*.log\nnode_modules/\nout/\nbin/\n',
   'package.json': '{}',
   'a.js': '1',
   '.env': file(lines({ 1: 'KEY=secret' }), 0o600),
@@ -22,6 +22,7 @@ const PROJECT = {
   'node_modules/m/index.js': '1',
   'out/app.js': 'built',
   'out/report.docx': 'written by hand',
+  'bin/Debug/net8.0/app.db': 'rows',
 }
 const rowsOf = ({ files }) => files.map((row) => [row.path, row.state, row.scope].join(' ').trim())
 const codesOf = ({ warnings }) => warnings.map((warning) => warning.code)
@@ -41,11 +42,12 @@ const ROUND_TRIPS = {
   },
   'replaced by another kind': { '.env': link('a.js'), 'notes/plan.md': folder(), 'data/deep': 'a file' },
   'overwritten as their rules go': {
-    '.gitignore': '*.log\nnode_modules/\nout/\n',
+    '.gitignore': '*.log\nnode_modules/\nout/\nbin/\n',
     '.env': 'x',
     'data/a.csv': null,
   },
   'a document among build output, removed': { 'out/report.docx': null },
+  'a database deep in build output, overwritten': { 'bin/Debug/net8.0/app.db': 'oops' },
   'a document among build output, overwritten': { 'out/report.docx': 'oops' },
 }
 for (const [name, work] of Object.entries(ROUND_TRIPS)) {
@@ -150,6 +152,24 @@ test('one that a file tool wrote needs no scope, and is secret all the same', as
     ['.env', true, true],
     ['notes/plan.md', true, true],
   ])
+})
+
+test('a secret stays one when its rule goes, or it gets another name', async (t) => {
+  const s = await scene(t, PROJECT)
+  const main = session(s)
+  await main.begin()
+  await main.writeTool({ '.env': 'KEY=written' })
+  await main.shell({
+    'plan.txt': movedFrom('notes/plan.md'),
+    '.gitignore': '*.log\nnode_modules/\nout/\nbin/\n',
+  })
+  const { id } = await main.end()
+  await s.ws.maintain()
+  const { files } = await s.ws.checkpointDiff({ session: 'main', id, paths: ['.'] })
+  assert.deepEqual(
+    files.filter((row) => row.patch).map((row) => row.path),
+    ['.gitignore'],
+  )
 })
 
 test('what is made again has no rows and raises no alarm', needs('posix'), async (t) => {

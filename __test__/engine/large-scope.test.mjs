@@ -128,6 +128,47 @@ test(
   },
 )
 
+test(
+  'a write that a rename or a new mode hides is found before anything is lost',
+  needs('linux'),
+  async (t) => {
+    for (const hide of [
+      (s) => fs.chmodSync(s.path('data.bin'), 0o600),
+      (s) => s.write({ other: movedFrom('data.bin') }),
+    ]) {
+      const s = await settled(t, 'copy')
+      const change = await s.change(() => [overwriteInSecret(s), hide(s)])
+      const after = s.tree()
+      await s.refuses(() => s.undo(change, ALL), { code: 'PREVIEW_STALE' })
+      const undone = await s.undo(change, { ...ALL, resolve: { 'data.bin': 'overwrite' } })
+      assert.deepEqual(fs.readFileSync(s.path('data.bin')), bytes(1))
+      await s.undo(undone, ALL)
+      assert.deepEqual(s.tree(), after)
+    }
+  },
+)
+
+test('a file that only crosses the budget has not changed', async (t) => {
+  for (const large of [true, false]) {
+    const tree = { '.gitignore': 'data/\n', 'data/x': 'x'.repeat(9000), 'data/y': 'y'.repeat(8000) }
+    const s = await scene(t, tree, { protect: { ignoredBytes: 20_000, large } })
+    for (const work of ['n'.repeat(7000), null]) {
+      const { files } = await s.preview(await s.change({ 'data/n': work }), ALL)
+      assert.deepEqual(
+        files.map((row) => row.path),
+        ['data/n'],
+      )
+    }
+  }
+})
+
+test('switching the scope off takes our link away', async (t) => {
+  const s = await settled(t, 'link')
+  await s.ws.configure({ ...KEPT_AS.link, protect: { large: false } })
+  await s.snapshot()
+  assert.equal(fs.statSync(s.path('data.bin')).nlink, 1)
+})
+
 test('bytes that fail their check are never restored', needs('linux'), async (t) => {
   const spoilers = {
     link: (s) => overwriteInSecret(s),

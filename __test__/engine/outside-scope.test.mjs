@@ -88,6 +88,15 @@ test('it stays when skipped, not named, confined, or in an exact restore', async
   })
 })
 
+test('its folder is made again, and it can be named from the workspace', async (t) => {
+  const s = await beside(t)
+  const main = session(s)
+  await wrote(main, { [LIB]: 'broken' })
+  s.write({ '../sibling': null })
+  await main.restore({ fromTurn: 1, ...ALL, resolve: { [LIB]: 'overwrite' } })
+  assert.equal(s.read(LIB), lines())
+})
+
 test('a write through a link is undone where it landed', needs('posix'), async (t) => {
   const s = await beside(t)
   s.write({ shared: link('../sibling') })

@@ -3,9 +3,10 @@
 
 use std::collections::BTreeMap;
 
+use super::databases::are_same;
 use super::history::History;
 use super::request::Request;
-use super::rows::{Row, Table};
+use super::rows::{Row, RowKind, Table};
 use super::{Plan, PlannedRow};
 use crate::api::{FileState, Scope};
 use crate::error::Result;
@@ -38,6 +39,9 @@ impl Beyond {
                 let entry =
                     request.outside.get(side.path).map_or_else(|| now.get(side.path), |entry| Ok(*entry))?;
                 is_back &= alike(entry, side.chain.before());
+            }
+            if let RowKind::Database(database) = row.kind {
+                is_back = are_same(database.now, database.before);
             }
             let is_barred = request.confined && row.standing().scope == Some(Scope::Outside);
             Ok(!is_back && !is_barred && request.selects(row) && request.asks(row).is_none())

@@ -146,7 +146,9 @@ pub fn find(objects: &Objects, history: &History, now: FolderId) -> Result<BTree
         };
         let uncertain = chains[..3].iter().flatten().any(|chain| chain.is_uncertain());
         let lost = before[0].is_some() && !is_stored(before) && !are_same(before, after);
+        let is_large = before.iter().chain(&after).flatten().any(|member| member.large().is_some());
         let scope = chains[..3].iter().flatten().find_map(|chain| chain.standing.scope);
+        let scope = is_large.then_some(crate::api::Scope::Large).or(scope);
         let standing =
             Standing { scope, is_remade: false, ..chains[0].map(|chain| chain.standing).unwrap_or_default() };
         let chain =

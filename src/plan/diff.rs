@@ -149,6 +149,8 @@ pub fn describe(
         let outline = FileDiff {
             old_path: row.old.map(|old| path::to_text(old.path)),
             uncertain: flag(row.is_uncertain()),
+            // It may have been an ignored file under its old name.
+            secret: flag(paths.is_some() && history.was_moved_in(row.new.chain)),
             scope: row.standing().scope.filter(|_| status != FileStatus::Uncovered),
             ..blank(row.new.path, status, row.new.chain.kind())
         };

@@ -92,10 +92,16 @@ impl<'a> Row<'a> {
 
     /// Whether it was a large file that the store has not been able to keep.
     pub fn lacks_large(&self, objects: &Objects) -> bool {
-        let was = self.old.unwrap_or(self.new).chain.before().and_then(Entry::large);
-        was.is_some_and(|was| {
-            self.new.chain.after().and_then(Entry::large) != Some(was) && !objects.large.has(was)
-        })
+        let lacks = |before: Option<Entry>, after: Option<Entry>| {
+            let was = before.and_then(Entry::large);
+            was.is_some_and(|was| after.and_then(Entry::large) != Some(was) && !objects.large.has(was))
+        };
+        match self.kind {
+            RowKind::Database(own) => {
+                own.before.into_iter().zip(own.after).any(|(before, after)| lacks(before, after))
+            }
+            _ => lacks(self.old.unwrap_or(self.new).chain.before(), self.new.chain.after()),
+        }
     }
 
     /// The paths by which it can be named. A database that is moved and its logs are named together.

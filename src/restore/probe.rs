@@ -42,18 +42,27 @@ pub fn look(
         Kind::Folder => Ok(Some(Entry::folder(stat.stamp.mode))),
         Kind::Link => Ok(Some(Entry::Link { oid: Oid::of(ObjectKind::Blob, &dir.read_link(name)?) })),
         Kind::File => {
-            if expected.iter().flatten().any(|entry| entry.large().is_some()) {
-                let version = large.version_of(dir, name, &stat).map_err(io::Error::other)?;
-                let may_be_blob = expected.iter().flatten().any(|entry| entry.blob().is_some());
-                if !may_be_blob || expected.iter().flatten().any(|entry| entry.large() == Some(version)) {
-                    return Ok(Some(Entry::Large { version, mode: stat.stamp.mode, origin: 0 }));
-                }
+            let mode = stat.stamp.mode;
+            let expects_large = expected.iter().flatten().any(|entry| entry.large().is_some());
+            let version = expects_large.then(|| large.version_of(dir, name, &stat)).transpose();
+            let as_large =
+                version.map_err(io::Error::other)?.map(|version| Entry::Large { version, mode, origin: 0 });
+            let is_expected = |found: &Entry| {
+                expected
+                    .iter()
+                    .flatten()
+                    .any(|own| (own.blob(), own.large()) == (found.blob(), found.large()))
+            };
+            let [first_is_blob, second_is_blob] = expected.map(|side| side.and_then(Entry::blob).is_some());
+            if as_large.is_some_and(|found| !first_is_blob && (is_expected(&found) || !second_is_blob)) {
+                return Ok(as_large);
             }
             let (mut file, opened) = dir.read_file(name, stat.stamp.size)?;
             let oid = (opened.stamp == stat.stamp)
                 .then(|| hash_stream(&mut file, stat.stamp.size, |_| ()))
                 .transpose()?;
-            Ok(oid.flatten().map(|oid| Entry::File { oid, mode: stat.stamp.mode, origin: 0 }))
+            let as_blob = oid.flatten().map(|oid| Entry::File { oid, mode, origin: 0 });
+            Ok(as_blob.filter(is_expected).or(as_large).or(as_blob))
         }
         Kind::Special | Kind::Placeholder => Ok(None),
     };

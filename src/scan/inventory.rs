@@ -37,6 +37,17 @@ fn crowded(folder: &Folder, at: &[u8], found: &mut Vec<Found>) {
 }
 
 impl Scanner {
+    pub fn sighting(&mut self, path: &[u8]) -> Option<Sighting> {
+        if let Item::Aside(file) = self.tree.item_at(path)? { file.held() } else { None }
+    }
+
+    /// Makes the next full scan ask the store which version a large file is.
+    pub fn look_again(&mut self, path: &[u8]) {
+        if let Some(Item::Aside(file)) = self.tree.item_at(path) {
+            file.stamp.changed = 0;
+        }
+    }
+
     pub fn large_files(&self) -> Vec<(RelPath, Sighting)> {
         let mut found = Vec::new();
         if self.tree.totals.large > 0 {

@@ -259,7 +259,8 @@ impl Scanner {
         };
         self.interrupted = true;
         let (path, allowance) = Default::default();
-        let place = Place { path, depth: 0, scope, thorough, newly_covered: false, allowance };
+        let place =
+            Place { path, depth: 0, scope, thorough, newly_covered: false, allowance, sifting_room: 0 };
         let walked = walk.visit(&mut self.tree, dir.descend(&[]).doing("read", &self.root)?, place);
         let Walk { arrivals, unannounced, repositories, out_of_watches, new_hard_link, .. } = walk;
         arrivals.settle(&mut self.tree, &dir);

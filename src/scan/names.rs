@@ -63,7 +63,7 @@ pub fn is_remade(name: &[u8], is_folder: bool) -> bool {
         .output .sass-cache .stack-work .venv .vite .vs .yarn .zig-cache __pycache__ _build bin build cache \
         coverage deriveddata dist htmlcov log logs obj pids pods target vendor venv zig-out";
     const FILES: &str = ".coverage .ds_store .eslintcache .stylelintcache desktop.ini nohup.out thumbs.db";
-    const ENDINGS: &str = ".a .aux .cache .class .d .dll .dylib .exe .fdb_latexmk .fls .lock .log .o .obj .pdb .pid \
+    const ENDINGS: &str = ".a .aux .cache .class .d .dll .dylib .exe .fdb_latexmk .fls .lock .log .o .pdb .pid \
         .pyc .pyo .so .sock .swo .swp .synctex.gz .tmp .toc .tsbuildinfo -shm ~";
     let name = String::from_utf8_lossy(name).to_ascii_lowercase();
     let is_among = |names: &str| names.split(' ').any(|known| known == name);
@@ -85,8 +85,8 @@ pub fn is_output(name: &[u8]) -> bool {
 
 /// Whether a file of this name is somebody's work or secret, wherever it lies.
 pub fn is_document(name: &[u8]) -> bool {
-    const ENDINGS: &str = ".csv .db .doc .docx .env .ipynb .odp .ods .odt .pdf .ppt .pptx .psd .sqlite .sqlite3 .wps \
-        .xls .xlsx";
+    const ENDINGS: &str = ".ckpt .csv .db .doc .docx .env .ipynb .key .md .odp .ods .odt .pdf .pem .ppt .pptx .ps1 \
+        .psd .pt .safetensors .sh .sql .sqlite .sqlite3 .wps .xls .xlsx";
     let name = name.to_ascii_lowercase();
     let own = crate::sqlite::LOGS.iter().find_map(|log| name.strip_suffix(log.as_bytes())).unwrap_or(&name);
     own.starts_with(b".env.") || ENDINGS.split(' ').any(|ending| own.ends_with(ending.as_bytes()))

@@ -318,9 +318,8 @@ impl<'a> Rules<'a> {
         if reason == Reason::Ignored && !(scope.remade || built || names::is_remade(name, is_folder)) {
             return Verdict::Note;
         }
-        // Output is looked into two levels deep.
         let is_output = match scope.verdict {
-            Verdict::Sift(above) => above != Reason::Remade && !names::is_always_generated(name),
+            Verdict::Sift(_) => !names::is_always_generated(name),
             _ => !scope.remade && names::is_output(name),
         };
         match is_folder {

@@ -24,8 +24,10 @@ use crate::store::{Reason, mark};
 const DEEPEST: usize = 2000;
 /// Below this, handing files to another thread costs more than it saves.
 const FILES_PER_TASK: usize = 256;
-/// A folder of build output is not looked into past this many names, nor its subfolders past this many of those.
-const MOST_SIFTED: (usize, usize) = (5000, 32);
+/// A folder of build output is not looked into past this many names.
+const MOST_SIFTED_NAMES: usize = 5000;
+/// How many folders below it are looked into. Each shares what is left of that among its own.
+const MOST_SIFTED_FOLDERS: usize = 64;
 
 pub struct Walk<'a> {
     pub rules: &'a Rules<'a>,
@@ -59,6 +61,8 @@ pub struct Place {
     /// The folder was uncovered until now, so what is in it has not just arrived.
     pub newly_covered: bool,
     pub allowance: Allowance,
+    /// In build output, how many folders below this one may be looked into.
+    pub sifting_room: usize,
 }
 
 /// What is known of a folder while its nodes are looked at.
@@ -74,7 +78,8 @@ struct Inside<'a> {
     git_mark: u64,
     /// It has few enough ignored files to keep their marks.
     may_note: bool,
-    subfolders: usize,
+    /// In build output, the `sifting_room` of each subfolder, if there is room for them all.
+    sifting_room: Option<usize>,
 }
 
 impl Inside<'_> {
@@ -124,7 +129,7 @@ impl Walk<'_> {
             return Ok(None);
         }
         if let Verdict::Sift(reason) = place.scope.verdict
-            && folder.nodes.len() > MOST_SIFTED.0
+            && folder.nodes.len() > MOST_SIFTED_NAMES
         {
             return Ok(Some(Item::Crowded { reason, inode: stat.stamp.inode, mark: 0 }));
         }
@@ -142,10 +147,14 @@ impl Walk<'_> {
                 (place.allowance.for_another_folder(), |node: &&Node| node.verdict == Some(Verdict::Note));
             allowance.take(folder.nodes.iter().filter(is_noted).count()) && allowance.close()
         };
-        let is_sifted = matches!(place.scope.verdict, Verdict::Sift(_));
-        let subfolders =
-            if is_sifted { folder.nodes.iter().filter(|node| node.is_folder).count() } else { 0 };
-        let inside = Inside { every_file, place, watched, settled, named, git_mark, may_note, subfolders };
+        let sifting_room = match place.scope.verdict {
+            Verdict::Sift(_) => {
+                let subfolders = folder.nodes.iter().filter(|node| node.is_folder).count();
+                place.sifting_room.checked_sub(subfolders).map(|rest| rest / subfolders.max(1))
+            }
+            _ => Some(MOST_SIFTED_FOLDERS),
+        };
+        let inside = Inside { every_file, place, watched, settled, named, git_mark, may_note, sifting_room };
 
         let files = folder.nodes.par_iter_mut().with_min_len(FILES_PER_TASK).filter(|node| !node.is_folder);
         let mut changed =
@@ -358,7 +367,7 @@ impl Walk<'_> {
         let verdict = match node.verdict.unwrap_or(Verdict::Cover) {
             Verdict::Skip(Reason::Repository) => return Ok(self.put(node, repository(node, &parent, inside))),
             Verdict::Skip(reason) => return Ok(self.put(node, Item::uncovered(reason))),
-            Verdict::Sift(reason) if inside.subfolders > MOST_SIFTED.1 => {
+            Verdict::Sift(reason) if inside.sifting_room.is_none() => {
                 return Ok(self.put(node, Item::uncovered(reason)));
             }
             _ if above.depth >= DEEPEST => return Ok(self.put(node, Item::uncovered(Reason::TooDeep))),
@@ -407,6 +416,7 @@ impl Walk<'_> {
             thorough,
             newly_covered,
             allowance: allowance.clone(),
+            sifting_room: inside.sifting_room.unwrap_or(0),
         };
         let visited = self.visit(folder, dir, place)?;
         match (visited, noted_stat) {

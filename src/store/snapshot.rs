@@ -175,6 +175,13 @@ pub struct Difference {
 }
 
 impl Difference {
+    fn is_kept_otherwise(&self) -> bool {
+        self.before.zip(self.after).is_some_and(|(before, after)| {
+            (before.blob().is_some(), before.large().is_some())
+                != (after.blob().is_some(), after.large().is_some())
+        })
+    }
+
     /// The two listings to compare below this path, if they differ.
     fn insides(&self) -> Option<(FolderId, FolderId)> {
         let sides = [self.before, self.after];
@@ -227,6 +234,15 @@ fn compare_folders(
         if before != after {
             found.push(Difference { path: path::join(at, name), before, after });
         }
+    }
+    if found.iter().any(Difference::is_kept_otherwise) {
+        // An ignored file that has only crossed the budget has not changed.
+        let plain = objects.in_view(Scopes::default());
+        let (old, new) = (plain.listing(before)?, plain.listing(after)?);
+        found.retain(|own| {
+            let [old, new] = [&old, &new].map(|listing| listing.get(path::split(&own.path).1));
+            !own.is_kept_otherwise() || old != new || !matches!(old, Some(Entry::Uncovered { mark: 1.., .. }))
+        });
     }
     let deeper: Vec<_> = found.iter().filter_map(|own| Some((own, own.insides()?))).collect();
     let deeper = deeper.into_par_iter().map(|(own, (before, after))| {

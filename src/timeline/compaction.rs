@@ -30,8 +30,12 @@ impl State {
             let later = known.pinned.filter(|time| *time != known.first_seen);
             records.extend(later.map(|time| Record::Snapshot { id, time, pinned: true }));
         }
-        records
-            .push(Record::Include { paths: self.included.iter().map(|path| path::to_text(path)).collect() });
+        for (set, secret) in [(&self.included, false), (&self.secret, true)] {
+            records.push(Record::Include {
+                paths: set.iter().map(|path| path::to_text(path)).collect(),
+                secret,
+            });
+        }
         let paths: Vec<_> = self.outside.iter().map(|path| path::to_text(path)).collect();
         records.extend((!paths.is_empty()).then_some(Record::Outside { paths }));
         let leases = self.leases.iter().filter(|(_, until)| **until > now);

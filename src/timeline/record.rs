@@ -34,6 +34,9 @@ pub enum Record {
     /// Ignored paths to capture from now on.
     Include {
         paths: Vec<String>,
+        /// The ignore rules matched them at the time.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        secret: bool,
     },
     /// Files outside the workspace to capture from now on, by their absolute paths.
     Outside {

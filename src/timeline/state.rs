@@ -32,6 +32,8 @@ pub struct State {
     pub snapshots: HashMap<Oid, Known>,
     pub head: Option<Oid>,
     pub included: BTreeSet<RelPath>,
+    /// Those of them that were ignored.
+    pub secret: BTreeSet<RelPath>,
     /// Those that were named last, the newest at the end.
     pub outside: Vec<RelPath>,
     pub leases: HashMap<Oid, u64>,
@@ -80,7 +82,10 @@ impl State {
             }
             Record::Unpin { id } => _ = self.snapshots.entry(id).and_modify(|known| known.pinned = None),
             Record::Head { id } => self.head = id,
-            Record::Include { paths } => self.included.extend(paths.iter().map(|text| path::from_text(text))),
+            Record::Include { paths, secret } => {
+                let set = if secret { &mut self.secret } else { &mut self.included };
+                set.extend(paths.iter().map(|text| path::from_text(text)));
+            }
             Record::Outside { paths } => {
                 for path in paths.iter().map(|text| path::from_text(text)) {
                     self.outside.retain(|other| *other != path);

@@ -4,11 +4,13 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::Engine;
 use crate::api::{FileDiff, Scope, Warning};
+use crate::error::Result;
 use crate::os::Dir;
 use crate::path::{self, RelPath};
 use crate::plan::{History, Plan};
 use crate::scan::names;
 use crate::sqlite;
+use crate::timeline::Record;
 
 /// How many paths a warning names.
 const NAMED: usize = 5;
@@ -71,6 +73,20 @@ impl Engine {
         possible.into_iter().flatten().collect()
     }
 
+    /// Remembers which of these included paths are ignored, for a time when the rule may be gone.
+    pub(super) fn note_secrets(&mut self, included: &[String]) -> Result<()> {
+        let (known, mut is_ignored) = (&self.timeline.state.secret, self.scanner.ignore_test());
+        let is_new = |text: &&String| {
+            let path = path::from_text(text);
+            !known.contains(&path) && is_ignored(&path)
+        };
+        let paths: Vec<_> = included.iter().filter(is_new).cloned().collect();
+        drop(is_ignored);
+        self.timeline.append_unsynced(Vec::from_iter(
+            (!paths.is_empty()).then_some(Record::Include { paths, secret: true }),
+        ))
+    }
+
     /// Marks the patches that may hold passwords or keys, and drops those of them that were not `named` exactly.
     pub(super) fn guard_secrets(&self, files: &mut [FileDiff], named: &HashSet<RelPath>) {
         let mut is_ignored = self.scanner.ignore_test();
@@ -80,7 +96,13 @@ impl Engine {
             let is_secret = match file.scope {
                 Some(Scope::Ignored | Scope::Outside) => true,
                 Some(Scope::Repository) => false,
-                _ => file.patch.is_some() && paths.iter().any(|path| is_ignored(path)),
+                _ => {
+                    file.patch.is_some()
+                        && (file.secret.is_some()
+                            || paths
+                                .iter()
+                                .any(|path| self.timeline.state.secret.contains(path) || is_ignored(path)))
+                }
             };
             if is_secret {
                 file.secret = Some(true);

@@ -7,13 +7,14 @@ use std::time::Duration;
 
 use super::quota::disk_reserve;
 use super::{Engine, Workspace};
+use crate::api::Scope;
 use crate::error::{Code, Doing, Result};
 use crate::os::disk::Lock;
 use crate::os::{self, Dir};
+use crate::restore;
 use crate::store::large::{self, Holding};
 use crate::store::{Difference, Oid, Snapshot, Version};
 use crate::timeline::Retention;
-use crate::{path, restore};
 
 /// A file that has left the workspace is the very thing that someone will ask for.
 const KEEP_MS: u64 = 7 * 24 * 3600 * 1000;
@@ -66,8 +67,10 @@ impl Engine {
         let mut lack = wanted.max(1).saturating_sub(self.free_bytes()?);
         for (time, Holding { version, is_copy, bytes }) in away {
             let is_old = time > KEEP_MS;
+            // With the scope off, a link to a file that is still there only gets in the way of `gzip`.
+            let is_unwanted = *bytes == 0 && !self.settings.protect.has(Scope::Large);
             let is_useless = !named.contains(version) && (is_old || *is_copy || *bytes == 0);
-            if is_useless || (*bytes > 0 && (lack > 0 || (is_old && excess > 0))) {
+            if is_unwanted || is_useless || (*bytes > 0 && (lack > 0 || (is_old && excess > 0))) {
                 files.release(*version)?;
                 (excess, lack) = (excess.saturating_sub(*bytes), lack.saturating_sub(*bytes));
             }
@@ -76,22 +79,20 @@ impl Engine {
     }
 
     /// Makes sure that the store has the large files that these edits take off the disk.
-    pub(super) fn secure_large(&self, edits: &[Difference]) -> Result<()> {
-        let files = &self.store.objects.large;
-        let lacking = edits.iter().filter(|edit| {
-            edit.before.and_then(|entry| entry.large()).is_some_and(|version| !files.has(version))
-        });
-        let lacking: HashSet<_> = lacking.map(|edit| &edit.path).collect();
-        let found = if lacking.is_empty() { Vec::new() } else { self.scanner.large_files() };
-        for path in lacking {
+    pub(super) fn secure_large(&mut self, edits: &[Difference]) -> Result<()> {
+        let leaving = edits.iter().filter_map(|edit| Some((&edit.path, edit.before?.large()?)));
+        let (files, heed) = (&self.store.objects.large, || self.progress.check());
+        for (path, version) in leaving {
             let root = Dir::open(&self.root.path).doing("open the workspace", &self.root.path)?;
-            let seen = found.iter().find(|(own, _)| own == path).ok_or_else(|| restore::stale(path))?.1;
-            let copied = files.copy(&root, path, seen, true, &|| self.progress.check())?;
-            let message = format!(
-                "{} could not be copied into the store first. Nothing was changed.",
-                path::quoted(path)
-            );
-            files.adopt(&root, path, copied.ok_or_else(|| Code::PreviewStale.error(message).at(path))?)?;
+            if !files.confirm(&root, path, version, &heed)? {
+                self.scanner.look_again(path);
+                return Err(restore::stale(path));
+            }
+            if !files.has(version) {
+                let seen = self.scanner.sighting(path).ok_or_else(|| restore::stale(path))?;
+                let copied = files.copy(&root, path, seen, true, &heed)?;
+                files.adopt(&root, path, copied.ok_or_else(|| restore::stale(path))?)?;
+            }
         }
         Ok(())
     }

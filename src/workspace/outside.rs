@@ -41,9 +41,14 @@ impl Engine {
 
     /// A path as a row names it, which may be that of a file outside.
     pub(super) fn row_path(&self, text: &str) -> Result<RelPath> {
-        let path = path::from_text(text);
-        let is_outside = self.timeline.state.outside.contains(&path) || crate::repository::is_row_above(text);
-        self.root.relative(text).or_else(|error| is_outside.then_some(path).ok_or(error))
+        let is_followed = |path: &RelPath| self.timeline.state.outside.contains(path);
+        let outside = || {
+            [Some(path::from_text(text)), self.root.outside_target(text)]
+                .into_iter()
+                .flatten()
+                .find(is_followed)
+        };
+        self.root.relative(text).or_else(|error| outside().ok_or(error))
     }
 
     pub(super) fn row_paths(&self, texts: &[String]) -> Result<HashSet<RelPath>> {

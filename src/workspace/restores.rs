@@ -141,7 +141,7 @@ impl Engine {
             Shift::of(&self.repositories.site, &self.store.objects, &journal, false)?.apply(|| {
                 self.with_restorer(*view, |restorer| {
                     restorer.apply(&journal, &checked, moves)?;
-                    restorer.apply_outside(&journal, &checked_outside)
+                    restorer.apply_outside(&journal, checked_outside)
                 })
             })
         });

@@ -60,8 +60,9 @@ impl Engine {
     pub fn snapshot(&mut self, request: SnapshotRequest) -> Result<api::Snapshot> {
         let include = request.include.unwrap_or_default();
         self.root.relative_set(&include)?;
-        self.include(&include)?;
+        let included = self.include(&include)?;
         let id = self.take(Take { quick: request.quick == Some(true), pinned: true, ..Take::default() })?;
+        self.note_secrets(&included)?;
         let (skipped, warnings) = self.scanner.report();
         Ok(api::Snapshot { id: id.to_string(), skipped, warnings })
     }
@@ -76,7 +77,7 @@ impl Engine {
         let new = paths.iter().filter(|path| !self.timeline.state.included.contains(*path));
         let new: Vec<String> = new.map(|path| path::to_text(path)).collect();
         if !new.is_empty() {
-            self.timeline.append_unsynced(vec![Record::Include { paths: new }])?;
+            self.timeline.append_unsynced(vec![Record::Include { paths: new, secret: false }])?;
         }
         Ok(paths.iter().map(|path| path::to_text(path)).collect())
     }
@@ -96,7 +97,7 @@ impl Engine {
             self.scanner.forget_missing(&self.store.objects);
             self.repositories.forget();
         }
-        let no_needs = Needs::default();
+        let (no_needs, had_large) = (Needs::default(), self.scanner.totals().large > 0);
         let included = &self.timeline.state.included;
         let mut rules = Rules::new(
             &self.settings,
@@ -131,6 +132,10 @@ impl Engine {
             self.timeline.append(records)?;
             self.close_interrupted(&dead, Ok(id))?;
             self.scanner.save_cache(&self.store, false);
+            if had_large && !self.settings.protect.has(api::Scope::Large) {
+                // Maintenance tries again.
+                let _ = self.release_large(0);
+            }
         } else {
             self.timeline.append(records)?;
         }

@@ -118,8 +118,10 @@ impl Engine {
         let (checkpoint, purpose) = (point.checkpoint.id.clone(), purpose_in(Some(point)));
         let typed = paths.unwrap_or_default();
         let mut paths = self.include(&typed)?;
-        paths.extend(self.include_outside(if kind == CallKind::File { &typed } else { &[] })?);
+        let outside = self.include_outside(if kind == CallKind::File { &typed } else { &[] })?;
         self.take(Take { quick: true, purpose, ..Take::default() })?;
+        self.note_secrets(&paths)?;
+        paths.extend(outside);
         self.owner.announce(&self.store.layout)?;
         let earlier = self.timeline.state.writer(&session, &call);
         paths.extend(earlier.into_iter().flat_map(|writer| writer.paths.clone()));

@@ -95,14 +95,27 @@ impl LargeFiles {
     /// Puts a copy in the place of its link. Needs the store's lock, so that no scan sees the link go unexplained.
     pub fn adopt(&self, root: &Dir, path: &[u8], Copied { version, id, file }: Copied) -> Result<()> {
         self.set_check(version, &Check { id: Some(id), ..self.check(version)? })?;
-        let Some(file) = file else { return Ok(()) };
-        disk::rename(&file, &self.path(version, COPY))?;
-        self.sync()?;
-        if self.link(version).is_some() {
+        if let Some(file) = file {
+            disk::rename(&file, &self.path(version, COPY))?;
+            self.sync()?;
             disk::remove(&self.path(version, LINK))?;
-            self.note_touched(root, path, version)?;
         }
-        Ok(())
+        self.note_touched(root, path, version)
+    }
+
+    /// Whether the workspace's file really holds its version. A rename or a `chmod` can hide a write that kept the
+    /// time, so then it is read. If it fails, it is another version from now on.
+    pub fn confirm(&self, root: &Dir, path: &[u8], version: Version, heed: Heed) -> Result<bool> {
+        let (Check { id, left }, (folder, name)) = (self.check(version)?, path::split(path));
+        let dir = root.descend(folder).doing_to("read", path)?;
+        let (mut source, stat) = dir.read_file(name, version.size).doing_to("read", path)?;
+        if id.is_none()
+            || left.is_some_and(|(changed, _)| changed == stat.stamp.changed)
+            || id == Some(explained(pour(&mut source, version.size, None, heed), "read", path)?)
+        {
+            return Ok(true);
+        }
+        self.supersede(&dir, name, &stat, version).map(|_| false)
     }
 
     /// Makes the file `name` with this version, durably but for its name. Bytes that fail their check are dropped from the store.

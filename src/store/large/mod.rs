@@ -156,6 +156,13 @@ impl LargeFiles {
         Ok(changed != stat.stamp.changed && links == stat.links)
     }
 
+    /// Gives a file a new version, because it has been written although its stat data says otherwise.
+    fn supersede(&self, dir: &Dir, name: &[u8], stat: &Stat, old: Version) -> Result<Version> {
+        disk::remove(&self.path(old, LINK))?;
+        let key = mark::digest(&[old.key.to_be_bytes(), stat.stamp.changed.to_be_bytes()].concat());
+        self.set_alias(dir, name, stat, Version { key, ..old }).map(|()| Version { key, ..old })
+    }
+
     /// Keeps a workspace file as far as that takes no time. Returns its stat, which a link changes, and whether
     /// `sync` is needed. A file that can be neither cloned nor linked is left to `copy`.
     pub fn hold(
@@ -169,10 +176,7 @@ impl LargeFiles {
         if let Some(last) = last
             && self.is_written_in_secret(version, last, &stat)?
         {
-            disk::remove(&self.path(version, LINK))?;
-            version.key =
-                mark::digest(&[version.key.to_be_bytes(), stat.stamp.changed.to_be_bytes()].concat());
-            self.set_alias(dir, name, &stat, version)?;
+            version = self.supersede(dir, name, &stat, version)?;
         }
         let is_new = !self.has(version);
         if is_new {
