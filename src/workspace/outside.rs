@@ -41,7 +41,9 @@ impl Engine {
 
     /// A path as a row names it, which may be that of a file outside.
     pub(super) fn row_path(&self, text: &str) -> Result<RelPath> {
-        let is_followed = |path: &RelPath| self.timeline.state.outside.contains(path);
+        let is_followed = |path: &RelPath| {
+            self.timeline.state.outside.contains(path) || crate::repository::is_row_above(text)
+        };
         let outside = || {
             [Some(path::from_text(text)), self.root.outside_target(text)]
                 .into_iter()
