@@ -83,6 +83,7 @@ test(
     const restored = await main.restore({ fromTurn: 1 })
     assert.deepEqual([restored.written, s.read('.env'), s.exists('notes')], [['a.js'], 'KEY=', false])
 
+    assert.equal((await main.list()).at(-1).undone, 'partly')
     const rest = await main.restore({ undo: [turn.id], ...ALL })
     assert.deepEqual(rest.written, ['.env', 'notes/plan.md'])
     assert.deepEqual(codesOf(await main.preview({ undo: [turn.id] })), [])
@@ -237,11 +238,9 @@ test('the smallest come first, and the status says what is left out', async (t) 
 })
 
 test('a folder of very many ignored files costs nothing else, and is named', async (t) => {
-  const s = await scene(t, {
-    '.gitignore': '.env\ndata/\n',
-    'svc/.env': 'key',
-    ...manyFiles(10_050, '', 'data/'),
-  })
+  const s = await scene(t, { '.gitignore': '.env\ndata/\n', 'svc/.env': 'key', 'data/mine': '1' })
+  const { gaps } = await session(s).turn({ 'data/mine': null, ...manyFiles(10_050, '', 'data/') })
+  assert.deepEqual(gaps, [{ path: 'data', kind: 'folder', reason: 'ignored' }])
   await s.undo(await s.change({ 'svc/.env': null }), ALL)
   assert.equal(s.read('svc/.env'), 'key')
   assert.deepEqual((await s.ws.status()).scopes[0].leftOut, [{ path: 'data', reason: 'crowded' }])

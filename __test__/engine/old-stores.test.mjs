@@ -3,10 +3,10 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import test from 'node:test'
-import { blobId, file, folder, link, writeTree } from './support/disk.mjs'
-import { assertSound } from './support/git.mjs'
+import { blobId, file, folder, link, readTree, writeTree } from './support/disk.mjs'
+import { assertSound, git } from './support/git.mjs'
 import { needs } from './support/needs.mjs'
-import { scene } from './support/scene.mjs'
+import { ALL, scene } from './support/scene.mjs'
 import { session } from './support/turns.mjs'
 
 const FIXTURES = new URL('fixtures/', import.meta.url)
@@ -24,7 +24,7 @@ const without = (tree, pattern) =>
 
 for (const name of fs.readdirSync(FIXTURES).filter((own) => own.endsWith('.json'))) {
   test(name, needs('linux'), async (t) => {
-    const { store, workspace, recovered, trees, checkpoints } = JSON.parse(
+    const { store, workspace, recovered, trees, checkpoints, scoped } = JSON.parse(
       fs.readFileSync(new URL(name, FIXTURES)),
     )
     const s = await scene(t, treeOf(workspace))
@@ -52,6 +52,18 @@ for (const name of fs.readdirSync(FIXTURES).filter((own) => own.endsWith('.json'
       await s.ws.maintain({ full: true })
     }
     await s.roundTrip({ odd: null })
+    const { warnings } = await s.ws.status()
+    assert.equal(
+      warnings.some(({ code }) => code === 'SCOPES_ADDED'),
+      name === 'store-v1.json',
+    )
+    assert.equal(JSON.parse(fs.readFileSync(path.join(await s.storeDir(), 'turnback.json'))).format, 2)
+    if (scoped) {
+      await session(s, 'scopes').restore({ fromTurn: 1, ...ALL })
+      assert.deepEqual(without(readTree(s.path('scoped')), /^\.git\//), without(scoped.tree, /^\.git\//))
+      assert.equal(git(s.path('scoped'), 'rev-parse', 'HEAD'), scoped.head)
+      git(s.path('scoped'), 'fsck', '--strict')
+    }
     await assertSound(s.ws)
   })
 }

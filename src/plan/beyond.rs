@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::databases::are_same;
 use super::history::History;
 use super::request::Request;
-use super::rows::{Row, RowKind, Table};
+use super::rows::{Row, RowKind, Side, Table};
 use super::{Plan, PlannedRow};
 use crate::api::{FileState, Scope};
 use crate::error::Result;
@@ -14,12 +14,13 @@ use crate::path::{self, RelPath};
 use crate::store::folder::alike;
 use crate::store::{Browser, FolderId, Objects};
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Finding {
     /// The scope with which it can go back.
     scope: Option<Scope>,
     is_lost: bool,
-    is_pending: bool,
+    /// If it is yet to go back, the positions of its changes.
+    pending: Vec<usize>,
 }
 
 pub struct Beyond(BTreeMap<RelPath, Finding>);
@@ -61,7 +62,7 @@ impl Beyond {
                 .filter_map(|folder| history.chains.get(folder))
                 .any(|above| above.standing.was_ignored);
             let is_lost = chain.lost && !has_rows_inside && !is_inside;
-            found.entry(path.clone()).or_insert(Finding { scope: None, is_lost, is_pending: false });
+            found.entry(path.clone()).or_insert(Finding { scope: None, is_lost, pending: Vec::new() });
         }
         Ok(Self(found))
     }
@@ -88,11 +89,15 @@ impl Beyond {
                 .lost
                 .filter(|_| sides.iter().flatten().any(|path| self.at(path).any(|finding| finding.is_lost)));
         }
-        let pending = self.0.iter().filter(|(_, finding)| finding.is_pending);
-        pending
-            .filter_map(|(path, finding)| {
-                Some((finding.scope.filter(|scope| !request.scopes.has(*scope))?, path))
-            })
-            .collect()
+        let mut more = Vec::new();
+        for (path, Finding { scope, pending, .. }) in
+            self.0.iter().filter(|(_, finding)| !finding.pending.is_empty())
+        {
+            if let Some(scope) = scope.filter(|scope| !request.scopes.has(*scope)) {
+                plan.left_beyond.extend(pending);
+                more.push((scope, path));
+            }
+        }
+        more
     }
 }

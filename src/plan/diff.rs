@@ -160,6 +160,12 @@ pub fn describe(
     let mut rows = table.rows();
     rows.retain(|row| paths.is_none_or(|paths| row.is_among(paths)));
     let mut gaps: Vec<Gap> = rows.iter().filter_map(|row| gap(objects, row)).collect();
+    gaps.extend(history.crowded.iter().map(|folder| Gap {
+        path: path::to_text(folder),
+        kind: FileKind::Folder,
+        reason: Reason::Ignored.name().into(),
+        lost: None,
+    }));
     gaps.sort_by_key(|gap| gap.lost.is_none());
     Ok(Description {
         files: rows.par_iter().map(describe).filter_map(Result::transpose).collect::<Result<_>>()?,

@@ -1,6 +1,6 @@
 //! What a list of changes did, path by path.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use rayon::prelude::*;
 
@@ -12,7 +12,7 @@ use crate::api::{CallKind, Scope};
 use crate::error::Result;
 use crate::path::{self, RelPath};
 use crate::scan::names;
-use crate::store::{Difference, Entry, FolderId, Objects, Oid, Snapshot, outside, snapshot};
+use crate::store::{Difference, Entry, FolderId, Objects, Oid, Reason, Snapshot, outside, snapshot};
 use crate::timeline::{OwnedChange, Share};
 
 pub type Chains = BTreeMap<RelPath, Chain>;
@@ -22,6 +22,8 @@ pub struct History {
     /// By absolute path. Empty unless their scope is in view.
     pub outside: Chains,
     pub renames: Renames,
+    /// The ignored folders that got too many names to be followed any further.
+    pub crowded: BTreeSet<RelPath>,
     /// With more scopes in view, it might have other chains.
     pub differs_aside: bool,
     /// What ignored files held before. A file with the same bytes is not the only copy.
@@ -72,7 +74,7 @@ impl History {
     pub fn of(objects: &Objects, changes: &[OwnedChange]) -> Result<Self> {
         let (mut trails, mut origins, mut sides) = (Trails::new(), Origins::default(), Vec::new());
         let mut moved: BTreeMap<RelPath, RelPath> = BTreeMap::new();
-        let (mut by_restore, mut differs_aside) = (Vec::new(), false);
+        let (mut by_restore, mut differs_aside, mut crowded) = (Vec::new(), false, BTreeSet::new());
         for batch in changes.chunks(32) {
             let found: Vec<_> =
                 batch.par_iter().map(|change| compare(objects, change)).collect::<Result<_>>()?;
@@ -83,6 +85,13 @@ impl History {
                 for difference in differences {
                     let after = origins.follow(&difference, by_file_tool);
                     let Difference { path, before, .. } = difference;
+                    if before.is_some_and(Entry::is_folder)
+                        && let Some(Entry::Uncovered {
+                            reason: Reason::Ignored, folder: true, mark: 1.., ..
+                        }) = after
+                    {
+                        crowded.insert(path.clone());
+                    }
                     let (steps, positions) =
                         trails.entry(path).or_insert_with(|| (Vec::with_capacity(1), Vec::with_capacity(1)));
                     steps.push(Step {
@@ -120,7 +129,7 @@ impl History {
         losses::acquit_moved(objects, &mut chains)?;
         let ignored_contents = HashSet::new();
         let mut history =
-            Self { chains, outside, renames, differs_aside, ignored_contents, sides, old_origins };
+            Self { chains, outside, renames, crowded, differs_aside, ignored_contents, sides, old_origins };
         history.assign_scopes(objects, &by_restore)?;
         Ok(history)
     }

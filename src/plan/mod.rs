@@ -57,6 +57,8 @@ pub struct Plan {
     pub merged: text::Merged,
     /// The paths of the rows that could go back, and wholly or partly do not.
     left: HashSet<RelPath>,
+    /// The positions of the changes of which more would go back with more scopes.
+    left_beyond: BTreeSet<usize>,
     /// What the snapshot of now must capture as well, before this plan is any good.
     pub needs: Needs,
 }
@@ -125,6 +127,7 @@ impl Plan {
     pub fn reach(&self, objects: &Objects, history: &History, now: FolderId, planned: bool) -> Result<Reach> {
         let (mut now, mut reach) =
             (Browser::new(objects, now), Reach { taken: BTreeSet::new(), left: BTreeSet::new() });
+        reach.left.extend(self.left_beyond.iter().filter(|_| planned));
         for (path, chain) in history.outside.iter().filter(|(_, chain)| chain.uncovered().is_none()) {
             reach
                 .taken

@@ -103,6 +103,7 @@ pub fn plan(objects: &Objects, history: &History, now: FolderId, request: &Reque
         moves,
         merged,
         left,
+        left_beyond: Default::default(),
         needs,
     })
 }
