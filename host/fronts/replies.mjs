@@ -182,12 +182,8 @@ export function rewind(say, verb, asker, reply) {
 
 /** @type {(say: Say, scope: ScopeStatus) => unknown} */
 function scopeLine(say, { scope, on, files, bytes, leftOutCount: leftOut }) {
-  const values = {
-    scope: say(`scope.${scope}`),
-    files: say.count('files', files),
-    size: formatBytes(bytes),
-    leftOut,
-  }
+  const count = say.count(scope === 'repository' ? 'repositories' : 'files', files)
+  const values = { scope: say(`scope.${scope}`), files: count, size: formatBytes(bytes), leftOut }
   return on ? files + leftOut > 0 && say('scopeOn', values) : say('scopeOff', { scope })
 }
 

@@ -23,7 +23,7 @@ function speaker(texts, detail) {
   }
   return Object.assign(say, {
     detail,
-    /** @type {(what: 'files' | 'commits', count: number) => string} */
+    /** @type {(what: 'files' | 'commits' | 'repositories', count: number) => string} */
     count: (what, count) => say(count === 1 ? `${what}.one` : what, { count }),
     /** For a code or a reason, of which the engine may have more. @type {(key: string, values?: Values) => string | undefined} */
     ifKnown: (key, values) => (key in texts ? say(/** @type {keyof typeof en} */ (key), values) : undefined),
