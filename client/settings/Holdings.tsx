@@ -15,7 +15,12 @@ function Holding({ status }: { status: ScopeStatus }) {
   const t = useText()
   const { scope, on, files, bytes, largest, leftOut, leftOutCount } = status
   const amount =
-    files > 0 ? t('holdings.amount', { n: files, size: fileSizeText(bytes) }) : t('holdings.none')
+    files > 0
+      ? t(scope === 'repository' ? 'holdings.repositories' : 'holdings.amount', {
+          n: files,
+          size: fileSizeText(bytes),
+        })
+      : t('holdings.none')
   return (
     <div data-scope={scope}>
       <div className={css.entry}>

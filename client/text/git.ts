@@ -46,9 +46,13 @@ export const git = {
     zh: '之后又有人在这里提交过。选择覆盖会连那些提交一起撤下。',
   },
   'git.conflict.edited': { en: 'Changed again since.', zh: '之后又有变动。' },
-  'git.conflict.in-the-way': {
-    en: 'Another branch or tag now has a name that clashes with it.',
-    zh: '现有的另一个分支或标签与它的名称冲突。',
+  'git.conflict.checked-out': {
+    en: 'You have switched to this branch since.',
+    zh: '你之后切换到了这个分支。',
+  },
+  'git.conflict.deleted': {
+    en: 'Deleted since. Overwriting brings it back.',
+    zh: '之后被删除了。选择覆盖会把它找回来。',
   },
 
   'git.unadvised.pushed': {
@@ -76,6 +80,11 @@ export const git = {
     en: 'a SHA-256 repository can’t be restored',
     zh: '无法还原 SHA-256 格式的版本库',
   },
+  'uncovered.in-the-way': { en: 'something else now has its name', zh: '它的名称已被占用' },
+  'uncovered.cannot-store': { en: 'what is there now can’t be backed up', zh: '现有内容无法备份' },
+  'uncovered.no-folder': { en: 'its folder does not come back', zh: '它所在的文件夹不会被找回' },
+  'uncovered.outside': { en: 'it lies outside this folder', zh: '它在此文件夹之外' },
+  'uncovered.deleted': { en: 'the repository has been deleted since', zh: '这个版本库之后被删除了' },
   'uncovered.corrupt': { en: 'the repository could not be read', zh: '无法读取这个版本库' },
   'uncovered.too-many-refs': {
     en: 'the repository has too many branches and tags',

@@ -96,6 +96,11 @@ export const scopes = {
   'holdings.off': { en: 'Off', zh: '已关闭' },
   'holdings.none': { en: 'None', zh: '无' },
   'holdings.amount': { en: '{n} files, {size}', one: '1 file, {size}', zh: '{n} 个文件，{size}' },
+  'holdings.repositories': {
+    en: '{n} repositories, {size}',
+    one: '1 repository, {size}',
+    zh: '{n} 个版本库，{size}',
+  },
   'holdings.reason.database': { en: 'it was being written while it was read', zh: '读取时它正在被写入' },
   'holdings.reason.not-copied': {
     en: 'it has no copy yet, or there is no room for one',
