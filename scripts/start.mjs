@@ -29,14 +29,14 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, demo.st
 
 const aboutModel = DEEPSEEK_API_KEY
   ? 'The model is the real one, with your DEEPSEEK_API_KEY. Ask it to change the project.'
-  : 'The model is scripted: send any message and it edits the project. Set DEEPSEEK_API_KEY for the real one.'
+  : 'The model is scripted: send any message, and it runs git reset --hard and git clean -fdx and drops a table.\nSet DEEPSEEK_API_KEY for the real one.'
 console.log(`
 DSH is running with dsh-turnback. Open:
 
     ${demo.url}
 
 ${aboutModel}
-Then undo the turn with the arrow under your message.
+Then click Undo under its reply.
 
 Sample project: ${demo.project}
 Ctrl+C stops DSH. Delete ${folder} to start afresh.`)

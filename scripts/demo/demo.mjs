@@ -1,12 +1,10 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { fileURLToPath } from 'node:url'
 import { dshPlugin, startWeb } from '../dsh/cli.mjs'
 import { logIn } from '../dsh/login.mjs'
 import { serveModel } from '../dsh/model-server.mjs'
+import { makeProject } from './project.mjs'
 import { scriptedAgent } from './scripted-agent.mjs'
-
-const SAMPLE = fileURLToPath(new URL('sample-project', import.meta.url))
 
 /**
  * Runs DSH on the sample project. Both keep their state in `folder` from one start to the next.
@@ -16,7 +14,7 @@ const SAMPLE = fileURLToPath(new URL('sample-project', import.meta.url))
 export async function startDemo({ folder, packedFile, port, account }) {
   const home = path.join(folder, 'dsh-home')
   const project = path.join(folder, 'sample-project')
-  if (!fs.existsSync(project)) fs.cpSync(SAMPLE, project, { recursive: true })
+  makeProject(project)
 
   // pnpm takes a packed file of the same name and version for the one that it already installed.
   for (const stale of ['node_modules', 'pnpm-lock.yaml']) {
