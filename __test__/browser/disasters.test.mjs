@@ -4,6 +4,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { blobId } from '../engine/support/disk.mjs'
 import { git } from '../engine/support/git.mjs'
+import { shown } from '../engine/support/repository.mjs'
 import { connect, sql } from '../engine/support/sqlite.mjs'
 import { bash, read, readFiles, tempDir, write, writeFiles } from '../rig/index.mjs'
 import { browserTests, button, eventually, recorded, says } from './driver.mjs'
@@ -40,19 +41,9 @@ async function inRepository(stage, more) {
   return Object.assign(session, { git: run })
 }
 
-const VIEWS = [
-  ['symbolic-ref', 'HEAD'],
-  ['for-each-ref'],
-  ['stash', 'list'],
-  ['ls-files', '--stage'],
-  ['--no-optional-locks', 'status', '--short'],
-  ['diff', '--cached'],
-  ['fsck', '--no-dangling'],
-]
 const stateOf = ({ cwd }) => ({
   files: readFiles(cwd),
-  git: fs.existsSync(path.join(cwd, '.git')) && VIEWS.map((args) => git(cwd, ...args)),
-  merging: fs.existsSync(path.join(cwd, '.git/MERGE_HEAD')),
+  git: fs.existsSync(path.join(cwd, '.git')) && shown(cwd),
 })
 
 /** Runs the session's first turn, and shows it. */

@@ -30,9 +30,10 @@ export const goesBack = (file: PreviewFile) =>
   !file.leftAlone && (file.state !== 'conflict' || canOverwrite(file))
 
 const ATTENTION: PreviewFile['state'][] = ['conflict', 'uncertain', 'merged', 'clean', 'uncovered']
-function rank({ lost, keepsUncertain, advised, state }: PreviewFile): number {
+function rank({ lost, keepsUncertain, advised, state, git }: PreviewFile): number {
   if (lost || keepsUncertain) return 1
-  return ATTENTION.indexOf(advised === false ? 'uncovered' : state)
+  // The staging area follows the branch that it goes with.
+  return ATTENTION.indexOf(advised === false ? 'uncovered' : state) + (git?.kind === 'index' ? 0.5 : 0)
 }
 
 /** A conflict is decided with its buttons. It has a tick only if a tick is what left it out or brought it in. */
