@@ -53,8 +53,10 @@ impl Beyond {
             let scope = row.standing().scope.filter(|_| !is_lost && row.uncovered().is_none());
             let is_pending =
                 request.filter(|_| scope.is_some()).map_or(Ok(false), |request| is_pending(&row, request))?;
-            found
-                .extend(row.sides().map(|side| (side.path.to_vec(), Finding { scope, is_lost, is_pending })));
+            for Side { path, chain } in row.sides() {
+                let pending = if is_pending { chain.changes.clone() } else { Vec::new() };
+                found.insert(path.to_vec(), Finding { scope, is_lost, pending });
+            }
         }
         for (path, chain) in history.chains.iter().filter(|(_, chain)| chain.standing.is_remade) {
             let has_rows_inside = path::below(&found, path).any(|(_, inner)| inner.scope.is_some());
