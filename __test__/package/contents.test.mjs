@@ -32,6 +32,7 @@ const REQUIRED = [
 ]
 const ALLOWED = [
   /^(host|engine)\/.+\.(mjs|d\.ts)$/,
+  /^host\/messages\/[\w-]+\.json$/,
   /^engine\/turnback\.\w+-\w+\.node$/,
   /^docs\/.+\.(md|png|svg)$/,
   /^README(\.zh)?\.md$/,
