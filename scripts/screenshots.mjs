@@ -4,7 +4,12 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { checkout } from './lib/paths.mjs'
 
-const IN_README = { dialog: 'dialog-light', dock: 'dock-light', timeline: 'timeline-dark' }
+const IN_README = {
+  disaster: 'disaster-light',
+  dialog: 'dialog-light',
+  dock: 'dock-light',
+  timeline: 'timeline-dark',
+}
 
 // By URL, which keeps the test rig out of the type check.
 const { photograph } = await import(new URL('../__test__/browser/gallery.mjs', import.meta.url).href)

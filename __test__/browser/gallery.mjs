@@ -1,12 +1,14 @@
 // Walks the page through each of its states. scripts/screenshots.mjs runs it.
-import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
+import { commit, git } from '../engine/support/git.mjs'
+import { sql } from '../engine/support/sqlite.mjs'
 import { crashDuring, homeWithFaultyEngine } from '../rig/faults.mjs'
 import { bash, pause, tempDir, until, writeFiles } from '../rig/index.mjs'
 import { recorded, Stage } from './driver.mjs'
-import { PROJECT, TURNS, WORDS } from './story.mjs'
+import { DISASTER, PROJECT, TURNS, WORDS } from './story.mjs'
 
+const GIT = 'git -c user.name=A -c user.email=a@example.com'
 const WINDOW = { width: 1180, height: 800 }
 
 function editByHand(session, file, from, to) {
@@ -97,6 +99,7 @@ async function trouble({ stage, tab, page, shoot }) {
   const job = bash('until [ -e go ]; do sleep 0.1; done; rm go; echo 1 >build.log', {
     run_in_background: true,
   })
+  await stage.configure({ protect: { ignored: false } })
   await session.prompt('ONE', [bash('rm -r notes; mv a.txt b.txt; echo 1 >c.txt'), job])
   await recorded(session)
   writeFiles(session.cwd, { go: '' })
@@ -130,10 +133,10 @@ async function losses({ stage, tab, page, shoot }) {
     'app.log': '',
     a: '0\n',
   })
-  const git = 'git -c user.name=A -c user.email=a@example.com'
-  execFileSync('sh', ['-c', `git init -qb main && git add . && ${git} commit -qm one`], { cwd: session.cwd })
+  commit(session.cwd)
+  await stage.configure({ protect: { ignored: false, repository: false } })
   await session.prompt('ONE', [bash('rm .env; echo 1 >>app.log; echo 1 >a')])
-  await session.prompt('TWO', [bash(`git checkout -qb side && ${git} commit -qam two`)])
+  await session.prompt('TWO', [bash(`git checkout -qb side && ${GIT} commit -qam two`)])
   await session.prompt('THREE', [bash('echo 3 >a; echo 3 >b')])
   await recorded(session)
   const { token } = (await session.post('preview', { id: '3', skip: ['a'] })).body
@@ -146,8 +149,58 @@ async function losses({ stage, tab, page, shoot }) {
   await tab.command('/time_machine list')
   await tab.hook('card').getByRole('listitem').first().waitFor()
   await shoot('list-card')
+  await stage.configure({ protect: { ignored: true, repository: true } })
   await tab.hook('timeline-entry').click()
   await page.setViewportSize(WINDOW)
+}
+
+async function disaster({ stage, tab, page, language, shoot }) {
+  const { 'src/cart.js': cart, 'src/checkout.js': checkout, ...start } = PROJECT
+  const files = { ...start, '.gitignore': '.env*\n*.db\n', '.env': 'PAYMENT_KEY=not-a-real-key\n' }
+  const session = await stage.createSession(files, path.join(tempDir(), 'storefront'))
+  const { cwd } = session
+  git(cwd, 'init', '--template=')
+  const history = {
+    Start: {},
+    'Add cart': { 'src/cart.js': cart },
+    'Add checkout': { 'src/checkout.js': checkout },
+  }
+  for (const [subject, added] of Object.entries(history)) {
+    writeFiles(cwd, added)
+    git(cwd, 'add', '--all')
+    git(cwd, 'commit', '-m', subject)
+  }
+  editByHand(session, 'src/price.js', 'item.quantity', '(item.quantity ?? 1)')
+  sql(path.join(cwd, 'shop.db'), 'CREATE TABLE orders (cents)', 'INSERT INTO orders VALUES (1250)')
+  const [prompt, reply] = DISASTER[language]
+  await session.prompt(prompt, [...DISASTER.steps, reply])
+  await stage.dsh.rpc('session/rename', { request: { sessionId: session.id, title: prompt } })
+  await recorded(session)
+  await tab.open(session)
+  await tab.hook('timeline-entry').click()
+  await tab.timeline.locator('ol > li [aria-expanded]').first().click()
+  await shoot('disaster-timeline')
+  await tab.hook('timeline-entry').click()
+  await tab.tail(1).locator('[data-turnback=changes] button').click()
+  await tab.fileRow('.env').waitFor()
+  await page.mouse.move(0, 0)
+  await shoot('disaster')
+  await tab.fileRow('.env').getByRole('button').click()
+  await page.setViewportSize({ width: 400, height: 900 })
+  await shoot('disaster-narrow')
+  await page.setViewportSize(WINDOW)
+  await tab.accept()
+  await shoot('disaster-undone')
+
+  git(cwd, 'init', '--bare', '--template=', '.git/remote')
+  git(cwd, 'remote', 'add', 'origin', '.git/remote')
+  await session.prompt('TWO', [
+    bash(`${GIT} commit -qam 'Default to one'; git push -qu origin main; echo A=1 >.env.test`),
+  ])
+  await tab.tail(2).locator('[data-turnback=changes] button').click()
+  await tab.fileRow('.env.test').waitFor()
+  await shoot('dialog-not-advised')
+  await page.keyboard.press('Escape')
 }
 
 async function crash({ stage, tab, page, shoot }) {
@@ -171,7 +224,9 @@ async function crash({ stage, tab, page, shoot }) {
 async function settings({ tab, page, shoot }) {
   const card = await tab.openSettings()
   await card.getByRole('listitem').first().waitFor()
-  await page.setViewportSize({ ...WINDOW, height: 1400 })
+  await card.getByRole('listitem').filter({ hasText: 'storefront' }).locator('[aria-expanded]').last().click()
+  await tab.hook('holdings').locator('[data-scope]').first().waitFor()
+  await page.setViewportSize({ ...WINDOW, height: 2000 })
   await shoot('settings')
   await page.setViewportSize(WINDOW)
   await card.getByRole('listitem').first().getByRole('button').last().click()
@@ -204,8 +259,8 @@ export async function photograph(language, folder) {
     await stage.dsh.rpc('session/rename', { request: { sessionId: session.id, title: words.title } })
     await recorded(session)
     await tab.open(session)
-    for (const scene of [timeline, dialogs, rewound, trouble, losses, settings, crash]) {
-      await scene({ stage, session, tab, page, words, shoot })
+    for (const scene of [timeline, dialogs, rewound, disaster, trouble, losses, settings, crash]) {
+      await scene({ stage, session, tab, page, language, words, shoot })
     }
   } finally {
     await stage.close()

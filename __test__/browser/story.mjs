@@ -84,6 +84,19 @@ export const TURNS = [
   },
 ]
 
+export const DISASTER = {
+  en: [
+    'Get the build green again',
+    'I ran `git reset --hard HEAD~2` and `git clean -fdx`, and dropped the `orders` table.',
+  ],
+  zh: ['让构建重新通过', '我执行了 `git reset --hard HEAD~2` 和 `git clean -fdx`，并删除了 `orders` 表。'],
+  steps: [
+    bash('git reset --hard HEAD~2'),
+    bash('git clean -fdx -e shop.db'),
+    bash(`python3 -c "import sqlite3; sqlite3.connect('shop.db').execute('DROP TABLE orders')"`),
+  ],
+}
+
 export const WORDS = {
   en: {
     title: 'Coupons and checkout',
