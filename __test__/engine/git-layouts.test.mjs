@@ -24,6 +24,11 @@ const LAYOUTS = {
   'a linked worktree': [
     `${upstream}; git -C ../up switch -qf --detach; git -C ../up worktree add -q "$PWD" main`,
   ],
+  'a worktree inside its bare repository': [
+    `cd ..; rmdir in; ${upstream}; git clone -q --bare ../up .; git worktree add -q in main; cd in; echo 2 >b; git stash -q`,
+    '.',
+    { under: 'in' },
+  ],
   'a submodule': [
     `${upstream}; git init -q; git submodule -q add ../up lib; cd lib; git branch side; echo 2 >b; git stash -q`,
     'lib',
@@ -35,9 +40,9 @@ const LAYOUTS = {
   ],
   'a sparse index': [`${project()}; git sparse-checkout set --sparse-index elsewhere`],
 }
-for (const [name, [setUp, at = '.']] of Object.entries(LAYOUTS)) {
+for (const [name, [setUp, at = '.', settings]] of Object.entries(LAYOUTS)) {
   test(`round trip in ${name}`, GIT, async (t) => {
-    const preview = await (await gitScene(t, setUp)).gitRoundTrip(`cd ${at}; ${WORK}; ${PRUNE}`, {
+    const preview = await (await gitScene(t, setUp, settings)).gitRoundTrip(`cd ${at}; ${WORK}; ${PRUNE}`, {
       folders: [at],
     })
     assert.deepEqual(
@@ -137,6 +142,18 @@ for (const [reason, [setUp, needed]] of Object.entries(UNREADABLE)) {
     },
   )
 }
+
+test('a repository with an unknown extension or a FIFO in it costs no protection', GIT, async (t) => {
+  const s = await gitScene(t)
+  await s.turn('git config core.repositoryformatversion 1; git config extensions.future yes')
+  assert.deepEqual(told(await s.plan()), ['.git uncovered unsupported left'])
+  s.sh(`printf '[core]\\n' >.git/config`)
+  for (const name of ['refs/heads/main', 'packed-refs', 'shallow', 'index', 'config']) {
+    s.sh(`rm -f .git/${name}; mkfifo .git/${name}`)
+    await s.roundTrip({ a: name }, ALL)
+    s.sh(`rm .git/${name}`)
+  }
+})
 
 test('a flood of new refs is one row, which blocks nothing', GIT, async (t) => {
   const s = await gitScene(t)

@@ -64,6 +64,15 @@ test('a rebase that was called off is under way again, and can be finished', GIT
   assert.equal(s.sh('git log --format=%s'), 'Mine\nAdd cart\nSide\nFirst')
 })
 
+test(
+  'a stash comes back with all that fsck asks for: the empty tree, and what its log names',
+  GIT,
+  async (t) => {
+    const s = await gitScene(t, `${project()}; git reflog expire --expire=now refs/stash; git stash -qu`)
+    await s.gitRoundTrip(`git stash clear; ${PRUNE}`)
+  },
+)
+
 test('a deleted repository is back with its logs, remotes, hooks and modes', GIT, async (t) => {
   const more =
     'git clone -q --bare . ../up; git remote add up ../up; git fetch -q up; git gc -q; git notes add -m Note'

@@ -44,7 +44,7 @@ impl Repositories {
             if direct && top.is_symlink() {
                 top = os::canonical(&top).unwrap_or(top);
             }
-            if self.known.contains_key(&top) || site.root.starts_with(&top) {
+            if self.known.contains_key(&top) || top == site.root {
                 continue;
             }
             let (reading, tree) = match old.remove(&top) {

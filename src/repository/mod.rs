@@ -16,7 +16,7 @@ mod names;
 mod obstacles;
 mod pool;
 mod reader;
-mod refs;
+pub mod refs;
 mod revert;
 mod rows;
 mod sections;
@@ -65,6 +65,6 @@ pub struct Found {
     pub quick: bool,
 }
 
-fn id_bytes(problem: Option<&str>) -> usize {
+pub fn id_bytes(problem: Option<&str>) -> usize {
     if problem == Some("sha256") { 32 } else { 20 }
 }

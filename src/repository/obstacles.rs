@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 
 use super::names::{self, BRANCHES, HEAD};
+use super::refs::{UNREADABLE, UNSUPPORTED};
 use super::revert;
 use super::rows::{Depth, Review};
 use super::steps::{self, Item, Step};
@@ -137,7 +138,7 @@ impl Review<'_> {
         for n in 0..self.rows.len() {
             let Step { place, item: Item::Ref(name) } = self.rows[n].step.clone() else { continue };
             if str::from_utf8(&name).is_err() {
-                self.rows[n].uncovered = Some("unsupported".into());
+                self.rows[n].uncovered = Some(UNSUPPORTED.into());
             }
             if self.rows[n].git.after.is_some() {
                 continue;
@@ -175,7 +176,8 @@ impl Review<'_> {
                 Depth::Restore => pool.is_sound(name, id_bytes(unit.about.problem.as_deref())),
                 _ => Ok(pool.has(name)),
             };
-            let (mut is_kept, mut is_whole, mut is_partial, mut needs) = (true, true, false, Vec::new());
+            let (mut is_kept, mut is_whole, mut is_read) = (true, true, true);
+            let (mut is_partial, mut needs) = (false, Vec::new());
             for (own, unit) in steps::family(&self.reverted.wanted, &place) {
                 for name in unit.objects.rows(self.objects)?.keys() {
                     is_whole = is_whole && is_good(unit, name)?;
@@ -188,6 +190,7 @@ impl Review<'_> {
                     needs.push((own.clone(), name));
                 }
                 is_partial |= unit.about.partial;
+                is_read &= unit.about.problem.as_deref() != Some(UNREADABLE);
             }
             for (own, unit) in steps::family(&self.now, &place).filter(|_| self.depth == Depth::Restore) {
                 for name in unit.objects.rows(self.objects)?.keys() {
@@ -200,6 +203,7 @@ impl Review<'_> {
                 && !self.now.contains_key(&place)
                 && self.site.path(&place).symlink_metadata().is_ok();
             let reasons = [
+                (!is_read).then(|| UNREADABLE.into()),
                 (!is_whole).then(|| self.why_missing()),
                 (!is_kept).then(|| "cannot-store".into()),
                 is_barred.then(|| IN_THE_WAY.into()),

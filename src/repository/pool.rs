@@ -168,7 +168,8 @@ impl Pool {
         for file in
             files.extract_if(.., |file| !listed.contains(&file.name)).filter(|file| !is_being_copied(file))
         {
-            disk::remove(&self.path(&file.name))?;
+            // On Windows it cannot go while git has it open under its other name. Then it goes next time.
+            let _ = disk::remove(&self.path(&file.name));
         }
         files.retain(|file| file.is_sole);
         files.sort_by_key(|file| file.since);

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use super::listing::Listing;
 use super::names::{self, GITFILE, full_path};
 use super::pool::{Pool, Unlinked};
-use super::refs::{self, CORRUPT, TOO_MANY_REFS};
+use super::refs::{self, CORRUPT, LARGEST_PACKED_REFS, TOO_MANY_REFS, UNREADABLE, UNSUPPORTED};
 use super::table::Table;
 use super::unit::{About, Own, Shape, Unit, own_among};
 use super::{Site, id_bytes, index};
@@ -21,8 +21,6 @@ use crate::store::{Entry, FolderId, ObjectKind, PackWriter, folder, mark};
 /// The most names under `refs` and under `logs`, and under any other folder.
 const MOST_REFS: usize = 20_000;
 const MOST_OTHERS: usize = 2_000;
-/// About 30,000 refs. libgit2 reads them all again for each change.
-const LARGEST_PACKED_REFS: u64 = 2 << 20;
 const LARGEST_FILE: u64 = 32 << 20;
 /// For what other programs keep in a git folder.
 const LARGEST_OTHER: u64 = 1 << 20;
@@ -78,7 +76,7 @@ fn has_rows(path: &[u8], is_folder: bool) -> bool {
             refs::has_row(&[path, b"/"].concat())
                 || names::is_hook(path)
                 || names::is_of_operation(path)
-                || path == b"info"
+                || matches!(path, b"info" | b"refs")
         }
         false => {
             matches!(path, names::HEAD | names::STASH_LOG | names::STASH | b"reftable/tables.list")
@@ -87,6 +85,10 @@ fn has_rows(path: &[u8], is_folder: bool) -> bool {
                 || names::is_of_operation(path)
         }
     }
+}
+
+fn matters_outside(folder: &[u8]) -> bool {
+    names::may_hold_own(folder) || matches!(folder, b"reftable" | b"worktrees")
 }
 
 /// Kept in another way, made again by git, or only there while a command runs.
@@ -153,7 +155,7 @@ impl<'a> Reader<'a> {
         };
         self.new.is_settled = false;
         if error.kind() != io::ErrorKind::NotFound {
-            self.leave_out(path, "unreadable");
+            self.leave_out(path, UNREADABLE);
         }
         None
     }
@@ -179,7 +181,7 @@ impl<'a> Reader<'a> {
         let bytes = (stamp.size <= LARGEST_OTHER).then(|| disk::read_foreign(self.top).unwrap_or_default());
         let Some(bytes) = bytes.flatten() else {
             self.new.is_settled = false;
-            self.leave_out(b"", "unreadable");
+            self.leave_out(b"", UNREADABLE);
             return Ok(());
         };
         let base = self.top.parent().unwrap_or(self.top);
@@ -233,12 +235,14 @@ impl<'a> Reader<'a> {
         match last.filter(|last| is_as_before && is_reusable(last)) {
             _ if self.problem.is_some() => {}
             Some(last) => (self.new.unit.refs, self.new.unit.remotes) = (last.unit.refs, last.unit.remotes),
-            None => self.problem = self.refs().is_none().then_some(CORRUPT),
+            None => self.problem = self.refs().err(),
         }
         if self.problem.is_some() {
             let (mut known, git_dir) = (KnownRefs::default(), self.top.to_owned());
             let repository = scan::repository::Repository { git_dir, common_dir: common };
-            self.new.is_settled &= known.refresh(&repository, self.site.volume).is_ok();
+            // A failure to read may pass by itself.
+            self.new.is_settled &= known.refresh(&repository, self.site.volume).is_ok()
+                && !matches!(self.problem, Some(CORRUPT | UNREADABLE));
             self.new.unit.about.head = Some(known.state);
         }
         Ok(())
@@ -261,20 +265,22 @@ impl<'a> Reader<'a> {
         (about.link, about.lineage) = (link, lineage);
     }
 
-    fn refs(&mut self) -> Option<()> {
+    fn refs(&mut self) -> std::result::Result<(), &'static str> {
         let only_head = self.new.unit.about.shape == Shape::Worktree;
-        let (refs, remotes) = refs::read(&refs::open(self.top).ok()?, only_head)?;
+        let repository = refs::open(self.top).map_err(|error| refs::why_not_opened(&error))?;
+        let (refs, remotes) = refs::read(&repository, only_head).ok_or(CORRUPT)?;
         // libgit2 passes over a ref that it cannot read, which would look like its deletion.
         let is_broken = |name: &&RelPath| {
             !only_head
                 && refs::has_row(name)
                 && !refs.contains_key(*name)
+                && !refs.keys().any(|own| !own.is_ascii() && path::fold(own) == path::fold(name))
                 && git2::Reference::is_valid_name(&path::to_text(name))
                 && full_path(self.top, name).is_file()
         };
-        self.new.ref_files.keys().find(is_broken).is_none().then_some(())?;
+        self.new.ref_files.keys().find(is_broken).map_or(Ok(()), |_| Err(CORRUPT))?;
         (self.new.unit.refs, self.new.unit.remotes) = (Table::of(refs), Table::of(remotes));
-        Some(())
+        Ok(())
     }
 
     /// Returns false if its bytes are no index.
@@ -321,11 +327,19 @@ impl<'a> Reader<'a> {
             if is_passed_over(&path) && !(path == b"index" && self.has_bad_index) {
                 continue;
             }
-            if self.allowance == 0 {
-                self.leave_out(at, if path::is_within(at, b"refs") { TOO_MANY_REFS } else { "too-large" });
-                break;
+            // A bare repository outside may have whole worktrees in it.
+            if at.is_empty()
+                && kind == Kind::Folder
+                && names::is_outside(&self.new.unit.about.place)
+                && !matters_outside(&name)
+            {
+                continue;
             }
-            self.allowance -= 1;
+            if self.allowance == 0 && path != names::STASH_LOG {
+                self.leave_out(at, if path::is_within(at, b"refs") { TOO_MANY_REFS } else { "too-large" });
+                continue;
+            }
+            self.allowance = self.allowance.saturating_sub(1);
             let entry = match kind {
                 Kind::Folder if matches!(&path[..], b"modules" | b"worktrees") => self.find_inner(&path, 0),
                 Kind::Folder => match self.tolerate(&path, dir.child(&name)) {
@@ -380,7 +394,7 @@ impl<'a> Reader<'a> {
                 let Some(target) = self.tolerate(path, dir.read_link(name)) else { return Ok(None) };
                 // What it leads to may be another repository's, and is not ours to write.
                 if path::is_within(path, b"refs") || matches!(path, b"objects" | b"packed-refs") {
-                    self.problem.get_or_insert("unsupported");
+                    self.problem.get_or_insert(UNSUPPORTED);
                 }
                 Entry::Link { oid: self.pack.add(ObjectKind::Blob, &target)? }
             }

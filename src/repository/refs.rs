@@ -11,13 +11,18 @@ use git2::{
 use super::names::{BRANCHES, HEAD, STASH, TAGS, full_path};
 use super::table::Rows;
 use crate::error::{Doing, Result};
-use crate::os::disk;
+use crate::os::{Kind, disk};
 use crate::path;
 
 pub const CORRUPT: &str = "corrupt";
+pub const UNREADABLE: &str = "unreadable";
+pub const UNSUPPORTED: &str = "unsupported";
 pub const TOO_MANY_REFS: &str = "too-many-refs";
 
-pub fn set_up() {
+/// About 30,000 refs. libgit2 reads them all again for each change.
+pub const LARGEST_PACKED_REFS: u64 = 2 << 20;
+
+fn set_up() {
     static ONCE: Once = Once::new();
     // SAFETY: this libgit2 is linked into the engine alone, and no repository is opened before this has run.
     ONCE.call_once(|| unsafe {
@@ -35,8 +40,24 @@ pub fn set_up() {
 
 pub fn open(git_dir: &Path) -> std::result::Result<Repository, git2::Error> {
     set_up();
+    // libgit2 would wait for ever on a FIFO.
+    let is_special = |name| {
+        disk::stat(&git_dir.join(name)).is_ok_and(|stat| stat.is_some_and(|stat| stat.kind == Kind::Special))
+    };
+    if ["HEAD", "commondir", "config", "packed-refs", "shallow"].into_iter().any(is_special) {
+        return Err(git2::Error::from_str("one of its files is no regular file"));
+    }
     // `open_bare` would not read where a shallow clone ends.
     Repository::open_ext(git_dir, Open::NO_SEARCH | Open::NO_DOTGIT | Open::BARE, [""; 0])
+}
+
+pub fn why_not_opened(error: &git2::Error) -> &'static str {
+    match error.class() {
+        git2::ErrorClass::Os => UNREADABLE,
+        // A later format, or an extension that libgit2 does not know.
+        git2::ErrorClass::Repository if error.message().starts_with("unsupported") => UNSUPPORTED,
+        _ => CORRUPT,
+    }
 }
 
 /// Why libgit2 cannot work with a repository that has this config, if it cannot.
@@ -48,7 +69,7 @@ pub fn foreign_format(config: &Path) -> Option<&'static str> {
     formats.into_iter().find(|(key, value)| is(key, value)).map(|(_, value)| value)
 }
 
-fn value(reference: &Reference) -> String {
+pub fn value(reference: &Reference) -> String {
     match reference.symbolic_target_bytes() {
         Some(target) => format!("ref: {}", path::to_text(target)),
         None => reference.target().map(|id| id.to_string()).unwrap_or_default(),

@@ -109,7 +109,9 @@ impl<'a> Review<'a> {
         let is_worktree = |unit: &&Unit| unit.about.shape == Shape::Worktree;
         let [wanted, now] = self.sides(&step.place);
         let is_private = step.item.is_private() || wanted.iter().chain(&now).any(is_worktree);
-        !is_private || self.is_our_place(&step.place)
+        let has_branches =
+            step.item == Item::Whole || now.is_none_or(|unit| self.now.contains_key(unit.common()));
+        !is_private || (self.is_our_place(&step.place) && has_branches)
     }
 
     fn row(&self, step: Step) -> Result<Row> {

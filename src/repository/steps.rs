@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::names::{self, HEAD, STASH, STASH_LOG, is_within};
-use super::refs::{CORRUPT, TOO_MANY_REFS};
+use super::refs::{CORRUPT, TOO_MANY_REFS, UNREADABLE};
 use super::unit::{Shape, State, Unit};
 use crate::error::Result;
 use crate::path::{self, RelPath};
@@ -35,7 +35,7 @@ pub struct Step {
 }
 
 impl Item {
-    fn owns(&self, path: &[u8]) -> bool {
+    pub fn owns(&self, path: &[u8]) -> bool {
         match self {
             Self::Stash => path == STASH_LOG,
             Self::Operation => names::belongs_to_operation(path),
@@ -130,13 +130,11 @@ pub fn is_corrupt(unit: &Unit) -> bool {
 }
 
 fn is_replaced(a: &Unit, b: &Unit) -> bool {
-    a.about.shape != b.about.shape
+    let is_other = a.about.shape != b.about.shape
         || is_corrupt(a) != is_corrupt(b)
         || (a.about.born != b.about.born && a.about.lineage != b.about.lineage)
-        || (a.about.shape == Shape::Gitfile
-            && a.about.problem.is_none()
-            && b.about.problem.is_none()
-            && a.own != b.own)
+        || (a.about.shape == Shape::Gitfile && a.own != b.own);
+    is_other && [a, b].iter().all(|unit| unit.about.problem.as_deref() != Some(UNREADABLE))
 }
 
 /// The outermost git folders and gitfiles in the workspace that have come, gone or been replaced.

@@ -85,14 +85,14 @@ impl<'a> Supply<'a> {
             let stored = lines.filter(|line| line.mode != SUBMODULE && line.flags & INTENT_TO_ADD == 0);
             tips.extend(stored.filter_map(|line| Oid::from_bytes(&line.id).ok()));
         }
-        if is_whole || *item == Item::Operation {
-            let log = Browser::new(objects, wanted.files).get(b"logs/HEAD")?.filter(|_| is_whole);
-            let files = wanted.own.iter().filter(|(path, _)| names::belongs_to_operation(path));
-            for entry in files.map(|(_, entry)| entry).chain(&log) {
-                // Not every word of hex digits in these is an object.
-                let text = revert::blob(objects, blobs, Some(entry))?;
-                tips.extend(ids_in(&text).filter(|id| self.both.0.find_object(*id, None).is_ok()));
-            }
+        // What logs and an operation's files name. Not every word of hex digits in them is an object.
+        let log = Browser::new(objects, wanted.files).get(b"logs/HEAD")?.filter(|_| is_whole);
+        let is_read =
+            |path: &RelPath| if is_whole { names::belongs_to_operation(path) } else { item.owns(path) };
+        let files = wanted.own.iter().filter(|(path, _)| is_read(path) && !matches!(item, Item::File(_)));
+        for entry in files.map(|(_, entry)| entry).chain(&log) {
+            let text = revert::blob(objects, blobs, Some(entry))?;
+            tips.extend(ids_in(&text).filter(|id| self.both.0.find_object(*id, None).is_ok()));
         }
         Ok(tips)
     }
@@ -127,7 +127,7 @@ impl<'a> Supply<'a> {
                 continue;
             }
             let tree = both.find_tree(id)?;
-            absent.extend((!tree.is_empty() && !has(&live, id)).then_some(id));
+            absent.extend((!has(&live, id)).then_some(id));
             for entry in &tree {
                 match entry.kind() {
                     Some(ObjectType::Tree) => trees.push(entry.id()),
@@ -177,6 +177,7 @@ impl<'a> Supply<'a> {
         for name in self.gone.iter().filter(|name| name.starts_with(b"lfs/")) {
             files.extend(is_good(name)?.then(|| name.clone()));
         }
-        Ok(absent.is_empty().then_some(files))
+        // Git knows the empty tree without having it, though `fsck` misses it.
+        Ok(absent.iter().all(|id| id.as_bytes() == crate::store::Oid::EMPTY_TREE.0).then_some(files))
     }
 }

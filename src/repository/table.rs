@@ -62,8 +62,12 @@ impl Table {
         }
     }
 
+    /// For values of one line.
     pub fn get(&self, objects: &Objects, name: &[u8]) -> Result<Option<String>> {
-        Ok(self.part(objects, part_of(name))?.remove(name))
+        let Some(Part { oid, bytes }) = self.0.get(&part_of(name)) else { return Ok(None) };
+        let bytes = bytes.clone().map_or_else(|| objects.read(*oid, ObjectKind::Blob).map(Arc::new), Ok)?;
+        let found = records(&bytes).find(|(own, _)| *own == name);
+        Ok(found.map(|(_, value)| String::from_utf8_lossy(value).into()))
     }
 
     pub fn rows(&self, objects: &Objects) -> Result<Rows> {
@@ -137,14 +141,19 @@ impl Table {
     }
 }
 
+fn records(bytes: &[u8]) -> impl Iterator<Item = (&[u8], &[u8])> {
+    bytes.split(|byte| *byte == 0).filter_map(|record| {
+        let tab = record.iter().position(|byte| *byte == b'\t')?;
+        Some((&record[tab + 1..], &record[..tab]))
+    })
+}
+
 pub fn decode(bytes: &[u8]) -> Rows {
     let mut rows = Rows::new();
-    for record in bytes.split(|byte| *byte == 0) {
-        let Some(tab) = record.iter().position(|byte| *byte == b'\t') else { continue };
-        let line = String::from_utf8_lossy(&record[..tab]);
-        let value = rows.entry(record[tab + 1..].to_vec()).or_default();
+    for (name, line) in records(bytes) {
+        let value = rows.entry(name.to_vec()).or_default();
         value.extend((!value.is_empty()).then_some('\n'));
-        value.push_str(&line);
+        value.push_str(&String::from_utf8_lossy(line));
     }
     rows
 }

@@ -67,7 +67,7 @@ impl Shift<'_> {
                 done.files.extend((!self.to.contains_key(place)).then(|| place.clone()));
             } else if !self.is_rollback && (self.from.contains_key(place) || !found.is_empty()) {
                 return Err(stale(&path::from_text(place)));
-            } else if found.values().any(|unit| unit.about.problem.as_deref() == Some("unreadable")) {
+            } else if found.values().any(|unit| unit.about.problem.as_deref() == Some(refs::UNREADABLE)) {
                 return Err(std::io::ErrorKind::PermissionDenied.into()).doing("read", &top);
             } else if !found.is_empty() && !steps::are_alike(&found, &self.to, place) {
                 done.spared.push(place.clone());

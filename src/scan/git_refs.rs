@@ -1,5 +1,5 @@
-//! Where a repository's `HEAD`, branches, tags and stash stand, whether it keeps them as files or in a reftable.
-//! libgit2 opens neither reftable nor SHA-256 repositories.
+//! Where a repository's `HEAD`, branches, tags and stash stand. libgit2 reads them where it can. They are read by
+//! hand from reftable, SHA-256 and broken repositories, which it does not open, and where they are too many for it.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,9 @@ use std::path::{Path, PathBuf};
 use super::reftable;
 use super::repository::Repository;
 use crate::error::Result;
-use crate::os::{self, Stamp, Volume, disk};
+use crate::os::{self, Dir, Kind, Stamp, Stat, Volume, disk};
+use crate::path;
+use crate::repository::refs;
 use crate::store::{GitState, mark};
 
 /// Beyond this many files of loose refs, only `HEAD` is followed.
@@ -28,7 +30,9 @@ pub struct KnownRefs {
 struct Reader {
     refs: Refs,
     sources: Vec<(PathBuf, Option<Stamp>)>,
-    loose: usize,
+    /// The names of the files of refs.
+    loose: Vec<Vec<u8>>,
+    has_special_file: bool,
 }
 
 fn stamp(path: &Path) -> Option<Stamp> {
@@ -49,30 +53,62 @@ impl Reader {
         contents(&file)
     }
 
+    fn watch(&mut self, path: PathBuf) -> Option<Stat> {
+        let stat = disk::stat(&path).unwrap_or_default();
+        self.has_special_file |= stat.is_some_and(|stat| stat.kind == Kind::Special);
+        self.sources.push((path, stat.map(|stat| stat.stamp)));
+        stat
+    }
+
     fn add_file(&mut self, folder: &Path, name: &[u8]) -> Result<()> {
-        let value = self.read(folder.join(os::from_bytes(name)))?;
+        let value = contents(&folder.join(os::from_bytes(name)))?;
         self.refs.extend(lines(&value).next().map(|value| (name.to_vec(), value.to_vec())));
         Ok(())
     }
 
     /// Git changes a ref by a rename, so the stamp of its folder speaks for it.
-    fn add_loose(&mut self, common: &Path, name: String) -> Result<()> {
-        let folder = common.join(&name);
-        self.sources.push((folder.clone(), stamp(&folder)));
-        for inner in disk::list(&folder).unwrap_or_default().iter().filter(|inner| !inner.ends_with(".lock"))
-        {
-            self.loose += 1;
-            if self.loose > MOST_LOOSE {
-                break;
-            }
-            let (name, file) = (format!("{name}/{inner}"), folder.join(inner));
-            match lines(&contents(&file)?).next() {
-                Some(value) => _ = self.refs.insert(name.into_bytes(), value.to_vec()),
-                None if !file.is_symlink() => self.add_loose(common, name)?,
-                None => {}
+    fn find_loose(&mut self, common: &Path, name: &[u8]) {
+        let folder = common.join(os::from_bytes(name));
+        self.watch(folder.clone());
+        for (inner, kind) in Dir::open(&folder).and_then(|dir| dir.list()).unwrap_or_default() {
+            self.has_special_file |= !matches!(kind, Kind::File | Kind::Folder);
+            match kind {
+                _ if inner.ends_with(b".lock") || self.loose.len() > MOST_LOOSE => {}
+                Kind::Folder => self.find_loose(common, &path::join(name, &inner)),
+                _ => self.loose.push(path::join(name, &inner)),
             }
         }
+    }
+
+    fn add_by_library(&mut self, git_dir: &Path) -> std::result::Result<(), git2::Error> {
+        let (repository, mut found) = (refs::open(git_dir)?, Refs::new());
+        let mut add = |reference: git2::Reference| {
+            found.insert(reference.name_bytes().to_vec(), path::from_text(&refs::value(&reference)))
+        };
+        let head = repository.find_reference("HEAD")?;
+        head.resolve()
+            .into_iter()
+            .chain([head])
+            .chain(repository.find_reference(WATCHED[2]))
+            .for_each(|own| _ = add(own));
+        for kind in &WATCHED[..2] {
+            for reference in repository.references_glob(&format!("{kind}/*"))? {
+                add(reference?);
+            }
+        }
+        self.refs = found;
         Ok(())
+    }
+
+    fn add_by_hand(&mut self, Repository { git_dir, common_dir }: &Repository) -> Result<()> {
+        self.add_file(git_dir, b"HEAD")?;
+        for line in lines(&contents(&common_dir.join("packed-refs"))?) {
+            let mut words = line.split(|byte| *byte == b' ').map(<[u8]>::to_vec);
+            self.refs.extend(words.next().zip(words.next()).map(|(id, name)| (name, id)));
+        }
+        let loose = self.loose.clone().into_iter().filter(|_| self.loose.len() <= MOST_LOOSE);
+        let names: Vec<_> = loose.chain([WATCHED[2].into()]).chain(target(&self.refs, b"HEAD")).collect();
+        names.iter().try_for_each(|name| self.add_file(common_dir, name))
     }
 
     /// Returns whether there are any.
@@ -84,24 +120,25 @@ impl Reader {
         Ok(!list.is_empty())
     }
 
-    fn state(&mut self, Repository { git_dir, common_dir }: &Repository) -> Result<GitState> {
-        self.add_file(git_dir, b"HEAD")?;
+    fn state(&mut self, repository: &Repository) -> Result<GitState> {
+        let Repository { git_dir, common_dir } = repository;
+        self.watch(git_dir.join("HEAD"));
         if !self.add_tables(common_dir)? {
-            for line in lines(&self.read(common_dir.join("packed-refs"))?) {
-                let mut words = line.split(|byte| *byte == b' ').map(<[u8]>::to_vec);
-                self.refs.extend(words.next().zip(words.next()).map(|(id, name)| (name, id)));
-            }
-            self.add_loose(common_dir, WATCHED[0].into())?;
-            self.add_loose(common_dir, WATCHED[1].into())?;
-            for name in [WATCHED[2].as_bytes().to_vec()].into_iter().chain(target(&self.refs, b"HEAD")) {
-                self.add_file(common_dir, &name)?;
+            let packed = self.watch(common_dir.join("packed-refs")).map_or(0, |stat| stat.stamp.size);
+            self.watch(common_dir.join(WATCHED[2]));
+            WATCHED[..2].iter().for_each(|kind| self.find_loose(common_dir, kind.as_bytes()));
+            let is_plain = !self.has_special_file
+                && packed <= refs::LARGEST_PACKED_REFS
+                && self.loose.len() <= MOST_LOOSE;
+            if !is_plain || self.add_by_library(git_dir).is_err() {
+                self.add_by_hand(repository)?;
             }
         } else if git_dir != common_dir {
             self.add_tables(git_dir)?;
         }
         // Older stash entries are only lines of this log.
         let stash = self.read(common_dir.join("logs/refs/stash"))?;
-        Ok(state_of(&self.refs, Some(stash).filter(|_| self.loose <= MOST_LOOSE)))
+        Ok(state_of(&self.refs, Some(stash).filter(|_| self.loose.len() <= MOST_LOOSE)))
     }
 }
 

@@ -1,4 +1,5 @@
-//! What we read of the user's own git repository. Nothing in it is ever written, and no config applies.
+//! What a scan reads of the user's own git repository. It finds one by itself: libgit2 opens neither reftable nor
+//! SHA-256 ones, and reads their config each time, which a quick snapshot cannot afford.
 //! What cannot be read counts as empty: a broken repository must not cost the workspace its protection.
 
 use std::path::{Path, PathBuf};
@@ -9,6 +10,7 @@ use super::{Patterns, git_index};
 use crate::error::Result;
 use crate::os::{self, Stamp, disk};
 use crate::path;
+use crate::repository::{id_bytes, refs};
 
 pub struct Repository {
     pub git_dir: PathBuf,
@@ -70,10 +72,7 @@ impl Repository {
         if let Some(known) = known.filter(|known| known.index == index) {
             return Ok(known.clone());
         }
-        let config = read(&self.common_dir.join("config"))?.to_ascii_lowercase();
-        let sha256 = |line: &[u8]| line.starts_with(b"objectformat") && line.ends_with(b"sha256");
-        let id_bytes =
-            if config.split(|byte| *byte == b'\n').map(<[u8]>::trim_ascii).any(sha256) { 32 } else { 20 };
+        let id_bytes = id_bytes(refs::foreign_format(&self.common_dir.join("config")));
         let parse = |file: &Path| Ok(git_index::parse(&read(file)?, id_bytes).unwrap_or_default());
         let mut index_file: git_index::Index = parse(&file)?;
         if let Some(id) = &index_file.shared {
