@@ -6,11 +6,13 @@ import path from 'node:path'
 import test from 'node:test'
 import { link, readTree } from './support/disk.mjs'
 import { needs } from './support/needs.mjs'
+import { gitScene, project, shown } from './support/repository.mjs'
 import { scene } from './support/scene.mjs'
 import { session } from './support/turns.mjs'
 
 const manual = fs.readFileSync(new URL('../../docs/store.md', import.meta.url), 'utf8')
-const recipe = [...manual.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block).join('')
+const blocks = [...manual.matchAll(/^```sh\n(.*?)^```/gms)].map(([, block]) => block)
+const recipe = blocks.slice(0, -1).join('')
 
 /** Git would leave out or rewrite most of these, if it were allowed to. */
 const FILES = {
@@ -67,3 +69,15 @@ for (const [place, [variables, under]] of Object.entries(PLACES)) {
     assert.deepEqual(s.tree(), after)
   })
 }
+
+test('the last recipe rebuilds a deleted repository', needs('git', 'posix'), async (t) => {
+  const s = await gitScene(t, `${project()}; git gc -q; git add b; git update-index --assume-unchanged a`)
+  const listed = (text) => text.slice(0, text.indexOf('\nworktree ')).replace(/^h /m, 'H ')
+  const before = listed(shown(s.root))
+  await s.turn('rm -rf .git')
+  const env = { PATH: process.env.PATH, HOME: s.base, TMPDIR: s.base, DSH_TURNBACK_DIR: s.dataDir }
+  const input = blocks[0] + blocks.at(-1)
+  const { status, stdout, stderr } = spawnSync('sh', { cwd: s.root, env, input, encoding: 'utf8' })
+  assert.deepEqual({ status, stderr }, { status: 0, stderr: '' })
+  assert.equal(listed(shown(stdout.match(/^Rebuilt in (.*)$/m)[1])), before)
+})
