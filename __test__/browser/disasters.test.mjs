@@ -339,6 +339,16 @@ test('the card of a preview without scopes leaves git and .env unticked', async 
   assert.equal(readFiles(session.cwd).b, '0\n')
 })
 
+test('what a command without scopes left is offered as "Undo the rest"', async ({ stage, tab }) => {
+  const session = await inRepository(stage)
+  const before = stateOf(session)
+  await afterTurn(tab, session, `echo 1 | tee b >.env; ${GIT} commit -qam One`)
+  await session.command('/time_machine rewind 1 files')
+  await button(tab.tail(1), 'Undo the rest').click()
+  await tab.accept()
+  assert.deepEqual(stateOf(session), before)
+})
+
 test('the settings show what each scope holds and leaves out, and a switch applies at once', async ({
   t,
   stage,

@@ -14,23 +14,21 @@ const OPEN_UP_TO = 5
 function Holding({ status }: { status: ScopeStatus }) {
   const t = useText()
   const { scope, on, files, bytes, largest, leftOut, leftOutCount } = status
-  const amount =
-    files > 0
-      ? t(scope === 'repository' ? 'holdings.repositories' : 'holdings.amount', {
-          n: files,
-          size: fileSizeText(bytes),
-        })
-      : t('holdings.none')
+  // Of a repository the engine weighs only the packs, so a young one would read "0B".
+  const isSized = scope !== 'repository'
+  const amount = isSized
+    ? t('holdings.amount', { n: files, size: fileSizeText(bytes) })
+    : t('holdings.repositories', { n: files })
   return (
     <div data-scope={scope}>
       <div className={css.entry}>
         <span>{t(`setting.protect.${scope}`)}</span>
-        <span>{on ? amount : t('holdings.off')}</span>
+        <span>{on && files > 0 ? amount : t(on ? 'holdings.none' : 'holdings.off')}</span>
       </div>
       {largest.map(({ path, bytes }) => (
         <div key={path} className={`${css.entry} ${css.hint}`}>
           <span>{path}</span>
-          <span>{fileSizeText(bytes)}</span>
+          <span>{isSized && fileSizeText(bytes)}</span>
         </div>
       ))}
       {leftOutCount > 0 && (

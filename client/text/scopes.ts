@@ -97,9 +97,9 @@ export const scopes = {
   'holdings.none': { en: 'None', zh: '无' },
   'holdings.amount': { en: '{n} files, {size}', one: '1 file, {size}', zh: '{n} 个文件，{size}' },
   'holdings.repositories': {
-    en: '{n} repositories, {size}',
-    one: '1 repository, {size}',
-    zh: '{n} 个版本库，{size}',
+    en: '{n} repositories',
+    one: '1 repository',
+    zh: '{n} 个版本库',
   },
   'holdings.reason.database': { en: 'it was being written while it was read', zh: '读取时它正在被写入' },
   'holdings.reason.not-copied': {
