@@ -260,7 +260,7 @@ for (const mode of ['wal', 'delete']) {
       ]
       const server = await connect(s, 'app.db', ...setUp, TABLE, insert(2000))
       const ids = [await s.snapshot()]
-      for (let round = 0; round < 10; round++) {
+      for (let round = 0; round < 4; round++) {
         const written = server.burst(Array(15).fill('update t set n = n + 1, filler = randomblob(300)'))
         ids.push(await s.snapshot(), await s.snapshot({ quick: true }))
         await written

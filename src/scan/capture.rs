@@ -1,5 +1,6 @@
 //! The second half of a snapshot: reads the files that the walk found changed, and stores their folders.
 
+use std::collections::BTreeSet;
 use std::io::{self, Read, Seek};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
@@ -7,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use rayon::prelude::*;
 
 use super::aside::{Aside, Keeping};
-use super::model::{Blob, Folder, Item, LeftOut, Node};
+use super::model::{Folder, Item, LeftOut, Node};
 use super::rules::Verdict;
 use super::walk::{instead, item_after};
 use crate::error::{Doing, Result};
@@ -56,7 +57,9 @@ impl Capture<'_> {
             };
             let databases: Vec<_> =
                 files.into_par_iter().map(read).filter_map(Result::transpose).collect::<Result<_>>()?;
-            databases.iter().for_each(|name| drop_if_torn(folder, dir, name));
+            for name in databases.into_iter().collect::<BTreeSet<_>>() {
+                self.make_whole(folder, dir, at, &name)?;
+            }
         }
         let changed =
             folder.nodes.iter_mut().filter(|node| node.folder().is_some_and(|child| child.id.is_none()));
@@ -93,7 +96,7 @@ impl Capture<'_> {
     }
 
     /// Returns whether it may be an SQLite database.
-    fn read(&self, node: &mut Node, dir: &Dir, path: &[u8]) -> Result<bool> {
+    pub(super) fn read(&self, node: &mut Node, dir: &Dir, path: &[u8]) -> Result<bool> {
         self.progress.check()?;
         self.progress.advance(1);
         let blob = match &mut node.item {
@@ -183,31 +186,5 @@ impl Capture<'_> {
             }
         }
         Ok(Reading::Failed(None))
-    }
-}
-
-/// A database and its logs are only good as of one moment. If any of them has been written since the walk saw
-/// them, what was read may never have been on the disk together, and the database goes uncovered this time.
-fn drop_if_torn(folder: &mut Folder, dir: &Dir, database: &[u8]) {
-    let has_moved_on = |name: Vec<u8>| {
-        let then = folder.position(&name).map(|position| &folder.nodes[position].item);
-        match (then, dir.stat(&name).ok()) {
-            (Some(Item::Blob(Blob { stamp, .. })), now) => now.is_none_or(|now| now.stamp != *stamp),
-            (Some(Item::Aside(file)), now) => now.is_none_or(|now| now.stamp != file.stamp),
-            (None | Some(Item::Gone), now) => then.is_some() || now.is_some(),
-            _ => false,
-        }
-    };
-    let is_torn =
-        [""].iter().chain(&sqlite::LOGS).map(|ending| sqlite::beside(database, ending)).any(has_moved_on);
-    let node = folder.position(database).map(|position| &mut folder.nodes[position]);
-    match node.filter(|_| is_torn).map(|node| &mut node.item) {
-        Some(Item::Aside(file)) if sqlite::may_have_size(file.stamp.size) && file.kept().is_some() => {
-            file.keeping = Keeping::Torn;
-        }
-        Some(item) if matches!(&*item, Item::Blob(blob) if sqlite::may_have_size(blob.stamp.size)) => {
-            *item = Item::uncovered(Reason::Database);
-        }
-        _ => {}
     }
 }

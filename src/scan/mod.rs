@@ -8,6 +8,7 @@ mod arrivals;
 mod aside;
 pub mod cache;
 mod capture;
+mod databases;
 pub mod git_index;
 pub mod git_refs;
 mod inventory;

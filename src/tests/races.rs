@@ -6,8 +6,8 @@ use serde_json::json;
 
 use super::scene::{Played, Scene, shape};
 use crate::error::Code;
-use crate::os::Step;
 use crate::os::faults::intercept;
+use crate::os::{self, Step};
 use crate::progress::{CALLER, Cancellation};
 
 /// The reasons for which a snapshot skips paths, if `meddle` runs just as `path` is opened.
@@ -36,17 +36,31 @@ fn a_file_that_outgrows_the_cap_before_it_is_read_is_skipped() {
 }
 
 #[test]
-fn a_database_that_is_written_while_it_is_read_is_skipped_until_the_next_snapshot() {
+fn a_database_that_is_written_while_it_is_read_is_read_again_or_skipped() {
     let database = |filler: &str| format!("SQLite format 3\0{}", filler.repeat(496));
     for written in ["app.db", "app.db-wal", "app.db-journal"] {
         let scene = Scene::new(json!({}));
         scene.write("app.db", &database("1"));
         scene.write("app.db-wal", "log");
         let (file, bytes) = (scene.root.join(written), database("2") + &"more".repeat(128));
-        assert_eq!(
-            skipped_with(&scene, "app.db", move || std::fs::write(&file, &bytes).unwrap()),
-            ["app.db database"]
-        );
+        let skipped = skipped_with(&scene, "app.db", move || {
+            std::fs::write(&file, &bytes).unwrap();
+            // The file clock moves in ticks, and a file written in this one is not trusted.
+            let written = os::file_clock();
+            while os::disk::stamp(&file).unwrap().unwrap().changed.max(written) >= os::file_clock() {}
+        });
+        if written == "app.db-journal" {
+            assert_eq!(skipped, ["app.db database"]);
+        } else {
+            assert_eq!(skipped, [""; 0]);
+            let packs = os::disk::list(&scene.store().join("git/objects/pack")).unwrap();
+            scene.snapshot().unwrap();
+            assert_eq!(
+                os::disk::list(&scene.store().join("git/objects/pack")).unwrap(),
+                packs,
+                "it has the new bytes"
+            );
+        }
         assert_eq!(skipped_with(&scene, "app.db", || {}), [""; 0]);
     }
 }
