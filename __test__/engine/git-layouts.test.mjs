@@ -63,6 +63,11 @@ const WHOLES = {
     `git worktree remove in; git branch -qD side; ${PRUNE}`,
     'in',
   ],
+  'a repository that is renamed with no file left as it was': [
+    'mkdir p; cd p; echo p >p; git init -q; git add p; git commit -qm First',
+    'mv p q; cd q; echo q >p; git commit -qam Agent',
+    'p',
+  ],
   'a SHA-256 repository': [project('--object-format=sha256'), 'rm -rf .git', '.'],
   'a repository whose folder is renamed': [
     LAYOUTS['a nested repository'][0],

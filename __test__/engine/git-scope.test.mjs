@@ -282,3 +282,60 @@ test('an edit in the instant of the last index is still seen after ours', GIT, a
   s.sh('touch -t 203101010000 .git/index')
   assert.match(s.sh('git status --short c'), /^MM c/)
 })
+
+test('a stash entry stays while a file that it holds does not go back', GIT, async (t) => {
+  const s = await gitScene(t)
+  await s.turn('git stash -q')
+  assert.equal(told(await s.plan({ skip: ['b'] })).at(-1), '.git/refs/stash clean holds-work left')
+})
+
+test('an exact restore to a saved point leaves what I have made since', GIT, async (t) => {
+  const s = await gitScene(t)
+  const saved = await s.ws.save({ session: 'main', seq: 1 })
+  await s.turn(`${COMMIT}; git tag agent`)
+  s.sh('git commit -q --allow-empty -m Mine; git branch mine; git branch -qD side')
+  assert.deepEqual(told(await s.plan({ fromTurn: undefined, undo: [saved.id] })), [
+    '.git/index clean yours left',
+    `${MAIN} clean yours left`,
+    '.git/refs/heads/mine clean yours left',
+    '.git/refs/heads/side clean',
+    '.git/refs/tags/agent clean',
+  ])
+})
+
+test('a forced push is told, though the branch goes back', GIT, async (t) => {
+  const s = await gitScene(
+    t,
+    `${project()}; git clone -q --bare . ../up; git remote add up ../up; git fetch -q up`,
+  )
+  await s.turn('git reset -q --hard HEAD~')
+  const { gaps } = await s.turn('git push -qf up main')
+  assert.deepEqual(gaps, [{ path: '.git/refs/remotes/up/main', kind: 'file', reason: 'pushed' }])
+  const preview = await s.plan()
+  assert.deepEqual([told(preview), codesOf(preview)], [['.git/index clean', `${MAIN} clean`], ['PUSHED']])
+})
+
+const SINCE = [
+  [COMMIT, 'git rebase side || true', `${MAIN} conflict edited`],
+  ['git checkout -qf side', 'git commit -q --allow-empty -m Mine', '.git/HEAD conflict committed-since'],
+]
+for (const [turn, mine, row] of SINCE) {
+  test(`it is a conflict if I have gone on with ${mine}`, GIT, async (t) => {
+    const s = await gitScene(t)
+    await s.turn(turn)
+    s.sh(mine)
+    assert.deepEqual(
+      told(await s.plan()).filter((own) => own.includes('conflict')),
+      [row],
+    )
+  })
+}
+
+test('a deleted repository comes back with my commit in it', GIT, async (t) => {
+  const s = await gitScene(t)
+  await s.turn(COMMIT)
+  s.sh('git commit -q --allow-empty -m Mine')
+  await s.turn('rm -rf .git')
+  await s.rewind()
+  assert.equal(s.sh('git log -1 --format=%s'), 'Mine')
+})

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::names::{self, is_within};
+use super::revert;
 use super::steps::{self, Step};
 use super::table::Table;
 use super::unit::{Shape, Shelf, State};
 use crate::error::Result;
 use crate::path::{self, RelPath};
-use crate::store::{Browser, Difference, Entry, FolderId, Objects, Reason, Snapshot};
+use crate::store::{Browser, Difference, Entry, FolderId, Move, Objects, Reason, Snapshot};
 use crate::timeline::{OwnedChange, Share};
 
 /// Changes with nothing of anyone else's between them, taken as one. So what they did and took back is no step.
@@ -34,6 +35,8 @@ pub struct History {
     pub checked_out: HashSet<(String, RelPath)>,
     /// The places of which all changes are known.
     pub explained: HashSet<String>,
+    /// The paths of the remote-tracking refs that were pushed to.
+    pub pushes: BTreeSet<RelPath>,
     /// The workspace's folders after the last step.
     pub end: Option<FolderId>,
 }
@@ -63,6 +66,22 @@ fn known_steps(
     Ok(sorted)
 }
 
+/// A push is no step, since nothing takes it back. It is known by the log of its remote-tracking ref.
+fn pushes(objects: &Objects, before: &State, after: &State) -> Result<Vec<RelPath>> {
+    let mut found = Vec::new();
+    for (old, new) in steps::pairs(before, after, &steps::wholes(before, after)) {
+        let mut logs = Browser::new(objects, new.files);
+        for (name, _, value) in old.remotes.changes(objects, &new.remotes)? {
+            let log =
+                revert::blob(objects, &Default::default(), logs.get(&path::join(b"logs", &name))?.as_ref())?;
+            if value.is_some() && old.about.problem.is_none() && log.ends_with(b"\tupdate by push\n") {
+                found.push(path::join(&path::from_text(names::known_as(after, new)), &name));
+            }
+        }
+    }
+    Ok(found)
+}
+
 fn states(shelf: &mut Shelf, before: &Snapshot, after: &Snapshot) -> Result<Option<[State; 2]>> {
     let ids = before.annex.repositories.zip(after.annex.repositories).filter(|(a, b)| a != b);
     ids.map(|(a, b)| Ok([shelf.state(a)?, shelf.state(b)?])).transpose()
@@ -78,6 +97,7 @@ pub fn differences(
     let Some([a, b]) = states(&mut Shelf::new(objects), before, after)? else { return Ok(()) };
     let [known, _] = known_steps(objects, [(before, &a), (after, &b)])?;
     let mut paths: BTreeSet<RelPath> = known.iter().map(|step| step.path(&a, &b)).collect();
+    paths.extend(pushes(objects, &a, &b)?);
     if !paths.is_empty() {
         found.iter().for_each(|difference| _ = paths.remove(&difference.path));
     }
@@ -103,6 +123,10 @@ impl History {
                 listed.contains(&step.path(&before, &after)) == matches!(change.share, Share::Only(_))
             };
             let (own, foreign): (Vec<_>, Vec<_>) = known.into_iter().partition(is_own);
+            let pushed = pushes(objects, &before, &after)?.into_iter();
+            history.pushes.extend(
+                pushed.filter(|path| listed.contains(path) == matches!(change.share, Share::Only(_))),
+            );
             let is_in_view = |place: &&String| others.iter().all(|step| step.place != **place);
             history.explained.extend(before.keys().chain(after.keys()).filter(is_in_view).cloned());
             if own.is_empty() {
@@ -136,8 +160,15 @@ impl History {
         Ok(())
     }
 
-    /// Gives each repository whose folder has been renamed the place that it has `now`. It goes back with that folder.
-    pub fn follow_renames(&mut self, objects: &Objects, now: &State, root: FolderId) -> Result<()> {
+    /// Gives each repository whose folder has been renamed the place that it has `now`. One that the changes
+    /// renamed must be among the `moves` of the files' plan, if there is one. Otherwise it is removed and made again.
+    pub fn follow_renames(
+        &mut self,
+        objects: &Objects,
+        now: &State,
+        root: FolderId,
+        moves: Option<&[Move]>,
+    ) -> Result<()> {
         let mut renames = BTreeMap::new();
         for state in self.spans.iter().flat_map(|span| [&span.before, &span.after]) {
             for (old, unit) in
@@ -152,6 +183,13 @@ impl History {
                 };
                 if let Some(new) = now.keys().find(is_it)
                     && is_absent(objects, root, names::parent(old))?
+                    && (!self
+                        .orders
+                        .keys()
+                        .any(|step| step.item == steps::Item::Whole && is_within(old, &step.place))
+                        || moves.is_none_or(|moves| {
+                            moves.iter().any(|own| path::is_within(&path::from_text(new), &own.from))
+                        }))
                 {
                     renames.insert(old.clone(), new.clone());
                 }

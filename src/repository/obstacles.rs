@@ -8,7 +8,7 @@ use super::revert;
 use super::rows::{Depth, Review};
 use super::steps::{self, Item, Step};
 use super::supply::{Supply, gone_since};
-use super::unit::{Shape, Unit};
+use super::unit::{Shape, State, Unit};
 use super::{NOT_COPIED, id_bytes};
 use crate::error::Result;
 use crate::os::Dir;
@@ -21,6 +21,7 @@ impl Review<'_> {
     pub fn find_obstacles(&mut self) -> Result<()> {
         (0..self.rows.len()).for_each(|n| self.rows[n].group = n);
         self.check_branches()?;
+        self.check_work_since()?;
         self.check_ref_names()?;
         self.check_wholes()?;
         if self.depth > Depth::Glance {
@@ -128,6 +129,35 @@ impl Review<'_> {
                 None => self.rows[n].uncovered = Some(OTHER_WORKTREE.into()),
             }
         }
+        Ok(())
+    }
+
+    /// `HEAD` and its branch stay under an operation that someone has begun since. And `HEAD` does not leave their
+    /// commits, which would stay behind as staged changes.
+    fn check_work_since(&mut self) -> Result<()> {
+        let mut findings = Vec::new();
+        for (place, now) in self.now.iter().filter(|(place, _)| self.is_our_place(place)) {
+            let head = self.position(place, Item::Ref(HEAD.into()));
+            let is_busy =
+                |state: &State| state.get(place).is_some_and(|unit| names::operation(&unit.own).is_some());
+            if is_busy(&self.now) && self.history.spans.last().is_some_and(|last| !is_busy(&last.after)) {
+                let branch =
+                    self.held_by(now)?.and_then(|branch| self.position(now.common(), Item::Ref(branch)));
+                findings.extend(head.into_iter().chain(branch).map(|n| (n, revert::EDITED)));
+            }
+            let (Some(head), Some(branch), Some(last)) =
+                (head, now.branch(self.objects)?, self.history.spans.last())
+            else {
+                continue;
+            };
+            let tip = |state: &State| {
+                state.get(now.common()).map(|unit| unit.value_of(self.objects, &branch)).transpose()
+            };
+            if tip(&last.after)? != tip(&self.now)? {
+                findings.push((head, revert::COMMITTED_SINCE));
+            }
+        }
+        findings.into_iter().for_each(|(n, reason)| _ = self.rows[n].note.conflict.get_or_insert(reason));
         Ok(())
     }
 

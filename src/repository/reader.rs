@@ -77,6 +77,7 @@ fn has_rows(path: &[u8], is_folder: bool) -> bool {
                 || names::is_hook(path)
                 || names::is_of_operation(path)
                 || matches!(path, b"info" | b"refs")
+                || (path.starts_with(b"refs/remotes") && path::names(path).count() <= 3)
         }
         false => {
             matches!(path, names::HEAD | names::STASH_LOG | names::STASH | b"reftable/tables.list")

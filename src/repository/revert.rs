@@ -15,7 +15,7 @@ use crate::store::{Entry, ObjectKind, Objects, Oid};
 
 pub const COMMITTED_SINCE: &str = "committed-since";
 pub const DELETED: &str = "deleted";
-const EDITED: &str = "edited";
+pub const EDITED: &str = "edited";
 
 pub type Blobs = HashMap<Oid, Vec<u8>>;
 
@@ -112,6 +112,13 @@ impl<'a> Reverted<'a> {
                 } else if let Some(merged) = self.merge(item, &now, &before, &after)? {
                     self.wanted.insert(step.place.clone(), Arc::new(Unit { is_edited: true, ..merged }));
                     return Ok(Some((step, Note { merged: true, ..Note::default() })));
+                } else if self
+                    .notes
+                    .keys()
+                    .any(|outer| outer.item == Item::Whole && is_within(&step.place, &outer.place))
+                {
+                    // The repository comes back as one row, so it comes with what others have done in it.
+                    return Ok(None);
                 } else {
                     Some(self.conflict(item, &now, &after)?)
                 }

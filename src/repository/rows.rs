@@ -14,7 +14,7 @@ use crate::api::{FileDiff, FileKind, FileStatus, Gap, Scope, flag};
 use crate::error::Result;
 use crate::path::{self, RelPath};
 use crate::plan::{self, Named};
-use crate::store::{Browser, Entry, FolderId, Objects};
+use crate::store::{Browser, Entry, FolderId, Move, Objects};
 use crate::timeline::OwnedChange;
 
 pub const PUSHED: &str = "pushed";
@@ -63,11 +63,11 @@ impl<'a> Review<'a> {
         site: &'a Site,
         objects: &'a Objects,
         mut history: History,
-        (now, root): (State, FolderId),
+        (now, root, moves): (State, FolderId, Option<&[Move]>),
         may_merge: bool,
         depth: Depth,
     ) -> Result<Self> {
-        history.follow_renames(objects, &now, root)?;
+        history.follow_renames(objects, &now, root, moves)?;
         let reverted = Reverted::of(objects, &history, &now, may_merge)?;
         let mut steps = steps::between(objects, &reverted.wanted, &now)?;
         let is_told = |step: &Step| {
@@ -187,7 +187,12 @@ impl<'a> Review<'a> {
         };
         let is_new = kind == GitKind::Repository
             && status == FileStatus::Added
-            && self.history.by_calls.contains(&step);
+            && self.history.by_calls.contains(&step)
+            && self
+                .reverted
+                .wanted
+                .values()
+                .all(|unit| (unit.about.born, unit.about.lineage) != (about.born, about.lineage));
         let ([before, after], (added, removed)) = (sides, counts);
         let (folder, name) = (path::to_text(folder), name.map(path::to_text));
         Ok(Row {
@@ -285,6 +290,18 @@ impl<'a> Review<'a> {
                 self.commits.extend(added.into_iter().chain(removed).flatten());
             }
         }
+        // The config says where a branch is pushed to.
+        let pushed: Vec<_> = rows
+            .iter()
+            .filter(|row| row.unadvised == Some(PUSHED))
+            .map(|row| row.step.place.clone())
+            .collect();
+        for row in rows
+            .iter_mut()
+            .filter(|row| row.step.item == Item::File(b"config".into()) && pushed.contains(&row.step.place))
+        {
+            row.unadvised = Some(PUSHED);
+        }
         self.rows = rows;
         Ok(())
     }
@@ -341,10 +358,17 @@ pub fn describe(
 ) -> Result<Description> {
     let history = History::of(objects, &mut Shelf::new(objects), changes)?;
     let mut description = Description { explained: history.explained.clone(), ..Description::default() };
+    let pushed = |path: &RelPath| Gap {
+        path: path::to_text(path),
+        kind: FileKind::File,
+        reason: PUSHED.into(),
+        lost: None,
+    };
+    description.gaps.extend(history.pushes.iter().map(pushed));
     let Some(end) = history.spans.last().map(|span| span.after.clone()).zip(history.end) else {
         return Ok(description);
     };
-    let review = Review::of(site, objects, history, end, true, Depth::List)?;
+    let review = Review::of(site, objects, history, (end.0, end.1, None), true, Depth::List)?;
     description.commits = review.commits.len() as u64;
     for row in review.rows.iter().filter(|row| paths.is_none_or(|named| named.cover(&row.path))) {
         let reason = row.uncovered.clone().or(row.lost.then(|| "too-large".into()));

@@ -42,11 +42,12 @@ pub struct Undo {
 }
 
 impl Undo {
-    /// Adds the repositories' rows to a plan of the files.
+    /// Adds the repositories' rows to a plan of the files. An exact restore to a checkpoint comes with the changes
+    /// that were `by_agent` meanwhile.
     pub fn join(
         site: &Site,
         objects: &Objects,
-        changes: &[OwnedChange],
+        (changes, by_agent): (&[OwnedChange], Option<&[OwnedChange]>),
         now: &Snapshot,
         request: &Request,
         (plan, files): (&mut Plan, &plan::History),
@@ -59,10 +60,18 @@ impl Undo {
             return Ok(undo);
         };
         let depth = if is_asked { Depth::Restore } else { Depth::Glance };
-        let mut review =
-            Review::of(site, objects, history, (shelf.state(state)?, now.root), request.may_merge, depth)?;
+        let mut review = Review::of(
+            site,
+            objects,
+            history,
+            (shelf.state(state)?, now.root, Some(&plan.moves)),
+            request.may_merge,
+            depth,
+        )?;
         if is_asked {
             require_folders(&mut review, plan);
+            spare_stashed_work(&mut review, plan, request);
+            by_agent.map_or(Ok(()), |changes| spare_others_work(&mut review, &mut shelf, changes))?;
         }
         undo.paths = review.rows.iter().map(|row| row.path.clone()).collect();
         let mut groups: BTreeMap<usize, Vec<&Row>> = BTreeMap::new();
@@ -103,12 +112,18 @@ impl Undo {
         }
 
         plan.rows.retain(|row| !is_explained(row));
-        let pushed = shown.iter().filter(|(row, _)| row.unadvised == Some(PUSHED));
-        undo.warnings.extend(pushed.map(|(row, _)| {
-            let name = path::quoted(row.git.name.as_deref().unwrap_or("HEAD").as_bytes());
+        let pushed = shown
+            .iter()
+            .filter(|(row, _)| row.unadvised == Some(PUSHED) && row.step.item.ref_name().is_some());
+        let mut pushed: Vec<_> = pushed.map(|(row, _)| &row.path).collect();
+        if pushed.is_empty() {
+            pushed.extend(&review.history.pushes);
+        }
+        undo.warnings.extend(pushed.first().map(|first| {
             let message =
-                format!("New commits of {name} have been pushed. No undo takes them off the remote.");
-            Warning { paths: Some(vec![path::to_text(&row.path)]), ..Warning::new("PUSHED", message) }
+                format!("{} has been pushed. No undo takes that back on the remote.", path::quoted(first));
+            let paths = pushed.iter().take(5).map(|path| path::to_text(path)).collect();
+            Warning { paths: Some(paths), ..Warning::new("PUSHED", message) }
         }));
         for (row, mut file) in shown {
             if request.counts && matches!(row.step.item, Item::File(_)) {
@@ -237,6 +252,39 @@ fn outcome(review: &Review, going: &[&Row]) -> Result<State> {
         }
     }
     Ok(outcome)
+}
+
+/// A stash entry may be the only copy of what was in a file that does not go back.
+fn spare_stashed_work(review: &mut Review, plan: &Plan, request: &Request) {
+    let stays = |PlannedRow { file, .. }: &PlannedRow| {
+        file.left_alone.is_some() && file.scope.is_none() && file.state != FileState::Uncovered
+    };
+    if request.paths.as_ref().is_some_and(|named| !named.cover(b"")) || plan.rows.iter().any(stays) {
+        let drops = |row: &&mut Row| {
+            row.step.item == Item::Stash
+                && row.git.added > Some(0)
+                && review.history.by_calls.contains(&row.step)
+        };
+        review.rows.iter_mut().filter(drops).for_each(|row| _ = row.unadvised.get_or_insert("holds-work"));
+    }
+}
+
+/// Advises against the rows that would take away what the agent's own changes do not account for.
+fn spare_others_work(review: &mut Review, shelf: &mut Shelf, by_agent: &[OwnedChange]) -> Result<()> {
+    let (objects, exact) = (review.objects, &review.reverted.wanted);
+    let undone = revert::Reverted::of(objects, &History::of(objects, shelf, by_agent)?, &review.now, true)?;
+    let rest = steps::between(objects, exact, &undone.wanted)?;
+    for row in &mut review.rows {
+        let takes_away = row.git.added.map_or(row.status != FileStatus::Deleted, |count| count > 0)
+            || row.status == FileStatus::Added;
+        if takes_away
+            && row.step.item != Item::Index
+            && (rest.contains(&row.step) || undone.note(&row.step).conflict.is_some())
+        {
+            row.unadvised.get_or_insert("yours");
+        }
+    }
+    Ok(())
 }
 
 fn edit_at<'a>(plan: &'a Plan, path: &[u8]) -> Option<&'a Difference> {

@@ -112,7 +112,13 @@ impl Engine {
 
         let mut pending = self.look_beyond(&selection, &history, &mut plan, &request, now.root)?;
         let (site, objects) = (&self.repositories.site, &self.store.objects);
-        let git = Undo::join(site, objects, &selection.changes, &now, &request, (&mut plan, &history))?;
+        let points = selection.points.iter().filter_map(|id| self.timeline.state.get(id));
+        let by_agent = points.filter(|_| selection.is_exact).map(|point| point.changes_of(None));
+        let mut by_agent = by_agent.collect::<Result<Vec<_>>>()?.concat();
+        by_agent.sort_by_key(|change| change.order);
+        let by_agent = Some(&by_agent[..]).filter(|_| selection.is_exact && session.is_some());
+        let git =
+            Undo::join(site, objects, (&selection.changes, by_agent), &now, &request, (&mut plan, &history))?;
         self.require_real_paths(&request, &history, &now, &git)?;
 
         pending.extend(git.pending.iter().map(|path| (Scope::Repository, path.clone())));
