@@ -63,6 +63,14 @@ export const git = {
     en: 'The turn made this repository. Tick it to delete it, with its history.',
     zh: '这个版本库是这一轮新建的。勾选后才会连同历史一起删除。',
   },
+  'git.unadvised.holds-work': {
+    en: 'A file does not go back, and this stash may be the only copy of what it held. Tick to drop it all the same.',
+    zh: '有文件不会被还原，这条贮藏可能是其原有内容的唯一副本。勾选后才会丢弃。',
+  },
+  'git.unadvised.yours': {
+    en: 'This would take away something that the agent did not make. Tick to do it all the same.',
+    zh: '这会移除并非由智能体产生的内容。勾选后才会执行。',
+  },
   'git.unadvised.above': {
     en: 'This repository holds more than this folder. Tick to take it back all the same.',
     zh: '这个版本库的范围超出了当前文件夹。勾选后才会一并撤销。',
@@ -80,6 +88,7 @@ export const git = {
     en: 'a SHA-256 repository can’t be restored',
     zh: '无法还原 SHA-256 格式的版本库',
   },
+  'uncovered.pushed': { en: 'a push can’t be recalled', zh: '推送无法撤回' },
   'uncovered.in-the-way': { en: 'something else now has its name', zh: '它的名称已被占用' },
   'uncovered.cannot-store': { en: 'what is there now can’t be backed up', zh: '现有内容无法备份' },
   'uncovered.no-folder': { en: 'its folder does not come back', zh: '它所在的文件夹不会被找回' },

@@ -22,11 +22,13 @@ const DISK_RESERVE: u64 = 256 << 20;
 /// An object file that could not be linked: where it is, and its name in a git folder.
 pub type Unlinked = (PathBuf, RelPath);
 
+/// The inode, size and time with which each file has passed its check.
+type Checked = HashMap<RelPath, (u64, u64, i64)>;
+
 #[derive(Clone)]
 pub struct Pool {
     pub dir: PathBuf,
-    /// The inode, size and time with which a file has passed its check.
-    checked: Arc<Mutex<HashMap<RelPath, (u64, u64, i64)>>>,
+    checked: Arc<Mutex<Checked>>,
 }
 
 impl Pool {
