@@ -4,10 +4,13 @@
 //! differ in *steps*, which are the rows. An undo takes a history's steps back from the state of now, and the
 //! restore makes the disk show the difference between its journal's two states.
 
+mod advice;
 mod capture;
 mod checksums;
 mod choice;
 mod commits;
+mod description;
+mod folders;
 mod history;
 mod index;
 mod listing;
@@ -32,10 +35,10 @@ mod whole;
 use std::path::PathBuf;
 
 pub use capture::Repositories;
+pub use description::describe;
 pub use history::differences;
 pub use names::is_row_above;
 pub use pool::Pool;
-pub use rows::describe;
 pub use shift::Shift;
 pub use undo::Undo;
 pub use upkeep::release_links;
