@@ -1,4 +1,4 @@
-import { useEffect, useState } from 'react'
+import { useEffect, useRef, useState } from 'react'
 import type { Refusal } from '../../host/wire.js'
 import { call, refusalOf } from '../state/api.ts'
 import { type DialogRequest, useApp } from '../state/app.ts'
@@ -61,7 +61,12 @@ export function useConfirm({ id, sessionId, ...request }: DialogRequest) {
     change(intent, refused)
   }
 
+  // A store's push can render the dialog again before `early` and `applying` have their new values.
+  const underWay = useRef(false)
+
   async function go(plan: Plan | undefined) {
+    if (underWay.current) return
+    underWay.current = true
     setApplying(true)
     try {
       for (const target of toStop) await call('stop', { sessionId, target })
@@ -71,6 +76,7 @@ export function useConfirm({ id, sessionId, ...request }: DialogRequest) {
     } catch (error) {
       onRefused(refusalOf(error))
     } finally {
+      underWay.current = false
       setApplying(false)
     }
   }
