@@ -161,7 +161,7 @@ fn a_restore() {
 
 #[test]
 fn a_restore_of_ignored_large_and_outside_files() {
-    at_every_step("restore with scopes", |trial| {
+    at_every_write("restore with scopes", &FAULTS, |trial| {
         let mut disaster = Disaster::new();
         let (token, new) = (disaster.undo_token(), disaster.picture());
         let _ = trial.run(&mut disaster.scene, |scene| scene.restore(&token));
@@ -180,7 +180,7 @@ fn a_restore_of_ignored_large_and_outside_files() {
 
 #[test]
 fn the_migration_and_the_keeping_of_a_large_file() {
-    at_every_step("migration and large file", |trial| {
+    at_every_write("migration and large file", &FAULTS, |trial| {
         let mut scene = Scene::new(json!({ "maxFileBytes": 20 }));
         scene.write("small", "as in format 1");
         let first = scene.snapshot().unwrap();
