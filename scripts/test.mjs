@@ -41,7 +41,9 @@ if (advice) throw new Error(advice)
 installDependencies()
 if (needsDsh) dshExecutable()
 
-if (chosen.includes('rust')) run('cargo', ['test', '--release', '--locked', ...RUST_TEST_PROFILE])
+// The fault sweeps mostly wait for the disk, so more threads than cores pay.
+if (chosen.includes('rust'))
+  run('cargo', ['test', '--release', '--locked', ...RUST_TEST_PROFILE, '--', '--test-threads=12'])
 if (nodeSuites.length > 0) {
   const env = { ...process.env, TURNBACK_PACKAGE: pack(path.join(workDir, 'test-package')) }
   const options = [
