@@ -133,6 +133,11 @@ fn step(_: Step, _: impl FnOnce() -> std::path::PathBuf) -> std::io::Result<()> 
     Ok(())
 }
 
+/// How much of a disk of this size stays free.
+pub fn disk_reserve(total: u64) -> u64 {
+    (256 << 20).min(total / 20)
+}
+
 /// Milliseconds since 1970.
 pub fn now_ms() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)

@@ -17,7 +17,6 @@ use crate::path::{self, RelPath};
 
 /// A link that alone holds its data stays this long, whatever the quota.
 const GRACE_NS: i64 = 7 * 24 * 3600 * 1_000_000_000;
-const DISK_RESERVE: u64 = 256 << 20;
 
 /// An object file that could not be linked: where it is, and its name in a git folder.
 pub type Unlinked = (PathBuf, RelPath);
@@ -69,7 +68,7 @@ impl Pool {
 
     fn room(&self) -> Result<i64> {
         let (free, total) = os::free_space(&self.dir).doing("measure the free space of", &self.dir)?;
-        Ok(free as i64 - DISK_RESERVE.min(total / 20) as i64)
+        Ok(free as i64 - os::disk_reserve(total) as i64)
     }
 
     /// Copies what could not be linked, as far as `quota` and the disk allow. Needs no lock.

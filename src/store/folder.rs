@@ -284,6 +284,11 @@ pub(super) fn read(objects: &Objects, id: FolderId) -> Result<Stored> {
     assemble(&listed, &notes, &facts).ok_or_else(malformed)
 }
 
+/// A mode, as facts spell it.
+pub(super) fn octal(text: &str) -> Option<u16> {
+    u16::from_str_radix(text, 8).ok().filter(|mode| *mode <= 0o7777)
+}
+
 /// `None` if anything is malformed, or a name could lead a restore out of its folder.
 pub fn assemble(listed: &[TreeEntry<&[u8]>], notes: &[TreeEntry<&[u8]>], facts: &[u8]) -> Option<Stored> {
     let entry_of = |TreeEntry { mode, oid, .. }: &TreeEntry<&[u8]>| match *mode {
@@ -309,7 +314,6 @@ pub fn assemble(listed: &[TreeEntry<&[u8]>], notes: &[TreeEntry<&[u8]>], facts: 
     for line in str::from_utf8(facts).ok()?.lines() {
         let (words, name) = line.rsplit_once(' ')?;
         let name = unescape(name.as_bytes());
-        let octal = |text| u16::from_str_radix(text, 8).ok().filter(|mode| *mode <= 0o7777);
         match (&words.split(' ').collect::<Vec<_>>()[..], listing.get_mut(&name)) {
             (["mode", bits], Some(Entry::File { mode, .. }))
             | (["folder", bits], Some(Entry::Folder { mode, .. })) => *mode = octal(bits)?,

@@ -1,7 +1,7 @@
 //! What a scope keeps of a path that the git tree leaves out, and how a folder reads with some scopes in view.
 //! With a scope in view, what it keeps is an entry like any other, so nothing after this knows the difference.
 
-use super::folder::{Listing, Stored};
+use super::folder::{Listing, Stored, octal};
 use super::{Entry, FolderId, Oid, Reason, Version, tree};
 use crate::api::{Scope, Scopes};
 
@@ -20,7 +20,6 @@ pub(super) fn encode(entry: Entry) -> (String, Option<(u32, Oid)>) {
 /// `None` for what this version does not know, which then stays uncovered.
 pub(super) fn decode(words: &[&str], oid: Option<Oid>, plain: Entry) -> Option<Entry> {
     let Entry::Uncovered { folder, mark, .. } = plain else { return None };
-    let octal = |text| u16::from_str_radix(text, 8).ok().filter(|mode| *mode <= 0o7777);
     Some(match (words, folder) {
         (["file", mode], false) => Entry::File { oid: oid?, mode: octal(mode)?, origin: 0 },
         (["link"], false) => Entry::Link { oid: oid? },

@@ -44,12 +44,8 @@ impl Engine {
 
     pub(super) fn left_to_do(&mut self, history: &History, plan: &Plan) -> Vec<Warning> {
         let written = plan.edits.iter().map(|edit| &edit.path);
-        let mut installs: Vec<_> = plan
-            .edits
-            .iter()
-            .map(|edit| &edit.path)
-            .filter(|path| names::is_lockfile(path::split(path).1))
-            .collect();
+        let mut installs: Vec<_> =
+            written.clone().filter(|path| names::is_lockfile(path::split(path).1)).collect();
         installs.extend(history.removed_packages());
         let is_named_so = |path: &[u8]| {
             [".db", ".sqlite", ".sqlite3"].iter().any(|ending| path.ends_with(ending.as_bytes()))

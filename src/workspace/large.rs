@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Duration;
 
-use super::quota::disk_reserve;
 use super::{Engine, Workspace};
 use crate::api::Scope;
 use crate::error::{Code, Doing, Result};
@@ -23,7 +22,7 @@ impl Engine {
     fn free_bytes(&self) -> Result<u64> {
         let dir = &self.store.layout.dir;
         let (free, total) = os::free_space(dir).doing("measure the free space of", dir)?;
-        Ok(free.saturating_sub(disk_reserve(total)))
+        Ok(free.saturating_sub(os::disk_reserve(total)))
     }
 
     fn bytes_with(&self, holdings: &[Holding]) -> u64 {

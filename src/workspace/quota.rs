@@ -20,11 +20,6 @@ const WORTH_MEASURING: u64 = 256 << 20;
 /// How far a turn under way may take the store past its quota.
 const OVERDRAFT: u64 = 1 << 30;
 
-/// How much of a disk of this size stays free.
-pub fn disk_reserve(total: u64) -> u64 {
-    (256 << 20).min(total / 20)
-}
-
 pub fn size_text(bytes: u64) -> String {
     match bytes {
         ..0x400 => format!("{bytes} bytes"),
@@ -82,12 +77,12 @@ impl Engine {
         let dir = self.store.layout.dir.clone();
         let measure = || os::free_space(&dir).doing("measure the free space of", &dir);
         let (mut free, total) = measure()?;
-        if at_most + disk_reserve(total) > free
+        if at_most + os::disk_reserve(total) > free
             && self.release_large(at_most).and_then(|_| self.release_git_objects(at_most)).is_ok()
         {
             free = measure()?.0;
         }
-        let usable = free.saturating_sub(if purpose.is_undo() { 0 } else { disk_reserve(total) });
+        let usable = free.saturating_sub(if purpose.is_undo() { 0 } else { os::disk_reserve(total) });
         let is_worth_measuring = at_most > usable && survey.totals.unread_bytes <= WORTH_MEASURING;
         let needed = if is_worth_measuring { self.measure(survey)? } else { at_most };
         if needed <= usable {
