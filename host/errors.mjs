@@ -1,45 +1,10 @@
 /** @import { Needs } from './types.js' */
 /** @import { LoggedError, Refusal } from './wire.js' */
+import { asFailure, describe } from '../words/refusal.mjs'
 
 const KEPT_ERRORS = 50
 /** Something went wrong, as against a request that was rightly refused. */
 const FAULTS = new Set(['IO', 'STORE_CORRUPT', 'TIMEOUT', 'INTERNAL'])
-
-/**
- * An error that fronts report by its code.
- * @param {import('./wire.js').ErrorCode} code
- * @param {string} message
- * @param {Omit<Refusal, 'code' | 'message'>} [details]
- */
-export function refusal(code, message, details) {
-  return Object.assign(new Error(message), { code }, details)
-}
-
-/**
- * Anything thrown, as plain data.
- * @param {unknown} error
- * @returns {Refusal}
- */
-export function describe(error) {
-  const { code, message, path, turn, agents } = Object(error)
-  return {
-    code: typeof code === 'string' ? code : 'INTERNAL',
-    message: typeof message === 'string' ? message : String(error),
-    ...(typeof path === 'string' && { path }),
-    ...(typeof turn === 'number' && { turn }),
-    ...(Array.isArray(agents) && { agents }),
-  }
-}
-
-/**
- * Only the code and the message of anything thrown.
- * @param {unknown} error
- * @returns {import('./wire.js').Failure}
- */
-export function asFailure(error) {
-  const { code, message } = describe(error)
-  return { code, message }
-}
 
 /**
  * DSH shows a plugin's log nowhere, so recent failures are kept for `status` and the settings card.

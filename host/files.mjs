@@ -2,8 +2,8 @@
 /** @import { Needs, Place, PreviewRequest, WriteOptions } from './types.js' */
 /** @import { Checkpoint, Warning } from './wire.js' */
 import { resolve } from 'node:path'
+import { refusal } from '../words/refusal.mjs'
 import { joinFiles } from './conversation/model-messages.mjs'
-import { refusal } from './errors.mjs'
 import { contains, logOf } from './sessions.mjs'
 import { waitFor } from './wait.mjs'
 

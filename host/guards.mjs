@@ -1,8 +1,8 @@
 /** @import { Dsh, Needs, Place } from './types.js' */
 /** @import { BusyAgent } from './wire.js' */
 import { setTimeout as sleep } from 'node:timers/promises'
+import { refusal } from '../words/refusal.mjs'
 import { subagentLabel } from './conversation/compat.mjs'
-import { refusal } from './errors.mjs'
 import { isSubagent } from './sessions.mjs'
 import { waitFor } from './wait.mjs'
 

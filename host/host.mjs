@@ -1,9 +1,10 @@
 /** @import { Dsh } from './types.js' */
 import { checkPatterns } from '../engine/index.mjs'
+import { refusal } from '../words/refusal.mjs'
 import { startCapture } from './capture/index.mjs'
 import { createUnprotectedTurns } from './capture/unprotected.mjs'
 import { readSettings } from './config.mjs'
-import { createErrorLog, refusal } from './errors.mjs'
+import { createErrorLog } from './errors.mjs'
 import { createEvents } from './events.mjs'
 import { createFiles } from './files.mjs'
 import { createGate } from './gate.mjs'

@@ -2,7 +2,7 @@
 import { realpathSync } from 'node:fs'
 import { realpath } from 'node:fs/promises'
 import { isAbsolute, relative, sep } from 'node:path'
-import { refusal } from './errors.mjs'
+import { refusal } from '../words/refusal.mjs'
 import { waitFor } from './wait.mjs'
 
 const ROOT_PATIENCE_MS = 2000

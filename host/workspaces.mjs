@@ -3,7 +3,7 @@
 /** @import { Progress } from './wire.js' */
 import { resolve } from 'node:path'
 import { openWorkspace } from '../engine/index.mjs'
-import { refusal } from './errors.mjs'
+import { refusal } from '../words/refusal.mjs'
 import { LONGEST_TIMER_MS } from './wait.mjs'
 
 const IDLE_MS = 10 * 60_000

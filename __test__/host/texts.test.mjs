@@ -3,7 +3,7 @@ import fs from 'node:fs'
 import { test } from 'node:test'
 
 const textsIn = (language) =>
-  JSON.parse(fs.readFileSync(new URL(`../../host/messages/${language}.json`, import.meta.url)))
+  JSON.parse(fs.readFileSync(new URL(`../../words/${language}.json`, import.meta.url)))
 
 test('every reply has the same holes in English and in Chinese', () => {
   // English counts the rest of a list, and Chinese all of it.

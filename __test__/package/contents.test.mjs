@@ -31,8 +31,8 @@ const REQUIRED = [
   'package.json',
 ]
 const ALLOWED = [
-  /^(host|engine)\/.+\.(mjs|d\.ts)$/,
-  /^host\/messages\/[\w-]+\.json$/,
+  /^(host|words|engine)\/.+\.(mjs|d\.ts)$/,
+  /^words\/[\w-]+\.json$/,
   /^engine\/turnback\.\w+-\w+\.node$/,
   /^docs\/.+\.(md|png|svg)$/,
   /^README(\.zh)?\.md$/,

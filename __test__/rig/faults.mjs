@@ -17,6 +17,7 @@ export function homeWithFaultyEngine() {
     'cordis.patch.yml',
     'icon.svg',
     'host',
+    'words',
     'engine',
     'locale',
     'dist',

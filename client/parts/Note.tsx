@@ -4,8 +4,8 @@ import {
   IconWarningOutlineRegular,
 } from '@deepseek-ai/dsh-client-ui-primitives'
 import type { ReactNode } from 'react'
-import { detailInChinese } from '../../host/messages/zh-details.mjs'
 import type { Failure, Head, Refusal, Warning } from '../../host/wire.js'
+import { detailInChinese } from '../../words/zh-details.mjs'
 import { call } from '../state/api.ts'
 import { useApp, useText } from '../state/app.ts'
 import { useAction } from '../state/store.ts'

@@ -1,8 +1,8 @@
 /** @import { Workspace } from 'dsh-turnback/engine' */
 /** @import { Needs } from '../types.js' */
 /** @import { Span, Turn } from './types.js' */
-import { asFailure, refusal } from '../errors.mjs'
-import { excerpt } from '../text.mjs'
+import { asFailure, refusal } from '../../words/refusal.mjs'
+import { excerpt } from '../../words/text.mjs'
 import { waitFor } from '../wait.mjs'
 
 const SUMMARY_LENGTH = 200

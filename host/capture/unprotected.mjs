@@ -3,7 +3,7 @@
 /** @import { Turn } from './types.js' */
 import { mkdir, readdir, readFile, rm, writeFile } from 'node:fs/promises'
 import { join } from 'node:path'
-import { shorten } from '../text.mjs'
+import { shorten } from '../../words/text.mjs'
 
 const KEPT_NOTES = 1000
 const SHOWN_PROMPT_LENGTH = 500

@@ -1,7 +1,7 @@
 // To-dos, goal, plan mode and working directory live in the log but outside the messages, so a cut leaves them be.
 /** @import { Dsh, Needs } from '../types.js' */
 import { isDeepStrictEqual } from 'node:util'
-import { refusal } from '../errors.mjs'
+import { refusal } from '../../words/refusal.mjs'
 import { appendRehearsed, eventsOf, serviceFor } from './compat.mjs'
 
 /**

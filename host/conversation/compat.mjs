@@ -1,7 +1,7 @@
 // Everything about a conversation that depends on DSH's version.
 /** @import { Dsh } from '../types.js' */
 
-import { describe } from '../errors.mjs'
+import { describe } from '../../words/refusal.mjs'
 import { isSubagent } from '../sessions.mjs'
 
 const KNOWN_LOG_FORMAT = 4

@@ -3,7 +3,7 @@
 /** @import { Draft } from './compat.mjs' */
 /** @import { Turn } from './history.mjs' */
 /** @import { Cut } from './wire.js' */
-import { refusal } from '../errors.mjs'
+import { refusal } from '../../words/refusal.mjs'
 import { appendRehearsed, eventsOf, isPromptDelta, rehearse, unknownFormat } from './compat.mjs'
 import { historyOf, promptsFrom, rangeFrom } from './history.mjs'
 import { markerMessage } from './model-messages.mjs'

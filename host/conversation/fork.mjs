@@ -2,7 +2,7 @@
 /** @import { Dsh, Needs, Place } from '../types.js' */
 /** @import { Turn } from './history.mjs' */
 import { isDeepStrictEqual } from 'node:util'
-import { describe, refusal } from '../errors.mjs'
+import { describe, refusal } from '../../words/refusal.mjs'
 import { appendRehearsed, eventsOf, forkPoint, madeWorktree } from './compat.mjs'
 import { cutFrom } from './cut.mjs'
 import { findTurn, historyOf } from './history.mjs'

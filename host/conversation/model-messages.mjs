@@ -2,8 +2,8 @@
 /** @import { Cut } from './wire.js' */
 /** @import { PreviewFile, Warning } from '../wire.js' */
 import { randomUUID } from 'node:crypto'
-import { gitText } from '../messages/git.mjs'
-import { SAY } from '../messages/say.mjs'
+import { gitText } from '../../words/git.mjs'
+import { SAY } from '../../words/say.mjs'
 import { OUR_KIND } from './projection.mjs'
 
 const NAMED_FILES = 40

@@ -5,7 +5,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { buffer } from 'node:stream/consumers'
-import { refusal } from '../errors.mjs'
+import { refusal } from '../../words/refusal.mjs'
 import { eventsOf } from './compat.mjs'
 import { isPrompt, promptsClaimedBy, textOf } from './history.mjs'
 

@@ -1,5 +1,5 @@
 /** @import { Caller, Dsh, Place } from '../types.js' */
-import { refusal } from '../errors.mjs'
+import { refusal } from '../../words/refusal.mjs'
 
 /** @typedef {{ args: Dsh, exec: Dsh, own: Place, place: Place, caller: Caller }} ToolCall */
 

@@ -1,6 +1,6 @@
 /** @import { Card } from '../wire.js' */
-import { refusal } from '../errors.mjs'
-import { scopesNamed } from '../scopes.mjs'
+import { refusal } from '../../words/refusal.mjs'
+import { scopesNamed } from '../../words/scopes.mjs'
 
 /** @type {Card['verb'][]} */
 const VERBS = ['list', 'preview', 'undo', 'name', 'save', 'recover', 'rewind', 'redo', 'status', 'help']

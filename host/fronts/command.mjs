@@ -1,11 +1,11 @@
-/** @import { Say } from '../messages/say.mjs' */
+/** @import { Say } from '../../words/say.mjs' */
 /** @import { Caller, Dsh, Needs, Operations } from '../types.js' */
 /** @import { Card } from '../wire.js' */
-import { refusal } from '../errors.mjs'
-import { SAY } from '../messages/say.mjs'
-import { excerpt } from '../text.mjs'
+import { refusal } from '../../words/refusal.mjs'
+import * as reply from '../../words/replies.mjs'
+import { SAY } from '../../words/say.mjs'
+import { excerpt } from '../../words/text.mjs'
 import { choicesOf, parseArguments, splitFirstWord, splitVerb, workspacePath } from './command-line.mjs'
-import * as reply from './replies.mjs'
 import { checkRequest } from './requests.mjs'
 
 const LISTED_CHECKPOINTS = 20

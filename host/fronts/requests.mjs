@@ -1,8 +1,8 @@
 /** @import { Routes } from '../wire.js' */
 import z from '@deepseek-ai/schemastery'
-import { refusal } from '../errors.mjs'
-import { SCOPES } from '../scopes.mjs'
-import { shorten } from '../text.mjs'
+import { refusal } from '../../words/refusal.mjs'
+import { SCOPES } from '../../words/scopes.mjs'
+import { shorten } from '../../words/text.mjs'
 
 /** @typedef {Schemastery<any, any>} Field Its description completes the sentence "… must be". */
 

@@ -1,6 +1,6 @@
 /** @import { Caller, Dsh, Needs, Parts } from '../types.js' */
 /** @import { Push, Routes } from '../wire.js' */
-import { refusal } from '../errors.mjs'
+import { refusal } from '../../words/refusal.mjs'
 import { whileWanted } from '../events.mjs'
 import { cardFor } from './card.mjs'
 import { checkRequest, REQUESTS } from './requests.mjs'

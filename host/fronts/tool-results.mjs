@@ -1,9 +1,9 @@
 // What the model's tools answer with: names, states and counts, never what a file holds.
 /** @import { Checkpoint, PreviewFile, Status, Warning } from '../wire.js' */
 
-import { gitText } from '../messages/git.mjs'
-import { SAY } from '../messages/say.mjs'
-import { shorten } from '../text.mjs'
+import { gitText } from '../../words/git.mjs'
+import { SAY } from '../../words/say.mjs'
+import { shorten } from '../../words/text.mjs'
 
 const LISTED_FILES = 20
 const LISTED_PLANNED_FILES = 100

@@ -2,9 +2,9 @@
 /** @import { Checkpoint } from '../wire.js' */
 /** @import { ToolCall } from './approval.mjs' */
 import { defineTool } from '@deepseek-ai/dsh-tools'
-import { refusal } from '../errors.mjs'
+import { refusal } from '../../words/refusal.mjs'
+import { scopesNamed } from '../../words/scopes.mjs'
 import { whileWanted } from '../events.mjs'
-import { scopesNamed } from '../scopes.mjs'
 import { waitFor } from '../wait.mjs'
 import { requireApproval } from './approval.mjs'
 import { workspacePath } from './command-line.mjs'

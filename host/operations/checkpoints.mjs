@@ -1,5 +1,5 @@
 /** @import { Needs, Operations } from '../types.js' */
-import { refusal } from '../errors.mjs'
+import { refusal } from '../../words/refusal.mjs'
 
 const LABEL_LENGTH = 200
 

@@ -1,7 +1,7 @@
 /** @import { Needs, Operations, Place } from '../types.js' */
 import { dirname } from 'node:path'
-import { asFailure, describe } from '../errors.mjs'
-import { undismissed } from '../scopes.mjs'
+import { asFailure, describe } from '../../words/refusal.mjs'
+import { undismissed } from '../dismissals.mjs'
 
 const LISTED_FILES = 100
 /** A snapshot that succeeds says nothing about these: the next may be as late, or meet the same fault. */

@@ -1,8 +1,8 @@
 /** @import { Needs, Operations } from '../types.js' */
 /** @import { Store } from '../wire.js' */
 import { checkPatterns, deleteStore, listStores } from '../../engine/index.mjs'
-import { refusal } from '../errors.mjs'
-import { dismissWarning } from '../scopes.mjs'
+import { refusal } from '../../words/refusal.mjs'
+import { dismissWarning } from '../dismissals.mjs'
 
 /**
  * The operations of the settings card.

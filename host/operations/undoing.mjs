@@ -1,7 +1,7 @@
 /** @import { Outcome } from 'dsh-turnback/engine' */
 /** @import { Needs, Operations, Place, PreviewRequest } from '../types.js' */
-import { refusal } from '../errors.mjs'
-import { SCOPES } from '../scopes.mjs'
+import { refusal } from '../../words/refusal.mjs'
+import { SCOPES } from '../../words/scopes.mjs'
 
 /** A rewind's token has another, since it would restore its files and leave its conversation behind. */
 const purpose = 'undo'

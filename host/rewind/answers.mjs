@@ -1,9 +1,10 @@
 /** @import { ConversationRoutes, ConversationView } from '../conversation/wire.js' */
 /** @import { Dsh, Operations } from '../types.js' */
 /** @import { Needs } from './types.js' */
+
+import { describe, refusal } from '../../words/refusal.mjs'
 import { unknownFormat } from '../conversation/compat.mjs'
 import { readAttachment } from '../conversation/prompts.mjs'
-import { describe, refusal } from '../errors.mjs'
 import * as machine from './machine.mjs'
 import { promptMessages, promptOf, viewOf } from './view.mjs'
 

@@ -2,7 +2,7 @@
 // with a pending rewind gets a command of the same name, which commits the rewind and then runs DSH's own.
 /** @import { Dsh } from '../types.js' */
 /** @import { Needs, SessionRecord } from './types.js' */
-import { describe } from '../errors.mjs'
+import { describe } from '../../words/refusal.mjs'
 import { isSubagent } from '../sessions.mjs'
 import { releaseWakeUps } from './inbox.mjs'
 import { stateOf } from './machine.mjs'

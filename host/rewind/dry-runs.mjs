@@ -3,7 +3,7 @@
 /** @import { Dsh, Place } from '../types.js' */
 /** @import { Action, DryRun, Needs, Planned, Request } from './types.js' */
 import { createHmac, randomBytes } from 'node:crypto'
-import { refusal } from '../errors.mjs'
+import { refusal } from '../../words/refusal.mjs'
 
 const SIGNED = /^c([\w-]{43})([\w-]+)$/
 

@@ -3,12 +3,13 @@
 /** @import { ConversationAlert } from '../conversation/wire.js' */
 /** @import { Turn } from '../conversation/history.mjs' */
 /** @import { Needs, Pending } from './types.js' */
+
+import { describe } from '../../words/refusal.mjs'
 import { eventsOf } from '../conversation/compat.mjs'
 import { cutFrom } from '../conversation/cut.mjs'
 import { findTurn } from '../conversation/history.mjs'
 import { joinFiles, leftBy } from '../conversation/model-messages.mjs'
 import { OUR_KIND } from '../conversation/projection.mjs'
-import { describe } from '../errors.mjs'
 import * as machine from './machine.mjs'
 import { filesBefore, requireNo } from './plan.mjs'
 

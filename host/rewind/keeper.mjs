@@ -1,8 +1,9 @@
 // Finding the session that keeps a rewind, and having its record to oneself.
 /** @import { Place } from '../types.js' */
 /** @import { Needs, SessionRecord } from './types.js' */
+
+import { describe } from '../../words/refusal.mjs'
 import { continuedSince, historyOf } from '../conversation/history.mjs'
-import { describe } from '../errors.mjs'
 import { createQueues } from '../wait.mjs'
 
 /** @param {Needs<'ctx' | 'sessions' | 'records' | 'transactions' | 'endings'>} parts */

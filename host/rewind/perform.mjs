@@ -3,8 +3,8 @@
 /** @import { RewindReply } from '../conversation/wire.js' */
 /** @import { Action, Needs, Planned, Request, SessionRecord } from './types.js' */
 import { isDeepStrictEqual } from 'node:util'
+import { refusal } from '../../words/refusal.mjs'
 import { isPrompt, lastTurnOf, promptsFrom } from '../conversation/history.mjs'
-import { refusal } from '../errors.mjs'
 import { waitFor } from '../wait.mjs'
 import { inboxOf, releaseWakeUps, requeuePromptsSince, resumeQueue } from './inbox.mjs'
 import { asksForFiles, requireNo } from './plan.mjs'

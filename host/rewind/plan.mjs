@@ -3,11 +3,12 @@
 /** @import { Dsh, Place, PreviewRequest } from '../types.js' */
 /** @import { Turn } from '../conversation/history.mjs' */
 /** @import { Action, Needs, Plan, Planned, Request, SessionRecord } from './types.js' */
+
+import { refusal } from '../../words/refusal.mjs'
+import { SCOPES } from '../../words/scopes.mjs'
 import { obstacleToCut } from '../conversation/cut.mjs'
 import { beforeRewoundTurns } from '../conversation/fork.mjs'
 import { findTurn, historyOf, lastTurnOf, liveTurns, nextPromptAfter } from '../conversation/history.mjs'
-import { refusal } from '../errors.mjs'
-import { SCOPES } from '../scopes.mjs'
 
 const RECENT_CHECKPOINTS = 100
 

@@ -2,11 +2,12 @@
 // whatever waits in the record joins the step. A throw or a cancel here would lose the claimed prompt.
 /** @import { Dsh, Place } from '../types.js' */
 /** @import { Needs } from './types.js' */
+
+import { describe } from '../../words/refusal.mjs'
 import { rehearse } from '../conversation/compat.mjs'
 import { isArchived } from '../conversation/fork.mjs'
 import { isPrompt } from '../conversation/history.mjs'
 import { noticeMessage } from '../conversation/model-messages.mjs'
-import { describe } from '../errors.mjs'
 import { isSubagent } from '../sessions.mjs'
 import { waitFor } from '../wait.mjs'
 import { inboxOf, isSend, resumeQueue, senderTurn } from './inbox.mjs'

@@ -3,8 +3,8 @@
 /** @import { NamedWork } from '../conversation/wire.js' */
 /** @import { Needs, Planned, Request } from './types.js' */
 import { setTimeout as sleep } from 'node:timers/promises'
+import { describe, refusal } from '../../words/refusal.mjs'
 import { releaseSubagent, serviceFor, subagentLabel } from '../conversation/compat.mjs'
-import { describe, refusal } from '../errors.mjs'
 import { waitFor } from '../wait.mjs'
 import { asksForFiles } from './plan.mjs'
 

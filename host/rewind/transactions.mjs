@@ -4,10 +4,10 @@
 /** @import { Place, WriteOptions } from '../types.js' */
 /** @import { Action, Needs, Transaction } from './types.js' */
 import { randomUUID } from 'node:crypto'
+import { describe } from '../../words/refusal.mjs'
 import { returnAgentState } from '../conversation/agent-state.mjs'
 import { findTurn, lastTurnOf } from '../conversation/history.mjs'
 import { filesTold, joinFiles } from '../conversation/model-messages.mjs'
-import { describe } from '../errors.mjs'
 import { holdFor } from './holds.mjs'
 import * as machine from './machine.mjs'
 

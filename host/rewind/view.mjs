@@ -2,9 +2,10 @@
 /** @import { Dsh, Place } from '../types.js' */
 /** @import { ConversationView, NamedWork, PendingRewind, PromptContent, RewindReply } from '../conversation/wire.js' */
 /** @import { Planned, SessionRecord } from './types.js' */
+
+import { refusal } from '../../words/refusal.mjs'
 import { findTurn, historyOf, promptsClaimedBy, promptsFrom, rangeFrom } from '../conversation/history.mjs'
 import { composerContent, typedIn } from '../conversation/prompts.mjs'
-import { refusal } from '../errors.mjs'
 import { inboxOf, isSend } from './inbox.mjs'
 import { filesAgainst } from './machine.mjs'
 

@@ -1,5 +1,5 @@
-/** @import { GitRow, PreviewFile } from '../wire.js' */
-import { excerpt, quotePath } from '../text.mjs'
+/** @import { GitRow, PreviewFile } from '../host/wire.js' */
+import { excerpt, quotePath } from './text.mjs'
 
 /** One short of a checkpoint's id, so that neither is taken for the other. */
 export const COMMIT_LENGTH = 7

@@ -1,7 +1,7 @@
-/** @import { Say } from '../messages/say.mjs' */
-/** @import { Checkpoint, Failure, Head, PreviewFile, Refusal, RewindReply, Routes, ScopeStatus, Status, Timeline, Undone, Warning } from '../wire.js' */
-import { COMMIT_LENGTH, gitText } from '../messages/git.mjs'
-import { excerpt, formatBytes, quotePath } from '../text.mjs'
+/** @import { Say } from './say.mjs' */
+/** @import { Checkpoint, Failure, Head, PreviewFile, Refusal, RewindReply, Routes, ScopeStatus, Status, Timeline, Undone, Warning } from '../host/wire.js' */
+import { COMMIT_LENGTH, gitText } from './git.mjs'
+import { excerpt, formatBytes, quotePath } from './text.mjs'
 
 const LISTED_FILES = 30
 const LISTED_IN_STATUS = 5
