@@ -607,7 +607,11 @@ sinceSeq?: number,
 /**
  * An object, each of whose fields the checkpoint's `data` has too.
  */
-data?: JsonValue, };
+data?: JsonValue,
+/**
+ * Only what a redo can take back: the restores since the last turn that are no redo, and that none has undone.
+ */
+redoable?: boolean, };
 
 /**
  * Newest first. `total` counts all that match, whatever the `limit`.

@@ -82,7 +82,7 @@ export function createFiles({ ctx, events, errors, gate, sessions, workspaces, u
    * @type {(place: Place, request: TimelineRequest, signal?: AbortSignal) => Promise<{ checkpoints: Checkpoint[], total: number }>}
    */
   async function timeline(place, request, signal) {
-    const { limit, query, id, data, turn } = request
+    const { limit, query, id, data, turn, redoable } = request
     const notes = unprotected.of(place).filter((note) => note.turn === (turn ?? note.turn))
     let { checkpoints, total } = await workspaces.use(place.root, (workspace) =>
       workspace.timeline({ ...request, session: place.sessionId }, { signal }),
@@ -95,7 +95,7 @@ export function createFiles({ ctx, events, errors, gate, sessions, workspaces, u
           unprotected: known.unprotected ?? note.unprotected,
         })
       // The engine answers a search, and so finds such a turn once it has recorded it.
-      if (known || query || id || data) continue
+      if (known || query || id || data || redoable) continue
       const older = checkpoints.findIndex(({ seq }) => seq <= note.seq)
       checkpoints.splice(older < 0 ? checkpoints.length : older, 0, note)
       total += 1

@@ -117,3 +117,18 @@ test('every bad pattern is named', async () => {
     ['include ../up', 'exclude build['],
   )
 })
+
+test('a redo is offered the newest restore since the last turn that no redo has taken back', async (t) => {
+  const s = await scene(t, { a: '1', b: '1' })
+  const main = session(s)
+  const offered = async () => ids(await main.list({ redoable: true }))
+  await main.turn({ a: '2', b: '2' })
+  const first = (await main.restore({ fromTurn: 1, paths: ['a'] })).checkpoint
+  const second = (await main.restore({ fromTurn: 1, paths: ['b'] })).checkpoint
+  await s.ws.save({ session: 'main', seq: 15 })
+  assert.deepEqual(await offered(), [second, first])
+  await main.restore({ undo: [second] }, { data: { rewind: { undid: [second] } } })
+  assert.deepEqual(await offered(), [first])
+  await main.turn({ c: '1' })
+  assert.deepEqual(await offered(), [])
+})

@@ -10,8 +10,6 @@ import { obstacleToCut } from '../conversation/cut.mjs'
 import { beforeRewoundTurns } from '../conversation/fork.mjs'
 import { findTurn, historyOf, lastTurnOf, liveTurns, nextPromptAfter } from '../conversation/history.mjs'
 
-const RECENT_CHECKPOINTS = 100
-
 /** @type {(code: 'RECOVERY_NEEDED' | 'CONFLICT', preview?: CheckpointPreview) => void} */
 export function requireNo(code, preview) {
   if (preview?.obstacle?.code === code)
@@ -89,17 +87,8 @@ export function createPlanner({ ctx, settings, capture, files }) {
    * @type {(place: Place, record: SessionRecord) => Promise<string[] | undefined>}
    */
   async function newestRestores(place, { fileRewinds }) {
-    const takenBack = new Set()
-    for (const { id, kind, data } of (await files.timeline(place, { limit: RECENT_CHECKPOINTS }))
-      .checkpoints) {
-      if (kind === 'turn') break
-      if (kind !== 'restore' || takenBack.has(id)) continue
-      if (data?.undo || data?.rewind?.op === 'tool') return [id]
-      const undid = data?.rewind?.undid
-      if (!Array.isArray(undid)) break
-      for (const older of undid) takenBack.add(older)
-    }
-    return fileRewinds?.restores
+    const newest = await files.newest(place, { redoable: true })
+    return newest?.data?.undo || newest?.data?.rewind?.op === 'tool' ? [newest.id] : fileRewinds?.restores
   }
 
   /** @type {Record<Action, (place: Place, record: SessionRecord, request: Request) => Plan | Promise<Plan>>} */

@@ -46,6 +46,8 @@ shapes! {
         since_seq: u64,
         /// An object, each of whose fields the checkpoint's `data` has too.
         data: Value,
+        /// Only what a redo can take back: the restores since the last turn that are no redo, and that none has undone.
+        redoable: bool,
     }
     /// Newest first. `total` counts all that match, whatever the `limit`.
     struct Timeline { checkpoints: Vec<Checkpoint>, total: u64, }

@@ -1,7 +1,9 @@
 //! Lists a timeline, or the part of it that matches a search.
 
+use std::collections::HashSet;
+
 use super::Engine;
-use crate::api::{self, TimelineRequest};
+use crate::api::{self, CheckpointKind, TimelineRequest};
 use crate::error::Result;
 use crate::path;
 use crate::plan::History;
@@ -19,6 +21,22 @@ fn has_values(checkpoint: &Checkpoint, wanted: &TimelineRequest) -> bool {
         && fields.all(|(name, value)| data.and_then(|data| data.get(name)) == Some(value))
 }
 
+/// A redo is known by `rewind.undid` in its data. Both lists are oldest first.
+fn redoable(points: Vec<&Point>) -> Vec<&Point> {
+    let (mut taken_back, mut standing) = (HashSet::new(), Vec::new());
+    for point in points.into_iter().rev().take_while(|point| point.checkpoint.kind != CheckpointKind::Turn) {
+        let Checkpoint { id, kind, details, .. } = &point.checkpoint;
+        if *kind == CheckpointKind::Restore && !taken_back.contains(id.as_str()) {
+            match details.data.as_ref().and_then(|data| data.pointer("/rewind/undid")?.as_array()) {
+                Some(undid) => taken_back.extend(undid.iter().filter_map(|id| id.as_str())),
+                None => standing.push(point),
+            }
+        }
+    }
+    standing.reverse();
+    standing
+}
+
 impl Engine {
     pub fn timeline(&mut self, request: TimelineRequest) -> Result<api::Timeline> {
         // A store that cannot be written can still be listed, with its crashed turns shown as open.
@@ -28,6 +46,9 @@ impl Engine {
             Some(session) => state.of_session(session).collect(),
             None => state.points.values().collect(),
         };
+        if request.redoable == Some(true) {
+            points = redoable(points);
+        }
         points.retain(|point| has_values(&point.checkpoint, &request));
         let locate = |text: &str| self.root.relative(text).ok().map(|path| path::to_text(&path));
         let root = self.root.path.to_string_lossy();
