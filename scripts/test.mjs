@@ -1,17 +1,21 @@
 // `npm test [-- suite…]`: sets up what the suites need, and runs them against the packed plugin.
+import { spawn } from 'node:child_process'
+import { once } from 'node:events'
 import fs from 'node:fs'
 import os from 'node:os'
 import path from 'node:path'
 import { dshExecutable } from './dsh/runtime.mjs'
+import { cargoArtifact, QUICK_PROFILE } from './lib/cargo.mjs'
 import { findChromium } from './lib/chromium.mjs'
 import { installDependencies } from './lib/dependencies.mjs'
 import { pack } from './lib/pack.mjs'
 import { checkout, workDir } from './lib/paths.mjs'
 import { exitOnError, run, succeeds } from './lib/run.mjs'
-import { RUST_TEST_PROFILE } from './lib/rust-tests.mjs'
 import { installSystemPackages, missingSandbox } from './lib/system-packages.mjs'
 
 const SUITES = ['rust', 'engine', 'host', 'conversation', 'browser', 'package']
+/** These run only when they are named. */
+const LONG_SUITES = ['long']
 const HUNG_AFTER_MS = 30 * 60_000
 
 /** @param {string} suite */
@@ -23,29 +27,40 @@ function testFiles(suite) {
   return files
 }
 
+/** The fault sweeps mostly wait for the disk. So they get more threads than cores, and the release is built meanwhile. */
+async function startRustTests() {
+  const args = ['test', '--release', '--locked', ...QUICK_PROFILE]
+  const binary = cargoArtifact([...args, '--no-run']).executable
+  const tests = spawn(binary, ['--test-threads=12'], { cwd: checkout, stdio: 'inherit' })
+  const [status, signal] = await once(tests, 'exit')
+  if (status !== 0) throw new Error(`The Rust tests failed (${status ?? signal}).`)
+}
+
 exitOnError()
 const chosen = process.argv.length > 2 ? process.argv.slice(2) : SUITES
-const unknown = chosen.find((suite) => !SUITES.includes(suite))
-if (unknown) throw new Error(`There is no suite "${unknown}". Choose from: ${SUITES.join(', ')}`)
+const known = [...SUITES, ...LONG_SUITES]
+const unknown = chosen.find((suite) => !known.includes(suite))
+if (unknown) throw new Error(`There is no suite "${unknown}". Choose from: ${known.join(', ')}`)
 const nodeSuites = chosen.filter((suite) => suite !== 'rust')
 const needsDsh = nodeSuites.some((suite) => suite !== 'engine')
+const needsBrowser = chosen.includes('browser') || chosen.includes('long')
 const needsMercurial = chosen.includes('engine') && process.platform !== 'win32'
 
 const advice = installSystemPackages([
   ...(succeeds('git', ['--version']) ? [] : ['git']),
   ...(needsMercurial && !succeeds('hg', ['--version']) ? ['mercurial'] : []),
   ...(needsDsh ? missingSandbox() : []),
-  ...(chosen.includes('browser') && !findChromium() ? ['chromium'] : []),
+  ...(needsBrowser && !findChromium() ? ['chromium'] : []),
 ])
 if (advice) throw new Error(advice)
 installDependencies()
 if (needsDsh) dshExecutable()
 
-// The fault sweeps mostly wait for the disk, so more threads than cores pay.
-if (chosen.includes('rust'))
-  run('cargo', ['test', '--release', '--locked', ...RUST_TEST_PROFILE, '--', '--test-threads=12'])
-if (nodeSuites.length > 0) {
-  const env = { ...process.env, TURNBACK_PACKAGE: pack(path.join(workDir, 'test-package')) }
+const rustTests = chosen.includes('rust') ? startRustTests() : undefined
+const packed = nodeSuites.length > 0 ? pack(path.join(workDir, 'test-package')) : undefined
+await rustTests
+if (packed) {
+  const env = { ...process.env, TURNBACK_PACKAGE: packed }
   const options = [
     '--test-reporter=spec',
     `--test-concurrency=${Math.min(os.availableParallelism(), 4)}`,

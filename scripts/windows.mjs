@@ -3,9 +3,9 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { windowsCargo } from './dist/binaries.mjs'
 import { stagePackage } from './dist/stage.mjs'
+import { QUICK_PROFILE } from './lib/cargo.mjs'
 import { checkout } from './lib/paths.mjs'
 import { exitOnError, run } from './lib/run.mjs'
-import { RUST_TEST_PROFILE } from './lib/rust-tests.mjs'
 import { UNJUDGED } from './windows/unjudged.mjs'
 import { windowsDir, windowsDsh, windowsNode, windowsPath, wineCommand } from './windows/wine.mjs'
 
@@ -18,7 +18,7 @@ function testRust() {
   const runner = `--config=target.x86_64-pc-windows-gnu.runner=${JSON.stringify(wine)}`
   windowsCargo('test', [
     runner,
-    ...RUST_TEST_PROFILE,
+    ...QUICK_PROFILE,
     '--',
     ...Object.keys(UNJUDGED.rust).map((name) => `--skip=${name}`),
   ])

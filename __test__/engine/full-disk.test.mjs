@@ -65,7 +65,8 @@ test("with no byte left on the store's disk, nothing is restored or lost", needs
 
 test("a restore that does not fit on the workspace's disk changes nothing", needs('linux'), async (t) => {
   const { s, fill, free } = await onSmallDisk(t, 'root')
-  s.write({ '.gitignore': 'filler\n', a: '1', 'd/large': random.bytes(2 * MIB), z: '1' })
+  // Files are written side by side, and any that needs room can be the first to find none.
+  s.write({ '.gitignore': 'filler\n', a: '', 'd/large': random.bytes(2 * MIB), z: '' })
   const original = s.tree()
   const change = await s.change({ a: '2', d: null, z: '2', created: '1' })
   fill(MIB)

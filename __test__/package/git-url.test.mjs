@@ -11,6 +11,7 @@ import { startDsh, tempDir } from '../rig/index.mjs'
 import { assertEngineWorks, assertUndoesATurn, npmInstall } from './support.mjs'
 
 process.env.CARGO_TARGET_DIR = path.resolve(checkout, process.env.CARGO_TARGET_DIR ?? 'target')
+process.env.TURNBACK_QUICK_BUILD = '1'
 process.env.npm_config_prefer_offline = 'true'
 
 /** A repository of the working tree as it is now, uncommitted work included. */

@@ -1,21 +1,17 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { cargoArtifact, QUICK_PROFILE } from '../lib/cargo.mjs'
 import { checkout } from '../lib/paths.mjs'
-import { run, succeeds } from '../lib/run.mjs'
+import { succeeds } from '../lib/run.mjs'
 
 /** Builds the engine for this machine, and puts it where engine/index.mjs looks for it. */
 export function buildEngine() {
   if (!succeeds('cargo', ['--version'])) {
     throw new Error('Building dsh-turnback needs Rust (https://rustup.rs) and a C compiler.')
   }
-  // Cargo says where the library is, so CARGO_TARGET_DIR and its other settings hold.
-  const args = ['build', '--release', '--locked', '--message-format=json-render-diagnostics']
-  const library = run('cargo', args, { stdio: ['ignore', 'pipe', 'inherit'] })
-    .split('\n')
-    .filter((line) => line.startsWith('{'))
-    .map((line) => JSON.parse(line))
-    .findLast(({ reason, target }) => reason === 'compiler-artifact' && target.name === 'turnback')
-    .filenames.find((/** @type {string} */ file) => /\.(so|dylib|dll)$/.test(file))
+  const profile = process.env.TURNBACK_QUICK_BUILD ? QUICK_PROFILE : []
+  const { filenames } = cargoArtifact(['build', '--release', '--locked', ...profile])
+  const [library] = filenames.filter((file) => /\.(so|dylib|dll)$/.test(file))
   placeEngine(library, `${process.platform}-${process.arch}`)
 }
 

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
+import { disk, hears, ok, refused } from '../conversation/scenes.mjs'
 import { startDsh, write } from '../rig/index.mjs'
-import { disk, hears, ok, refused } from './scenes.mjs'
 
 test('a session of 250 turns rewinds as far as its checkpoints reach, and its chat further', async (t) => {
   const dsh = await startDsh(t)
