@@ -17,6 +17,8 @@ export function openWorkspace(options: T.Location & T.Settings): Promise<Workspa
 export function checkSettings(settings: T.Settings): Promise<void>
 /** The patterns of `include` and `exclude` that `checkSettings` would refuse. */
 export function checkPatterns(settings: T.Settings): Promise<T.BadPattern[]>
+/** Makes no store. */
+export function findWorkspace(request: T.FolderRequest): Promise<T.FoundWorkspace>
 /** Takes no lock, so it answers while a store is busy. */
 export function listStores(request: { dataDir: string }): Promise<T.StoreInfo[]>
 export function deleteStore(request: { dataDir: string; key: string }): Promise<void>

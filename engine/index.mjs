@@ -36,6 +36,7 @@ const standalone = (name) => async (request) => call(loadBinary()[name], request
 
 export const checkSettings = standalone('checkSettings')
 export const checkPatterns = standalone('checkPatterns')
+export const findWorkspace = standalone('findWorkspace')
 export const listStores = standalone('listStores')
 export const deleteStore = standalone('deleteStore')
 

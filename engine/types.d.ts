@@ -619,6 +619,89 @@ redoable?: boolean, };
 export type Timeline = { checkpoints: Array<Checkpoint>, total: number, };
 
 /**
+ * What a command said of one state of the files. It could not judge one that it `skip`s.
+ */
+export type Verdict = "good" | "bad" | "skip";
+
+export type FolderRequest = { folder: string, dataDir: string, };
+
+/**
+ * The nearest folder upwards that has a store, else the one that was asked about.
+ */
+export type FoundWorkspace = { root: string, hasStore: boolean,
+/**
+ * The folder that was asked about, in its one spelling.
+ */
+folder: string, };
+
+export type Lookup = {
+/**
+ * A checkpoint of any session, or the start of only one. Without it, the newest that is left to undo.
+ */
+id?: string,
+/**
+ * The word that `id` came from, read as a path. Where it is that instead, it joins `paths`.
+ */
+orPath?: string,
+/**
+ * Without `id`, only a checkpoint that changed one of these counts.
+ */
+paths?: Array<string>, };
+
+export type Located = { checkpoint: Checkpoint, paths: Array<string>,
+/**
+ * A session that has it, and the place in that session's log for a restore.
+ */
+session: string, seq: number,
+/**
+ * The other sessions, but for the terminal's, that have been at work since it began.
+ */
+witnesses: Array<string>, };
+
+export type BeginRun = { command: string, };
+
+export type ExportRequest = { id: string, folder: string,
+/**
+ * As the checkpoint found the files, not as it left them.
+ */
+before?: boolean, };
+
+export type Exported = { files: number,
+/**
+ * What was there, and was not stored.
+ */
+leftOut: Array<Skipped>, };
+
+/**
+ * The copy is made in the folder `temporary`.
+ */
+export type BisectRequest = { temporary: string,
+/**
+ * Checkpoints after which the command passes, and fails. By default the start of the history, and now.
+ */
+good?: string, bad?: string, };
+
+export type BisectAnswer = { verdict: Verdict, };
+
+/**
+ * One state of the files.
+ */
+export type BisectStop = { snapshot: string,
+/**
+ * What made it. Without one, nothing that was recorded did.
+ */
+checkpoint?: string, call?: string,
+/**
+ * The last checkpoint that had changed something by then.
+ */
+follows?: string, };
+
+/**
+ * `folder` holds the files of `stop`, to be judged. With `good`, the search is over: `stop` is the first that fails.
+ */
+export type BisectStep = { stop: BisectStop, folder: string, good?: BisectStop, };
+
+/**
  * Once `signal` aborts, the call rejects with `CANCELLED` at its next safe point, and has then changed no file of the
  * workspace. One that is past its last such point, like a restore that has begun to replace files, ends as usual.
  */
@@ -664,4 +747,14 @@ activity(request?: undefined, cancellable?: Cancellable): Promise<Array<Turn>>,
 /** Shares a session's checkpoints with its fork. */
 inherit(request: Inherit, cancellable?: Cancellable): Promise<void>,
 hold(request: Hold, cancellable?: Cancellable): Promise<void>,
+/** A checkpoint of any session, with all its files. */
+locate(request?: Lookup, cancellable?: Cancellable): Promise<Located>,
+/** Opens a turn of one shell call in a session of the terminal's, and ends the watching of files. */
+beginRun(request: BeginRun, cancellable?: Cancellable): Promise<Turn>,
+endRun(request: EndTurn, cancellable?: Cancellable): Promise<Checkpoint>,
+/** Writes a checkpoint's files, ignored and large ones too, into a new or an empty folder. */
+export(request: ExportRequest, cancellable?: Cancellable): Promise<Exported>,
+/** Makes a copy with the first state to judge. The copy goes when the search ends or fails, or with `close`. */
+beginBisect(request: BisectRequest, cancellable?: Cancellable): Promise<BisectStep>,
+continueBisect(request: BisectAnswer, cancellable?: Cancellable): Promise<BisectStep>,
 }

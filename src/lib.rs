@@ -4,6 +4,7 @@
 mod api;
 mod binding;
 mod error;
+mod extract;
 mod os;
 mod path;
 mod plan;

@@ -5,6 +5,7 @@ pub mod scopes;
 pub mod sessions;
 mod shapes;
 pub mod store;
+pub mod terminal;
 
 use std::collections::BTreeMap;
 

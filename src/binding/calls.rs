@@ -12,6 +12,7 @@ use super::queue::Answer::Now;
 use super::queue::{Queue, answer, later, respond};
 use super::request::Request;
 use crate::api::sessions::{CheckpointPreview, Recall, SessionChoices};
+use crate::api::terminal::*;
 use crate::api::*;
 use crate::progress::{CALLER, Cancellation, Progress};
 use crate::workspace::Workspace;
@@ -175,4 +176,17 @@ calls! {
     /// Shares a session's checkpoints with its fork.
     fn inherit(request: Inherit) -> () = locked;
     fn hold(request: Hold) -> () = locked;
+
+    /// A checkpoint of any session, with all its files.
+    fn locate(request: Lookup) -> Located = locked;
+    /// Opens a turn of one shell call in a session of the terminal's, and ends the watching of files.
+    fn begin_run(request: BeginRun) -> Turn = locked;
+    fn end_run(request: EndTurn) -> Checkpoint = { |workspace| workspace.end_run(request).map(Now) };
+    /// Writes a checkpoint's files, ignored and large ones too, into a new or an empty folder.
+    fn export(request: ExportRequest) -> Exported = locked;
+    /// Makes a copy with the first state to judge. The copy goes when the search ends or fails, or with `close`.
+    fn begin_bisect(request: BisectRequest) -> BisectStep = { |workspace| workspace.begin_bisect(request).map(Now) };
+    fn continue_bisect(request: BisectAnswer) -> BisectStep = {
+        |workspace| workspace.continue_bisect(request).map(Now)
+    };
 }

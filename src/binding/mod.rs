@@ -65,3 +65,11 @@ pub fn delete_store(env: &Env, json: String) -> napi::Result<Object<'_>> {
         request.reply(store::delete_store(Path::new(&data_dir), &key.unwrap_or_default())?)
     })
 }
+
+#[napi(catch_unwind)]
+pub fn find_workspace(env: &Env, json: String) -> napi::Result<Object<'_>> {
+    alone(env, json, |request| {
+        let found = crate::workspace::find_workspace(request.read()?)?;
+        request.reply(found)
+    })
+}

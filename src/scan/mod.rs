@@ -170,6 +170,12 @@ impl Scanner {
         self.watcher.is_some() && self.tree.watch.is_some()
     }
 
+    /// For a process that will take no quick snapshot, to which watches are only a cost.
+    pub fn stop_watching(&mut self) {
+        self.watcher = None;
+        self.tree.forget_watches();
+    }
+
     pub fn is_merging(&self) -> Result<bool> {
         Ok(Repository::around(&self.root)?.is_some_and(|(repository, _)| repository.is_merging()))
     }
@@ -267,8 +273,7 @@ impl Scanner {
         arrivals.settle(&mut self.tree, &dir);
         if out_of_watches.into_inner() {
             // The user's editor needs watches too, so give back the ones that we got.
-            self.watcher = None;
-            self.tree.forget_watches();
+            self.stop_watching();
         }
         let totals = if walked.is_ok() { self.tree.tally() } else { self.forget_missing(objects) };
         if totals.files > rules.most_files {

@@ -42,6 +42,7 @@ fn the_typescript_types_are_those_of_the_api() {
         crate::api::scopes::declarations(),
         crate::api::sessions::declarations(),
         crate::api::store::declarations(),
+        crate::api::terminal::declarations(),
     ]
     .concat()
     {

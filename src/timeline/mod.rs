@@ -2,6 +2,7 @@
 //! be dropped. It reads no objects and no workspace files.
 
 pub mod authorship;
+pub mod bisect;
 mod compaction;
 mod damage;
 mod foreign;

@@ -128,7 +128,11 @@ impl Engine {
     }
 
     /// A plan that is only looked at.
-    fn rows(&mut self, request: CheckpointPreviewRequest, choices: Choices) -> Result<Vec<PreviewFile>> {
+    pub(super) fn rows(
+        &mut self,
+        request: CheckpointPreviewRequest,
+        choices: Choices,
+    ) -> Result<Vec<PreviewFile>> {
         let Preview { token, files, .. } = self.preview_checkpoints(request, choices)?;
         self.tickets.remove(&token);
         Ok(files)

@@ -4,8 +4,10 @@
 mod advice;
 mod checkpoints;
 mod choices;
+mod extracts;
 mod git_moves;
 mod large;
+mod lookup;
 mod maintenance;
 mod outside;
 mod paths;
@@ -14,6 +16,7 @@ mod protection;
 mod quota;
 mod repositories;
 mod restores;
+mod runs;
 mod search;
 mod snapshots;
 mod status;
@@ -27,6 +30,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 
+pub use lookup::find_workspace;
 use parking_lot::Mutex;
 use paths::Root;
 use rayon::{ThreadPool, ThreadPoolBuilder};
@@ -76,6 +80,7 @@ pub struct Engine {
     owner: Owner,
     tickets: HashMap<String, tickets::Ticket>,
     owed: Vec<turns::Owed>,
+    bisection: Option<extracts::Bisection>,
     /// Why the last snapshot failed, if it did.
     problem: Option<Error>,
     /// Snapshots that the operation under way needs, so no quota may take them.
@@ -129,6 +134,7 @@ impl Workspace {
             owner: Owner::new(),
             tickets: HashMap::new(),
             owed: Vec::new(),
+            bisection: None,
             problem: None,
             in_use: HashSet::new(),
             roll_up_at: maintenance::ROLL_UP_AT,

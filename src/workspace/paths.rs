@@ -17,7 +17,7 @@ fn to_path(text: &str) -> PathBuf {
 }
 
 /// The canonical spelling of a path whose last names need not exist yet.
-fn canonical_so_far(path: &Path) -> PathBuf {
+pub fn canonical_so_far(path: &Path) -> PathBuf {
     let existing =
         path.ancestors().find_map(|start| Some((os::canonical(start).ok()?, path.strip_prefix(start).ok()?)));
     let Some((mut resolved, rest)) = existing else { return path.to_owned() };

@@ -71,7 +71,7 @@ impl Engine {
     }
 
     /// Every path that a checkpoint changed. Only folders are read for this, never files, and only once.
-    fn paths_of<'a>(&self, point: &'a Point) -> &'a str {
+    pub(super) fn paths_of<'a>(&self, point: &'a Point) -> &'a str {
         point.searched_paths.get_or_init(|| {
             let unknown = Summary::default();
             let summary = point.checkpoint.details.summary.as_ref().unwrap_or(&unknown);

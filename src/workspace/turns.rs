@@ -88,7 +88,7 @@ impl Workspace {
 }
 
 impl Engine {
-    fn open_turn(&mut self, request: &BeginTurn) -> Result<Checkpoint> {
+    pub(super) fn open_turn(&mut self, request: &BeginTurn) -> Result<Checkpoint> {
         self.owner.announce(&self.store.layout)?;
         let BeginTurn { session, turn, seq, prompt, data } = request.clone();
         let state = &self.timeline.state;
@@ -135,7 +135,7 @@ impl Engine {
     }
 
     /// A job's changes are uncertain whenever they were made, so it needs no pulse.
-    fn update_pulse(&mut self) {
+    pub(super) fn update_pulse(&mut self) {
         let is_our_tool =
             |writer: &Writer| writer.owner == self.owner.id && writer.call.kind != CallKind::Job;
         self.owner.set_working(self.timeline.state.writers.iter().any(is_our_tool));

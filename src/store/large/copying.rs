@@ -118,6 +118,26 @@ impl LargeFiles {
         self.supersede(&dir, name, &stat, version).map(|_| false)
     }
 
+    /// Makes a copy under the last name of `path`, for a folder that is not the workspace. It is never a link.
+    pub fn copy_out(&self, version: Version, dir: &Dir, path: &[u8], heed: Heed) -> Result<Output> {
+        let (name, ending) = (path::split(path).1, if self.has_copy(version) { COPY } else { LINK });
+        let mut source = self.open(version, ending).doing_to("read the kept copy of", path)?;
+        let clone = dir.reflink(&source, name);
+        let is_cloned = clone.is_ok();
+        let mut output = clone.or_else(|_| dir.create_file(name)).doing_to("write", path)?;
+        let id = explained(
+            pour(&mut source, version.size, (!is_cloned).then_some(&mut output), heed),
+            "write",
+            path,
+        )?;
+        if self.has(version) && self.check(version)?.id.is_none_or(|expected| expected == id) {
+            return Ok(output);
+        }
+        Err(Code::StoreCorrupt
+            .error(format!("The kept copy of {} is no longer sound.", path::quoted(path)))
+            .at(path))
+    }
+
     /// Makes the file `name` with this version, durably but for its name. Bytes that fail their check are dropped from the store.
     pub fn stage(&self, wanted: Wanted, dir: &Dir, name: &[u8], heed: Heed) -> Result<()> {
         let Wanted { version, mode, leaving, path } = wanted;

@@ -1,0 +1,63 @@
+//! A command in a terminal as a turn of one shell call, for the cost of two scans.
+
+use std::sync::Arc;
+
+use super::snapshots::Take;
+use super::{Engine, Workspace};
+use crate::api::terminal::BeginRun;
+use crate::api::{self, BeginTurn, CallKind, EndTurn, Turn};
+use crate::error::Result;
+use crate::os;
+use crate::timeline::Record;
+use crate::timeline::record::{CallInfo, Writer, shortened};
+
+const SESSION: &str = "terminal";
+const CALL: &str = "run";
+
+pub(super) fn is_terminal(session: &str) -> bool {
+    session.strip_prefix(SESSION).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
+}
+
+impl Engine {
+    /// Nothing is recorded if it fails, since the command is then not run.
+    pub fn begin_run(&mut self, BeginRun { command }: BeginRun) -> Result<Turn> {
+        self.scanner.stop_watching();
+        let before = self.take(Take::default())?;
+        let state = &self.timeline.state;
+        // Commands that overlap need a session each, or the later one would be given the changes of both.
+        let is_free =
+            |session: &String| state.open_points().all(|point| point.checkpoint.session != *session);
+        let mut names =
+            [SESSION.to_owned()].into_iter().chain((2..).map(|number| format!("{SESSION}-{number}")));
+        let session = names.find(is_free).expect("the supply is endless");
+        let turn =
+            1 + state.of_session(&session).rev().find_map(|point| point.checkpoint.details.turn).unwrap_or(0);
+        let prompt = Some(command);
+        let request =
+            BeginTurn { session: session.clone(), turn, seq: turn, prompt: prompt.clone(), data: None };
+        let mut checkpoint = self.open_turn(&request)?;
+        checkpoint.details.before = Some(before);
+        let call = CallInfo {
+            id: CALL.into(),
+            tool: CALL.into(),
+            summary: shortened(prompt),
+            kind: CallKind::Shell,
+            started: os::now_ms(),
+            ms: 0,
+        };
+        let (id, owner) = (checkpoint.id.clone(), self.owner.id.clone());
+        let writer = Writer { session: session.clone(), checkpoint: id, owner, call, paths: Vec::new() };
+        self.timeline.append(vec![checkpoint.into(), Record::Open(writer)])?;
+        self.update_pulse();
+        Ok(Turn { session, turn })
+    }
+}
+
+impl Workspace {
+    pub fn end_run(self: &Arc<Self>, request: EndTurn) -> Result<api::Checkpoint> {
+        let close = Record::Close { session: request.session.clone(), call: CALL.into() };
+        let id = self.close_turn(request);
+        self.locked(|engine| engine.timeline.append_unsynced(vec![close]).map(|()| engine.update_pulse()))?;
+        self.summarize(&id?)
+    }
+}
