@@ -108,7 +108,19 @@ scope?: Scope,
 /**
  * It may hold passwords or keys. Its patch is only for a person who has asked to see it.
  */
-secret?: boolean, git?: GitRow, };
+secret?: boolean, git?: GitRow,
+/**
+ * Of a text file, in `previewDiff` and `changes`.
+ */
+hunks?: Array<Hunk>,
+/**
+ * In `changes`: someone has since edited what it changed.
+ */
+conflict?: boolean,
+/**
+ * In a session's `changes`: it grows whenever a turn changes the file.
+ */
+stamp?: number, reviewed?: boolean, latin1?: boolean, };
 
 export type Diff = { files: Array<FileDiff>, };
 
@@ -135,7 +147,11 @@ scopes?: Array<Scope>,
 /**
  * For a caller in a sandbox: git's config and hooks, a whole `.git` and files outside are left alone.
  */
-confined?: boolean, resolve?: { [key in string]?: Resolution },
+confined?: boolean,
+/**
+ * Of these files, only these hunks. `resolve` then speaks of those among them that collide.
+ */
+hunks?: { [key in string]?: Array<string> }, resolve?: { [key in string]?: Resolution },
 /**
  * Resolve every other conflict as `keep`.
  */
@@ -156,7 +172,7 @@ undo?: Array<Change>,
 to?: string, };
 
 /**
- * Takes exactly one of `undo`, `fromTurn` and `to`.
+ * Takes exactly one of `undo`, `fromTurn`, `to`, `net`, `between` and `version`.
  */
 export type CheckpointPreviewRequest = { session: string,
 /**
@@ -186,7 +202,23 @@ except?: Array<string>, to?: string,
 /**
  * Go back exactly to the state before the first checkpoint.
  */
-exact?: boolean, };
+exact?: boolean,
+/**
+ * `undo` may name checkpoints of other sessions.
+ */
+anySession?: boolean,
+/**
+ * Take back the session's net change, as `changes` lists it.
+ */
+net?: boolean,
+/**
+ * Take back what differs between two moments.
+ */
+between?: Span,
+/**
+ * Bring back one version of one file.
+ */
+version?: WantedVersion, };
 
 /**
  * `status` and `oldPath` describe the change that is taken back. The restore removes `additions` lines
@@ -217,6 +249,10 @@ leftAlone?: boolean, skipped?: boolean,
  * Only its known changes go back. The uncertain ones stay, unless `also` names it.
  */
 keepsUncertain?: boolean,
+/**
+ * Only some of its hunks go back.
+ */
+keepsHunks?: boolean,
 /**
  * Not covered, but moved back with its renamed folder.
  */
@@ -378,7 +414,11 @@ git?: Warning,
 /**
  * How much of it a restore has taken back, and which restore, while that stands.
  */
-undone?: Undone, undoneBy?: string, before?: string, after?: string,
+undone?: Undone, undoneBy?: string,
+/**
+ * Of a restore: the first 100 hunks that it undid by name.
+ */
+rejected?: Array<Rejected>, before?: string, after?: string,
 /**
  * The caller's own JSON.
  */
@@ -420,6 +460,172 @@ added?: number, removed?: number,
  * Rows of one group go back together or not at all. What is asked for one of them holds for all.
  */
 group?: string, };
+
+/**
+ * How a hunk stands on the disk now.
+ */
+export type HunkState = "clean" | "conflict" | "undone";
+
+export type Side = "before" | "after";
+
+/**
+ * `start` is a file as it was first seen.
+ */
+export type ChangedBy = "checkpoint" | "others" | "start";
+
+/**
+ * One run of changed lines. The four numbers leave out its context, and count from 1. A side with no lines starts
+ * at the line that follows.
+ */
+export type Hunk = { id: string, state: HunkState,
+/**
+ * This hunk alone, in the direction of its file's patch.
+ */
+patch: string, oldStart: number, oldLines: number, newStart: number, newLines: number,
+/**
+ * Its texts were cut, since the hunks of one file share `maxChars`.
+ */
+truncated?: boolean,
+/**
+ * The preview's restore does not undo it.
+ */
+leftAlone?: boolean,
+/**
+ * The three versions of a conflict's lines.
+ */
+agent?: string, earlier?: string, present?: string, };
+
+/**
+ * A hunk that a restore undid by name. Afterwards, the `lines` that came back start at `line`.
+ */
+export type Rejected = { path: string, id: string, line: number, lines: number, };
+
+/**
+ * Two moments. `to` is now by default.
+ */
+export type Span = { from: string, to?: string, };
+
+/**
+ * A file at a moment.
+ */
+export type FileAt = { at: string, path: string, };
+
+export type WantedVersion = { at: string, path: string,
+/**
+ * The name that it gets, if not `path`.
+ */
+as?: string, };
+
+/**
+ * Which changes: a checkpoint's with `id`, what differs between two moments with `from`, else the net change
+ * of `session`.
+ */
+export type Source = { session?: string, id?: string, call?: string, from?: string, to?: string, scopes?: Array<Scope>, };
+
+export type ChangesRequest = {
+/**
+ * List only these files and folders, with patches and hunks. A `secret` file has them only if named exactly.
+ */
+paths?: Array<string>, };
+
+/**
+ * How to give the texts of files.
+ */
+export type Display = {
+/**
+ * For each file, in place of `maxDiffChars`.
+ */
+maxChars?: number,
+/**
+ * Give a file that is not UTF-8 with one character for each byte, and mark it `latin1`, for the caller to decode.
+ */
+latin1?: boolean, };
+
+export type Changes = { files: Array<FileDiff>, additions: number, deletions: number,
+/**
+ * The session's turns that are left out, being unprotected or no longer on record. The last 100.
+ */
+missingTurns: Array<number>, };
+
+export type MarkReviewed = { session: string,
+/**
+ * The `stamp` that each file had when it was read, or null to take its mark away.
+ */
+files: { [key in string]?: number | null }, };
+
+export type PatchRequest = { paths?: Array<string>, };
+
+export type Patch = {
+/**
+ * What `git apply` takes. It need not be UTF-8.
+ */
+base64: string, bytes: number, files: number,
+/**
+ * The reasons are `secret`, `too-large`, `uncovered`, `outside`, `repository`, `database` and `folder`.
+ */
+omitted: Array<Skipped>, };
+
+/**
+ * Takes either `at`, or a `side` of what `changes` compares for this path, or with a `token` of what
+ * `previewDiff` does.
+ */
+export type ContentRequest = { path: string, at?: string, side?: Side, token?: string, offset?: number, };
+
+export type Content = { base64: string, size: number, kind: FileKind, binary?: boolean,
+/**
+ * The media type of a picture, known by its first bytes.
+ */
+image?: string, secret?: boolean,
+/**
+ * There are bytes after these 8 MiB.
+ */
+more?: boolean, };
+
+export type Author = { id: string, kind: CheckpointKind, session: string, seq: number, time: number, turn?: number, prompt?: string, label?: string, };
+
+export type FileHistoryRequest = { path: string, limit?: number, };
+
+export type FileVersion = { by: ChangedBy, status: FileStatus, path: string,
+/**
+ * For a change by others, when it was first seen.
+ */
+time: number, additions: number, deletions: number,
+/**
+ * The moment that has this version.
+ */
+at: string,
+/**
+ * Whether it can be brought back.
+ */
+stored: boolean,
+/**
+ * The moment that has the version before, under `oldPath` if there is one.
+ */
+before?: string, oldPath?: string, checkpoint?: Author, binary?: boolean, oversized?: boolean, uncertain?: boolean, secret?: boolean, };
+
+/**
+ * Newest first. `total` counts all, whatever the `limit`.
+ */
+export type FileHistory = { path: string, versions: Array<FileVersion>, total: number, };
+
+export type CompareVersions = { from: FileAt, to: FileAt, };
+
+export type BlameRequest = { path: string, at?: string, };
+
+/**
+ * With neither `checkpoint` nor `others`, it is older than the history.
+ */
+export type BlameLine = {
+/**
+ * Without its line end.
+ */
+text: string, checkpoint?: string, others?: boolean, uncertain?: boolean, };
+
+export type Blame = { lines: Array<BlameLine>, checkpoints: Array<Author>, secret?: boolean,
+/**
+ * Older versions could not be compared, so a line without an author may have one.
+ */
+incomplete?: boolean, latin1?: boolean, };
 
 /**
  * Ignored files, files too large to read, git's own state, and files outside the workspace.
@@ -563,7 +769,11 @@ notable: Array<PreviewFile>, warnings: Array<Warning>,
 /**
  * The checkpoints that it took back wholly.
  */
-undid: Array<string>, note?: JsonValue, };
+undid: Array<string>, note?: JsonValue,
+/**
+ * The first 100 hunks that it undid by name.
+ */
+rejected?: Array<Rejected>, };
 
 export type MaintainRequest = {
 /**
@@ -716,7 +926,7 @@ diff(request: DiffRequest, cancellable?: Cancellable): Promise<Diff>,
 /** Plans an undo on top of the disk as it is now. Its token works once, for `previewTtlMs`. */
 preview(request?: PreviewRequest & Choices, cancellable?: Cancellable): Promise<Preview>,
 /** Patches from the disk now to what a preview's restore would write. */
-previewDiff(request: PreviewDiffRequest, cancellable?: Cancellable): Promise<Diff>,
+previewDiff(request: PreviewDiffRequest & Display, cancellable?: Cancellable): Promise<Diff>,
 restore(request: RestoreRequest & Guard, cancellable?: Cancellable): Promise<Restored>,
 /** Rolls back an interrupted restore. */
 recover(request?: Guard, cancellable?: Cancellable): Promise<Recovered>,
@@ -757,4 +967,14 @@ export(request: ExportRequest, cancellable?: Cancellable): Promise<Exported>,
 /** Makes a copy with the first state to judge. The copy goes when the search ends or fails, or with `close`. */
 beginBisect(request: BisectRequest, cancellable?: Cancellable): Promise<BisectStep>,
 continueBisect(request: BisectAnswer, cancellable?: Cancellable): Promise<BisectStep>,
+/** A session's net change, a checkpoint's, or what differs between two moments. Like the five after it, it lets other calls go on while it reads files. */
+changes(request?: Source & ChangesRequest & Display, cancellable?: Cancellable): Promise<Changes>,
+patch(request?: Source & PatchRequest, cancellable?: Cancellable): Promise<Patch>,
+content(request: Source & ContentRequest, cancellable?: Cancellable): Promise<Content>,
+/** Through renames, and across sessions. */
+fileHistory(request: FileHistoryRequest, cancellable?: Cancellable): Promise<FileHistory>,
+compareVersions(request: CompareVersions & Display, cancellable?: Cancellable): Promise<FileDiff>,
+/** A line that a restore has brought back is its first author's. */
+blame(request: BlameRequest & Display, cancellable?: Cancellable): Promise<Blame>,
+markReviewed(request: MarkReviewed, cancellable?: Cancellable): Promise<void>,
 }

@@ -11,6 +11,7 @@ mod plan;
 mod progress;
 mod repository;
 mod restore;
+mod review;
 mod scan;
 mod settings;
 mod sqlite;

@@ -1,6 +1,7 @@
 //! What callers send and get back. `engine/types.d.ts` is generated from this folder, comments included.
 
 pub mod git;
+pub mod review;
 pub mod scopes;
 pub mod sessions;
 mod shapes;
@@ -115,6 +116,14 @@ shapes! {
         /// It may hold passwords or keys. Its patch is only for a person who has asked to see it.
         secret: bool,
         git: GitRow,
+        /// Of a text file, in `previewDiff` and `changes`.
+        hunks: Vec<review::Hunk>,
+        /// In `changes`: someone has since edited what it changed.
+        conflict: bool,
+        /// In a session's `changes`: it grows whenever a turn changes the file.
+        stamp: u64,
+        reviewed: bool,
+        latin1: bool,
     }
     struct Diff { files: Vec<FileDiff>, }
 
@@ -132,6 +141,8 @@ shapes! {
         scopes: Vec<Scope>,
         /// For a caller in a sandbox: git's config and hooks, a whole `.git` and files outside are left alone.
         confined: bool,
+        /// Of these files, only these hunks. `resolve` then speaks of those among them that collide.
+        hunks: BTreeMap<String, Vec<String>>,
         resolve: BTreeMap<String, Resolution>,
         /// Resolve every other conflict as `keep`.
         keep_conflicts: bool,
@@ -145,7 +156,7 @@ shapes! {
         /// A snapshot to go back to exactly.
         to: String,
     }
-    /// Takes exactly one of `undo`, `fromTurn` and `to`.
+    /// Takes exactly one of `undo`, `fromTurn`, `to`, `net`, `between` and `version`.
     #[derive(Default)]
     struct CheckpointPreviewRequest { session: String, }
     optional {
@@ -164,6 +175,14 @@ shapes! {
         to: String,
         /// Go back exactly to the state before the first checkpoint.
         exact: bool,
+        /// `undo` may name checkpoints of other sessions.
+        any_session: bool,
+        /// Take back the session's net change, as `changes` lists it.
+        net: bool,
+        /// Take back what differs between two moments.
+        between: review::Span,
+        /// Bring back one version of one file.
+        version: review::WantedVersion,
     }
     /// `status` and `oldPath` describe the change that is taken back. The restore removes `additions` lines
     /// and brings back `deletions`; for a conflict, if it is overwritten.
@@ -185,6 +204,8 @@ shapes! {
         skipped: bool,
         /// Only its known changes go back. The uncertain ones stay, unless `also` names it.
         keeps_uncertain: bool,
+        /// Only some of its hunks go back.
+        keeps_hunks: bool,
         /// Not covered, but moved back with its renamed folder.
         carried: bool,
         /// The process that has a database `in-use`.
@@ -332,6 +353,8 @@ shapes! {
         /// How much of it a restore has taken back, and which restore, while that stands.
         undone: Undone,
         undone_by: String,
+        /// Of a restore: the first 100 hunks that it undid by name.
+        rejected: Vec<review::Rejected>,
         before: String,
         after: String,
         /// The caller's own JSON.

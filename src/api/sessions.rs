@@ -75,5 +75,9 @@ shapes! {
         /// The checkpoints that it took back wholly.
         undid: Vec<String>,
     }
-    optional { note: Value, }
+    optional {
+        note: Value,
+        /// The first 100 hunks that it undid by name.
+        rejected: Vec<super::review::Rejected>,
+    }
 }

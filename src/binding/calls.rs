@@ -11,6 +11,7 @@ use napi_derive::napi;
 use super::queue::Answer::Now;
 use super::queue::{Queue, answer, later, respond};
 use super::request::Request;
+use crate::api::review::*;
 use crate::api::sessions::{CheckpointPreview, Recall, SessionChoices};
 use crate::api::terminal::*;
 use crate::api::*;
@@ -77,10 +78,14 @@ impl Channel {
 }
 
 /// A call's one JSON object is read into each of its shapes before the lock is taken, so that a bad request touches
-/// nothing. `locked` is that method of the engine, under the store's lock.
+/// nothing. `locked` is that method of the engine, under the store's lock, and `aside` one that returns a job
+/// to be done without it.
 macro_rules! calls {
     (@run $workspace:ident, $name:ident($($argument:ident),*), locked) => {
         calls!(@run $workspace, $name($($argument),*), (locked $name))
+    };
+    (@run $workspace:ident, $name:ident($($argument:ident),*), aside) => {
+        $workspace.aside(move |engine| engine.$name($(&$argument),*)).map(later)
     };
     (@run $workspace:ident, $name:ident($($argument:ident),*), (locked $method:ident)) => {
         $workspace.locked(|engine| engine.$method($($argument),*)).map(Now)
@@ -130,7 +135,7 @@ calls! {
     /// Plans an undo on top of the disk as it is now. Its token works once, for `previewTtlMs`.
     fn preview(request: PreviewRequest, choices: Choices) -> Preview = locked;
     /// Patches from the disk now to what a preview's restore would write.
-    fn preview_diff(request: PreviewDiffRequest) -> Diff = locked;
+    fn preview_diff(request: PreviewDiffRequest, display: Display) -> Diff = locked;
     fn restore(request: RestoreRequest, guard: Guard) -> Restored = (locked redeem);
     /// Rolls back an interrupted restore.
     fn recover(guard: Guard) -> Recovered = locked;
@@ -189,4 +194,15 @@ calls! {
     fn continue_bisect(request: BisectAnswer) -> BisectStep = {
         |workspace| workspace.continue_bisect(request).map(Now)
     };
+    /// A session's net change, a checkpoint's, or what differs between two moments. Like the five after it, it lets
+    /// other calls go on while it reads files.
+    fn changes(source: Source, request: ChangesRequest, display: Display) -> Changes = aside;
+    fn patch(source: Source, request: PatchRequest) -> Patch = aside;
+    fn content(source: Source, request: ContentRequest) -> Content = aside;
+    /// Through renames, and across sessions.
+    fn file_history(request: FileHistoryRequest) -> FileHistory = aside;
+    fn compare_versions(request: CompareVersions, display: Display) -> FileDiff = aside;
+    /// A line that a restore has brought back is its first author's.
+    fn blame(request: BlameRequest, display: Display) -> Blame = aside;
+    fn mark_reviewed(request: MarkReviewed) -> () = locked;
 }

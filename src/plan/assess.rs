@@ -16,6 +16,16 @@ use crate::store::{Entry, Reason};
 impl<'a> Planner<'a> {
     /// `None` if the row is already as before.
     pub fn assess(&mut self, row: Row<'a>) -> Result<Option<Unit<'a>>> {
+        let (mut unit, request) = (self.assess_all_hunks(row)?, self.request);
+        if let Some((unit, (path, ids))) = unit.as_mut().zip(request.named_hunks(&row))
+            && (request.skips(&row) || self.narrow(unit, ids)?)
+        {
+            self.narrowed.insert(path);
+        }
+        Ok(unit)
+    }
+
+    fn assess_all_hunks(&mut self, row: Row<'a>) -> Result<Option<Unit<'a>>> {
         let wants_all =
             self.request.wants_uncertain(&row) || self.request.asks(&row) == Some(Resolution::Overwrite);
         if let Some(known) = row.known_part().filter(|_| !wants_all)
@@ -43,6 +53,8 @@ impl<'a> Planner<'a> {
             moves,
             cleared,
             keeps_uncertain: false,
+            keeps_hunks: false,
+            chosen: None,
             lacks_large: false,
         };
         if row.new.chain.standing.scope == Some(Scope::Outside) {
@@ -195,10 +207,7 @@ impl<'a> Planner<'a> {
             } else {
                 DELETED
             });
-        } else if exists
-            && !unit.row.old.is_some_and(|old| old.chain.standing.was_ignored)
-            && self.arranger.history.was_moved_in(unit.row.new.chain)
-        {
+        } else if exists && self.arranger.history.holds_only_copy(&unit.row) {
             unit.conflict(MOVED_IN);
         } else {
             let exact = unit.moves.clone();
@@ -213,7 +222,7 @@ impl<'a> Planner<'a> {
                 unit.moves = exact;
             }
         }
-        Ok(())
+        self.undo_remaining_hunks(unit)
     }
 
     /// Returns whether there is anything to do or to say.

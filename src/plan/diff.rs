@@ -5,7 +5,8 @@ use rayon::prelude::*;
 use super::budget::Budget;
 use super::history::History;
 use super::rows::{Named, Row, RowKind, Table};
-use super::text::{Blobs, Lines, Merged};
+use super::text::{Blobs, Lines, Merged, shown};
+use super::weave::Trail;
 use super::{hidden, losses};
 use crate::api::{FileDiff, FileKind, FileStatus, Gap, flag};
 use crate::error::Result;
@@ -28,9 +29,8 @@ fn count_lines(blobs: Blobs, row: &Row, with_hunks: bool) -> Result<Lines> {
     Ok(lines)
 }
 
-/// Fills in a file's counts, and its patch if hunks were gathered. `sides` are the paths that the two
-/// versions have, where they exist.
-pub fn with_lines(file: FileDiff, lines: Lines, sides: [Option<&[u8]>; 2], max_chars: usize) -> FileDiff {
+/// The first two lines of a patch. `sides` are the paths that the two versions have, where they exist.
+pub fn header(sides: [Option<&[u8]>; 2]) -> String {
     let label = |prefix: &str, path: Option<&[u8]>| match path
         .map(|path| format!("{prefix}{}", path::to_text(path)))
     {
@@ -40,27 +40,29 @@ pub fn with_lines(file: FileDiff, lines: Lines, sides: [Option<&[u8]>; 2], max_c
         }
         Some(name) => name,
     };
+    format!("--- {}\n+++ {}\n", label("a/", sides[0]), label("b/", sides[1]))
+}
+
+/// Shortens a text to whole lines within `max_chars`, and returns whether it had to.
+pub fn cut(text: &mut String, max_chars: usize) -> bool {
+    let Some((end, _)) = text.char_indices().nth(max_chars) else { return false };
+    text.truncate(text[..end].rfind('\n').map_or(end, |newline| newline + 1));
+    true
+}
+
+/// Fills in a file's counts, and its patch if hunks were gathered.
+pub fn with_lines(file: FileDiff, lines: Lines, sides: [Option<&[u8]>; 2], max_chars: usize) -> FileDiff {
     let hunks = lines.hunks.filter(|hunks| !hunks.is_empty() && !lines.binary && !lines.oversized);
-    let mut patch = hunks.map(|hunks| {
-        format!(
-            "--- {}\n+++ {}\n{}",
-            label("a/", sides[0]),
-            label("b/", sides[1]),
-            String::from_utf8_lossy(&hunks)
-        )
-    });
-    let cut =
-        patch.as_ref().and_then(|patch| patch.char_indices().nth(max_chars)).map(|(position, _)| position);
-    if let (Some(patch), Some(cut)) = (&mut patch, cut) {
-        patch.truncate(patch[..cut].rfind('\n').map_or(cut, |newline| newline + 1));
-    }
+    let mut patch = hunks.map(|hunks| header(sides) + &shown(&hunks, lines.latin1));
+    let is_cut = patch.as_mut().is_some_and(|patch| cut(patch, max_chars));
     FileDiff {
         additions: lines.additions,
         deletions: lines.deletions,
         binary: flag(lines.binary),
         oversized: flag(lines.oversized),
+        latin1: flag(lines.latin1),
         patch,
-        truncated: flag(cut.is_some()),
+        truncated: flag(is_cut),
         ..file
     }
 }
@@ -96,6 +98,11 @@ pub fn blank(path: &[u8], status: FileStatus, kind: FileKind) -> FileDiff {
         scope: None,
         secret: None,
         git: None,
+        hunks: None,
+        conflict: None,
+        stamp: None,
+        reviewed: None,
+        latin1: None,
     }
 }
 
@@ -133,6 +140,51 @@ fn gap(objects: &Objects, row: &Row) -> Option<Gap> {
     reason.map(|reason| Gap { path, kind, reason: reason.name().into(), lost })
 }
 
+fn outline_of(objects: &Objects, history: &History, row: &Row, with_patch: bool) -> Result<Option<FileDiff>> {
+    Ok(news(objects, row)?.map(|status| FileDiff {
+        old_path: row.old.map(|old| path::to_text(old.path)),
+        uncertain: flag(row.is_uncertain()),
+        // It may have been an ignored file under its old name.
+        secret: flag(with_patch && history.was_moved_in(row.new.chain)),
+        scope: row.standing().scope.filter(|_| status != FileStatus::Uncovered),
+        ..blank(row.new.path, status, row.new.chain.kind())
+    }))
+}
+
+/// A row before any of its contents are read.
+pub struct Outline {
+    pub file: FileDiff,
+    /// As if nobody had touched the file since.
+    pub trail: Trail,
+    /// The positions of its changes.
+    pub changes: Vec<usize>,
+    pub is_database: bool,
+    /// A database that is not all in its main file.
+    pub has_log: bool,
+}
+
+/// The rows of `describe`.
+pub fn outline(objects: &Objects, history: &History, paths: Option<&Named>) -> Result<Vec<Outline>> {
+    let outline = |row: &Row| {
+        let Some(mut file) = outline_of(objects, history, row, true)? else { return Ok(None) };
+        file.secret = file.secret.or(flag(row.standing().was_ignored));
+        let database = if let RowKind::Database(database) = row.kind { Some(database) } else { None };
+        let mut logs =
+            database.iter().flat_map(|own| own.before[1..3].iter().chain(&own.after[1..3])).flatten();
+        let (now, is_contested) = (row.new.chain.after(), history.holds_only_copy(row));
+        Ok(Some(Outline {
+            file,
+            trail: Trail { steps: row.steps(), now, is_contested, undone: Vec::new() },
+            changes: row.sides().flat_map(|side| &side.chain.changes).copied().collect(),
+            is_database: database.is_some(),
+            has_log: logs.any(|log| log.has_contents()),
+        }))
+    };
+    let table = Table::new(objects, history, history.ends().last().unwrap_or(FolderId::EMPTY))?;
+    let rows = table.rows().into_iter().filter(|row| paths.is_none_or(|paths| row.is_among(paths)));
+    rows.filter_map(|row| outline(&row).transpose()).collect()
+}
+
 /// All files without patches, or those in `paths` with them.
 pub fn describe(
     objects: &Objects,
@@ -142,18 +194,10 @@ pub fn describe(
 ) -> Result<Description> {
     let blobs = Blobs { objects, merged: &Merged::new(), budget: &Budget::for_counts() };
     let describe = |row: &Row| {
-        let Some(status) = news(objects, row)? else { return Ok(None) };
+        let Some(outline) = outline_of(objects, history, row, paths.is_some())? else { return Ok(None) };
         let old = row.old.unwrap_or(row.new);
         let sides = [(old.path, old.chain.before()), (row.new.path, row.new.chain.after())];
         let sides = sides.map(|(path, entry)| entry.and_then(Entry::blob).map(|_| path));
-        let outline = FileDiff {
-            old_path: row.old.map(|old| path::to_text(old.path)),
-            uncertain: flag(row.is_uncertain()),
-            // It may have been an ignored file under its old name.
-            secret: flag(paths.is_some() && history.was_moved_in(row.new.chain)),
-            scope: row.standing().scope.filter(|_| status != FileStatus::Uncovered),
-            ..blank(row.new.path, status, row.new.chain.kind())
-        };
         Ok(Some(with_lines(outline, count_lines(blobs, row, paths.is_some())?, sides, max_chars)))
     };
     let table = Table::new(objects, history, history.ends().last().unwrap_or(FolderId::EMPTY))?;

@@ -155,6 +155,18 @@ impl History {
         chain.steps.iter().any(|step| is_only_copy(step.after))
     }
 
+    /// Makes this, the history of one change to no path, that of `path` going from `before` to `after`.
+    pub fn transplant(
+        &mut self,
+        objects: &Objects,
+        path: RelPath,
+        [before, after]: [Option<Entry>; 2],
+    ) -> Result<()> {
+        let step = Step::new(before.map(Entry::bare), after.map(Entry::bare), false);
+        self.chains.extend(Chain::of(vec![step], vec![0], |_| Ok(false))?.map(|chain| (path, chain)));
+        self.assign_scopes(objects, &[true])
+    }
+
     /// For an exact restore, which cannot tell who changed them.
     pub fn advise_against_outside(&mut self) {
         self.outside.values_mut().for_each(|chain| chain.standing.unadvised = Some(super::standing::OUTSIDE));

@@ -10,6 +10,7 @@ mod databases;
 mod diff;
 mod hidden;
 mod history;
+mod hunks;
 mod losses;
 mod origins;
 mod pairing;
@@ -18,25 +19,34 @@ mod renames;
 mod request;
 mod revert;
 mod rows;
+mod runs;
 mod standing;
 mod text;
+mod unified;
 mod unit;
+mod weave;
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 pub use arrange::is_read_only;
 pub use beyond::Beyond;
-pub use diff::{Description, describe, diff_of};
+pub use budget::Budget;
+pub use diff::{Description, Outline, blank, describe, diff_of, outline, with_lines};
 pub use history::History;
 pub use planner::plan;
 pub use request::Request;
 pub use rows::Named;
-pub use text::merge_blobs;
+pub use runs::{Placer, Run, Text, runs};
+pub use text::{Blobs, LARGEST_TEXT, Lines, Merged, Showing, merge_blobs, shown};
+pub use unified::{Presenter, blocks};
+pub use weave::Weave;
 
+use crate::api::review::Rejected;
 use crate::api::{FileDiff, FileState, FileStatus, PreviewFile, Scopes};
 use crate::error::{Code, Error, Result};
 use crate::os::Holder;
 use crate::path::{self, RelPath};
+use crate::progress::Progress;
 use crate::scan::Needs;
 use crate::store::folder::alike;
 use crate::store::{Browser, Difference, Entry, FolderId, Move, Objects};
@@ -61,6 +71,10 @@ pub struct Plan {
     left_beyond: BTreeSet<usize>,
     /// What the snapshot of now must capture as well, before this plan is any good.
     pub needs: Needs,
+    /// By the row's path.
+    hunks: HashMap<String, hunks::RowHunks>,
+    /// A file that lacks a hunk which the request names.
+    stale: Option<RelPath>,
 }
 
 /// The positions of the changes of which a plan takes something back, and of those of which it leaves something.
@@ -88,6 +102,17 @@ impl Plan {
     /// The rows that the restore writes.
     pub fn going(&self) -> impl Iterator<Item = &PreviewFile> {
         self.rows.iter().map(|row| &row.file).filter(|file| file.left_alone.is_none())
+    }
+
+    /// The hunks that it undoes by name.
+    pub fn rejected(&self) -> impl Iterator<Item = &Rejected> {
+        self.going().filter_map(|file| self.hunks.get(&file.path)?.chosen.as_ref()).flatten()
+    }
+
+    pub fn refuse_stale_hunks(&self) -> Result<()> {
+        let Some(path) = &self.stale else { return Ok(()) };
+        let message = format!("{} no longer has a hunk that was chosen. Preview again.", path::quoted(path));
+        Err(Code::PreviewStale.error(message).at(path))
     }
 
     pub fn refuse_conflicts(&self) -> Result<()> {
@@ -153,15 +178,22 @@ impl Plan {
         &self,
         objects: &Objects,
         paths: &HashSet<RelPath>,
-        max_chars: usize,
+        showing: Showing,
+        progress: &Progress,
     ) -> Result<Vec<FileDiff>> {
         let blobs = text::Blobs { objects, merged: &self.merged, budget: &budget::Budget::for_counts() };
-        let patch = |PlannedRow { file, now, wanted }: &PlannedRow| {
+        // Hunks take several comparisons, which must not cost other files their patches.
+        let for_hunks = text::Blobs { budget: &budget::Budget::for_counts(), ..blobs };
+        let patch = |row @ PlannedRow { file, now, wanted }: &PlannedRow| {
             let (from, to) =
                 (path::from_text(&file.path), path::from_text(file.old_path.as_ref().unwrap_or(&file.path)));
             if !paths.contains(&from) && !paths.contains(&to) {
                 return Ok(None);
             }
+            progress.check()?;
+            let hunks = self.hunks.get(&file.path).map(|own| own.list(for_hunks, row, showing));
+            let (hunks, latin1) = hunks.transpose()?.flatten().unzip();
+            let to = if file.keeps_hunks.is_some() { from.clone() } else { to };
             let (old, new) = (now.and_then(Entry::blob), wanted.and_then(Entry::blob));
             let mut lines = text::Lines { hunks: Some(Vec::new()), ..text::Lines::default() };
             match now.and_then(Entry::uncovered) {
@@ -169,6 +201,7 @@ impl Plan {
                 None if file.state == FileState::Uncovered => {}
                 None => lines.add_entries(blobs, *now, *wanted)?,
             }
+            lines.latin1 = latin1.unwrap_or_else(|| showing.is_latin1(&lines.hunks));
             let status = match (file.status, now, wanted) {
                 (FileStatus::Renamed | FileStatus::Uncovered, ..) => file.status,
                 (_, None, _) => FileStatus::Added,
@@ -178,13 +211,14 @@ impl Plan {
             let outline = FileDiff {
                 old_path: file.old_path.clone(),
                 scope: file.scope,
+                hunks,
                 ..diff::blank(&from, status, file.kind)
             };
             Ok(Some(diff::with_lines(
                 outline,
                 lines,
                 [old.map(|_| &from[..]), new.map(|_| &to[..])],
-                max_chars,
+                showing.max_chars,
             )))
         };
         self.rows.iter().filter_map(|row| patch(row).transpose()).collect()

@@ -8,6 +8,7 @@ use super::Plan;
 use super::arrange::{Arranger, Clearing, Targets};
 use super::budget::Budget;
 use super::history::History;
+use super::hunks::RowHunks;
 use super::request::Request;
 use super::revert::Reverter;
 use super::rows::{Named, Row, RowKind, Table};
@@ -25,6 +26,8 @@ pub struct Planner<'a> {
     pub arranger: Arranger<'a>,
     pub reverter: Reverter<'a>,
     pub needs: Needs,
+    /// The files whose named hunks have all been found.
+    pub narrowed: HashSet<&'a RelPath>,
 }
 
 pub fn plan(objects: &Objects, history: &History, now: FolderId, request: &Request) -> Result<Plan> {
@@ -42,7 +45,8 @@ pub fn plan(objects: &Objects, history: &History, now: FolderId, request: &Reque
         merged: Merged::new(),
         budget: Budget::for_merges(),
     };
-    let mut planner = Planner { request, arranger, reverter, needs: Needs::default() };
+    let mut planner =
+        Planner { request, arranger, reverter, needs: Needs::default(), narrowed: HashSet::new() };
     let (chosen, others): (Vec<_>, Vec<_>) = table.rows().into_iter().partition(|row| request.selects(row));
     let mut units = Vec::new();
     for row in chosen {
@@ -81,7 +85,15 @@ pub fn plan(objects: &Objects, history: &History, now: FolderId, request: &Reque
     let ignored = history.chains.iter().filter(|(_, chain)| chain.standing.was_ignored);
     let aside = ignored.map(|(path, _)| path.clone()).collect();
 
-    let Planner { arranger, reverter: Reverter { merged, .. }, needs, .. } = planner;
+    let Planner { arranger, reverter: Reverter { merged, .. }, needs, narrowed, .. } = planner;
+    let is_asked_for = |path: &&RelPath| request.paths.as_ref().is_none_or(|paths| paths.cover(path));
+    let stale =
+        request.hunks.keys().filter(is_asked_for).filter(|path| !narrowed.contains(path)).min().cloned();
+    let hunks = units.iter().filter_map(|unit| {
+        let own = RowHunks { trail: unit.trail(history, request)?, chosen: unit.chosen.clone() };
+        Some((path::to_text(unit.row.new.path), own))
+    });
+    let hunks = hunks.collect();
     let blobs = Blobs { objects, merged: &merged, budget: &Budget::for_counts() };
     let rows = units.par_iter().map(|unit| unit.report(blobs, request)).collect::<Result<_>>()?;
     let carried =
@@ -90,6 +102,7 @@ pub fn plan(objects: &Objects, history: &History, now: FolderId, request: &Reque
         carried.map(|unit| Move { from: unit.moves[1].0.to_vec(), to: unit.moves[0].0.to_vec() }).collect();
     let is_left = |unit: &&Unit| {
         unit.keeps_uncertain
+            || unit.keeps_hunks
             || (!unit.goes_ahead() && unit.state != FileState::Uncovered && !request.heeds_advice(&unit.row))
     };
     let left = units.iter().filter(is_left).map(|unit| unit.row).chain(others);
@@ -105,6 +118,8 @@ pub fn plan(objects: &Objects, history: &History, now: FolderId, request: &Reque
         left,
         left_beyond: Default::default(),
         needs,
+        hunks,
+        stale,
     })
 }
 

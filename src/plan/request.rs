@@ -17,6 +17,10 @@ pub struct Request {
     pub scopes: Scopes,
     pub confined: bool,
     pub resolve: HashMap<RelPath, Resolution>,
+    /// The ids of the only hunks to undo, by file. No set is empty.
+    pub hunks: HashMap<RelPath, HashSet<String>>,
+    /// The ids of those that restores have undone by name, for each file that has ever had one.
+    pub undone: HashMap<RelPath, Vec<String>>,
     pub keep_conflicts: bool,
     pub counts: bool,
     pub may_merge: bool,
@@ -40,7 +44,18 @@ impl Request {
     }
 
     pub(super) fn leaves_alone(&self, row: &Row) -> bool {
-        self.paths.is_none() && row.is_uncertain() && !self.wants_uncertain(row)
+        self.paths.is_none()
+            && row.is_uncertain()
+            && !self.wants_uncertain(row)
+            && self.named_hunks(row).is_none()
+    }
+
+    pub(super) fn named_hunks(&self, row: &Row) -> Option<(&RelPath, &HashSet<String>)> {
+        row.sides().find_map(|side| self.hunks.get_key_value(side.path))
+    }
+
+    pub(super) fn undone_hunks(&self, row: &Row) -> Option<&Vec<String>> {
+        row.sides().filter_map(|side| self.undone.get(side.path)).last()
     }
 
     pub(super) fn skips(&self, row: &Row) -> bool {
@@ -52,6 +67,7 @@ impl Request {
         let is_named = |path: &[u8]| self.paths.as_ref().is_some_and(|named| named.paths.contains(path));
         row.standing().unadvised.is_some()
             && !self.wants_uncertain(row)
+            && self.named_hunks(row).is_none()
             && !row.sides().any(|side| is_named(side.path) || self.resolve.contains_key(side.path))
     }
 

@@ -56,7 +56,7 @@ impl Blobs<'_> {
     }
 }
 
-fn failed(error: git2::Error) -> Error {
+pub(super) fn failed(error: git2::Error) -> Error {
     Code::Io.error(format!("Could not compare two versions of a file: {}", error.message()))
 }
 
@@ -68,6 +68,29 @@ pub struct Lines {
     pub oversized: bool,
     /// Gathered only if it starts as `Some`.
     pub hunks: Option<Vec<u8>>,
+    /// They are to be given byte by byte.
+    pub latin1: bool,
+}
+
+/// How a caller wants texts.
+#[derive(Clone, Copy)]
+pub struct Showing {
+    pub max_chars: usize,
+    pub allows_latin1: bool,
+}
+
+impl Showing {
+    pub fn is_latin1<'a>(self, texts: impl IntoIterator<Item = &'a Vec<u8>>) -> bool {
+        self.allows_latin1 && texts.into_iter().any(|text| str::from_utf8(text).is_err())
+    }
+}
+
+pub fn shown(bytes: &[u8], latin1: bool) -> String {
+    if latin1 {
+        bytes.iter().map(|byte| *byte as char).collect()
+    } else {
+        String::from_utf8_lossy(bytes).into()
+    }
 }
 
 impl Lines {

@@ -5,6 +5,7 @@ use super::request::Request;
 use super::rows::{Row, RowKind};
 use super::standing::Standing;
 use super::text::{Blobs, Lines};
+use crate::api::review::Rejected;
 use crate::api::{FileState, PreviewFile, Resolution, flag};
 use crate::error::Result;
 use crate::path::{self, RelPath};
@@ -30,6 +31,10 @@ pub struct Unit<'a> {
     /// What `overwrite` removes to make room.
     pub cleared: Vec<RelPath>,
     pub keeps_uncertain: bool,
+    /// Only some of its hunks go back, so it keeps its name.
+    pub keeps_hunks: bool,
+    /// The hunks that go back, if the request names any.
+    pub chosen: Option<Vec<Rejected>>,
     /// It needs a large file that the store has not been able to keep.
     pub lacks_large: bool,
 }
@@ -60,7 +65,8 @@ impl Unit<'_> {
     pub fn report(&self, blobs: Blobs, request: &Request) -> Result<PlannedRow> {
         request.progress.check()?;
         let Self { row, state, .. } = *self;
-        let (now, wanted) = (self.moves[usize::from(row.old.is_some())].1, self.moves[0].2);
+        let present = self.moves[usize::from(row.old.is_some())];
+        let (now, wanted) = (present.1, if self.keeps_hunks { present.2 } else { self.moves[0].2 });
         let is_plain = matches!(row.kind, RowKind::Plain) && state != FileState::Uncovered;
         let mut lines = request.counts.then(Lines::default);
         match (&mut lines, now.and_then(Entry::uncovered)) {
@@ -88,6 +94,7 @@ impl Unit<'_> {
             left_alone: flag(!self.goes_ahead() && (state != FileState::Conflict || resolution.is_some())),
             skipped: flag(request.skips(&row)),
             keeps_uncertain: flag(self.keeps_uncertain),
+            keeps_hunks: flag(self.keeps_hunks),
             carried: flag(matches!(row.kind, RowKind::Carried(_)) && state != FileState::Uncovered),
             holder: request
                 .holder(&row)

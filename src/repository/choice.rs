@@ -71,6 +71,7 @@ pub fn choose(group: &[&Row], request: &Request) -> Vec<PreviewFile> {
             state,
             old_path: None,
             keeps_uncertain: None,
+            keeps_hunks: None,
             carried: None,
             holder: None,
             additions: None,

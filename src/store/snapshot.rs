@@ -138,6 +138,17 @@ impl Snapshot {
         commit(self.root.tree, notes, format!("Snapshot\n{fields}").trim_end())
     }
 
+    /// The `root` of `read`, for half the work.
+    pub fn read_root(objects: &Objects, id: Oid) -> Result<FolderId> {
+        let links = |commit: Oid| {
+            let links = commit_links(&objects.read(commit, ObjectKind::Commit)?);
+            links.ok_or_else(|| corrupt(format_args!("{id} is malformed")))
+        };
+        let (tree, parent) = links(id)?;
+        let notes = parent.map(links).transpose()?.map(|(notes, _)| notes);
+        Ok(FolderId { tree, notes: notes.filter(|notes| *notes != Oid::EMPTY_TREE) })
+    }
+
     pub fn read(objects: &Objects, id: Oid) -> Result<Self> {
         let links =
             |commit: &[u8]| commit_links(commit).ok_or_else(|| corrupt(format_args!("{id} is malformed")));

@@ -39,6 +39,7 @@ fn the_typescript_types_are_those_of_the_api() {
     for (docs, declaration) in [
         crate::api::declarations(),
         crate::api::git::declarations(),
+        crate::api::review::declarations(),
         crate::api::scopes::declarations(),
         crate::api::sessions::declarations(),
         crate::api::store::declarations(),

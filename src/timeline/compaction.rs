@@ -57,6 +57,7 @@ impl State {
         };
         records.extend(self.holds.iter().map(hold));
         records.extend(self.last_restore.clone().map(|restore| Record::Restored { restore }));
+        records.extend(self.review_records());
         records.push(Record::Upkeep(self.upkeep));
         lines.extend(records.into_iter().map(|record| vec![record]));
         lines

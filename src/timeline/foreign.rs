@@ -40,6 +40,8 @@ fn subject(record: &Record) -> String {
         Record::Change { change, .. } => format!("change {}", change.order),
         Record::Open(writer) => format!("open {} {}", writer.session, writer.call.id),
         Record::Hold { session, .. } => format!("hold {session}"),
+        Record::Hunks { path, .. } => format!("hunks {path}"),
+        Record::Reviewed { session, .. } => format!("reviewed {session}"),
         Record::Lease { until, .. } => format!("lease {until}"),
         other => format!("{:?}", std::mem::discriminant(other)),
     }

@@ -11,6 +11,7 @@ pub mod owners;
 mod query;
 pub mod record;
 mod retention;
+mod review;
 mod selection;
 mod state;
 pub mod summary;

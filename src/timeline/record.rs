@@ -70,6 +70,16 @@ pub enum Record {
         restore: String,
     },
     Upkeep(Upkeep),
+    /// The ids of the file's hunks that restores have undone by name, since one last wrote all of it.
+    Hunks {
+        path: String,
+        undone: Vec<String>,
+    },
+    /// For each file, the order of the session's last change to it that a person has read. Null takes that away.
+    Reviewed {
+        session: String,
+        files: std::collections::BTreeMap<String, Option<u64>>,
+    },
     /// Written by a later version.
     #[serde(other)]
     Unknown,

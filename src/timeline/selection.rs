@@ -15,6 +15,8 @@ pub struct Selection {
     pub start: Option<Oid>,
     /// The checkpoints that are taken back, in whole or in part.
     pub points: Vec<String>,
+    /// Of an exact restore of one file: its path at `start`, and the one that it is to have.
+    pub file: Option<[crate::path::RelPath; 2]>,
 }
 
 impl Selection {
@@ -44,6 +46,13 @@ fn ids<'a>(points: impl Iterator<Item = &'a Point>) -> Vec<String> {
 }
 
 impl State {
+    /// A checkpoint of any session.
+    pub fn require_any(&self, id: &str) -> Result<&Point> {
+        let missing =
+            || Code::NoPoint.error(format!("This folder has no checkpoint {id:?}. It may have expired."));
+        self.get(id).ok_or_else(missing)
+    }
+
     /// Back to exactly how a checkpoint found the workspace.
     fn start_of(&self, session: &str, Point { checkpoint, .. }: &Point) -> Result<Selection> {
         let Some(before) = checkpoint.details.before else {
@@ -85,7 +94,11 @@ impl State {
             Some(turn) if exact => return self.start_of(session, self.require_turn(session, turn)?),
             Some(turn) => self.since_turn(session, turn)?,
             None => {
-                request.undo.iter().flatten().map(|id| self.require(session, id)).collect::<Result<_>>()?
+                let find = |id: &String| match request.any_session {
+                    Some(true) => self.require_any(id),
+                    _ => self.require(session, id),
+                };
+                request.undo.iter().flatten().map(find).collect::<Result<_>>()?
             }
         };
         points.extend(request.since_seq.into_iter().flat_map(|seq| self.since_seq(request, seq)));
@@ -115,7 +128,7 @@ impl State {
             .filter(|_| request.call.is_none())
             .find_map(|point| point.checkpoint.details.before);
         let start = began.or(changes.first().map(|first| first.before));
-        Ok(Selection { changes, is_exact: false, start, points: ids(points.into_iter()) })
+        Ok(Selection { changes, is_exact: false, start, points: ids(points.into_iter()), file: None })
     }
 }
 

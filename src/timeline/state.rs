@@ -49,6 +49,7 @@ pub struct State {
     pub last_restore: Option<String>,
     pub next_order: u64,
     pub upkeep: Upkeep,
+    pub review: super::review::Review,
 }
 
 impl Point {
@@ -126,6 +127,8 @@ impl State {
             Record::Hold { session, checkpoints } => _ = self.holds.insert(session, checkpoints),
             Record::Restored { restore } => self.last_restore = Some(restore),
             Record::Upkeep(upkeep) => self.upkeep = upkeep,
+            Record::Hunks { path, undone } => self.review.set_undone(path, undone),
+            Record::Reviewed { session, files } => self.review.mark(session, files),
             Record::Generation { .. } | Record::Unknown => {}
         }
     }

@@ -40,6 +40,9 @@ pub struct Gaps {
 pub struct Undid {
     pub wholly: Vec<String>,
     pub partly: Vec<String>,
+    /// The first 100 that it undid by name.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub hunks: Option<Vec<crate::api::review::Rejected>>,
 }
 
 impl State {
@@ -65,7 +68,8 @@ impl State {
                     Undid { wholly: id, ..Undid::default() }
                 })
             };
-            let Undid { wholly, partly } = restore.details.undid.clone().or_else(named).unwrap_or_default();
+            let Undid { wholly, partly, .. } =
+                restore.details.undid.clone().or_else(named).unwrap_or_default();
             for (ids, how) in [(wholly, most), (partly, Undone::Partly)] {
                 for id in ids {
                     let known = undone.entry(id).or_insert((how, restore.id.clone()));

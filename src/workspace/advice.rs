@@ -83,26 +83,44 @@ impl Engine {
         ))
     }
 
+    /// Tells whether a file of this name may hold passwords or keys.
+    pub(super) fn secret_test(&self) -> impl FnMut(&[u8]) -> bool {
+        let mut is_ignored = self.scanner.ignore_test();
+        move |path| {
+            self.timeline.state.secret.contains(path)
+                || crate::store::outside::is_outside(path)
+                || is_ignored(path)
+        }
+    }
+
     /// Marks the patches that may hold passwords or keys, and drops those of them that were not `named` exactly.
     pub(super) fn guard_secrets(&self, files: &mut [FileDiff], named: &HashSet<RelPath>) {
-        let mut is_ignored = self.scanner.ignore_test();
+        self.guard_secrets_among(files.iter_mut(), named, |file| {
+            file.patch.is_some() || file.hunks.is_some()
+        });
+    }
+
+    /// The same, for all the ordinary files that it is worth `asking` about.
+    pub(super) fn guard_secrets_among<'a>(
+        &self,
+        files: impl Iterator<Item = &'a mut FileDiff>,
+        named: &HashSet<RelPath>,
+        asking: fn(&FileDiff) -> bool,
+    ) {
+        let mut is_secret = self.secret_test();
         for file in files {
             let paths: Vec<_> =
                 file.old_path.iter().chain([&file.path]).map(|text| path::from_text(text)).collect();
             let is_secret = match file.scope {
                 Some(Scope::Ignored | Scope::Outside) => true,
                 Some(Scope::Repository) => false,
-                _ => {
-                    file.patch.is_some()
-                        && (file.secret.is_some()
-                            || paths
-                                .iter()
-                                .any(|path| self.timeline.state.secret.contains(path) || is_ignored(path)))
-                }
+                _ => asking(file) && (file.secret.is_some() || paths.iter().any(|path| is_secret(path))),
             };
             if is_secret {
                 file.secret = Some(true);
-                file.patch.take_if(|_| !paths.iter().any(|path| named.contains(path)));
+                if !paths.iter().any(|path| named.contains(path)) {
+                    (file.patch, file.hunks) = (None, None);
+                }
             }
         }
     }

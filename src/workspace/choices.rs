@@ -39,6 +39,7 @@ fn rows_at(typed: &str, files: &[PreviewFile]) -> Result<Vec<String>> {
 fn carry_over(choices: &mut Choices, earlier: &RewindChoices, unskip: &[String], turn: u64) -> Vec<RowName> {
     let overwritten = choices.resolve.iter().flatten().filter(|(_, how)| **how == Resolution::Overwrite);
     let named = choices.paths.iter().chain(&choices.also).flatten().chain(unskip);
+    let named = named.chain(choices.hunks.iter().flatten().map(|(path, _)| path));
     let wanted: HashSet<&String> = named.chain(overwritten.map(|(path, _)| path)).collect();
     let stays = |row: &&RowName| !names(&row.path, &row.old_path).any(|name| wanted.contains(name));
     let left_out: Vec<RowName> = earlier.left_out.iter().filter(stays).cloned().collect();
@@ -73,7 +74,8 @@ fn overwritten_by(
 }
 
 fn left_by(files: &[PreviewFile], unlisted: &[PreviewFile]) -> Option<LeftFiles> {
-    let stays = |file: &&PreviewFile| file.left_alone.or(file.keeps_uncertain) == Some(true);
+    let stays =
+        |file: &&PreviewFile| file.left_alone.or(file.keeps_uncertain).or(file.keeps_hunks) == Some(true);
     let left: Vec<_> = files.iter().filter(stays).chain(unlisted).collect();
     let paths = left.iter().take(NAMED_FILES).map(|file| file.path.clone()).collect();
     (!left.is_empty()).then_some(LeftFiles { paths, count: left.len() as u64 })
@@ -158,7 +160,11 @@ impl Engine {
             ));
         }
         let overwritten = earlier.and_then(|earlier| earlier.overwritten.as_deref()).unwrap_or_default();
-        let again = self.still_overwritten(request, overwritten, restores)?;
+        // To overwrite some lines is no leave to overwrite their file.
+        let is_by_hunks =
+            |path: &String| choices.hunks.as_ref().is_some_and(|hunks| hunks.contains_key(path));
+        let mut again = self.still_overwritten(request, overwritten, restores)?;
+        again.retain(|path| !is_by_hunks(path));
         let preview = self.overwriting(request, &choices, again)?;
 
         let mut unlisted = Vec::new();
@@ -167,15 +173,21 @@ impl Engine {
             unlisted = self.rows(request.clone(), Choices { paths: None, ..choices.clone() })?;
             unlisted.retain(|file| !listed.contains(&file.path));
         }
-        let is_kept =
-            |file: &&PreviewFile| file.skipped == Some(true) || file.resolution == Some(Resolution::Keep);
+        let is_kept = |file: &&PreviewFile| {
+            file.skipped.or(file.keeps_hunks) == Some(true) || file.resolution == Some(Resolution::Keep)
+        };
         left_out.extend(unlisted.iter().chain(preview.files.iter().filter(is_kept)).map(name_of));
         let (since, exact) = (restores.len() as u64, request.exact == Some(true));
         let remember = request.from_turn.map(|turn| RewindChoices {
             turn,
             left_out: last_of_each(left_out.into_iter(), |row| &row.path),
             also: last_of_each(choices.also.iter().flatten().cloned(), |path| path),
-            overwritten: Some(overwritten_by(&preview.files, overwritten, turn, since, exact)),
+            overwritten: Some(
+                overwritten_by(&preview.files, overwritten, turn, since, exact)
+                    .into_iter()
+                    .filter(|row| !is_by_hunks(&row.path))
+                    .collect(),
+            ),
             scopes: choices.scopes.clone().or_else(|| earlier?.scopes.clone()),
         });
         let left = left_by(&preview.files, &unlisted);

@@ -16,6 +16,7 @@ mod protection;
 mod quota;
 mod repositories;
 mod restores;
+mod review;
 mod runs;
 mod search;
 mod snapshots;
@@ -23,6 +24,7 @@ mod status;
 mod stored_settings;
 mod tickets;
 mod turns;
+mod versions;
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use super::snapshots::{Purpose, Take};
 use super::tickets::Ticket;
 use super::{Engine, advice, git_moves};
+use crate::api::review::Display;
 use crate::api::{
     CallKind, CheckpointPreviewRequest, Choices, Diff, Preview, PreviewDiffRequest, PreviewRequest, Scope,
     Scopes, Warning,
@@ -15,18 +16,33 @@ use crate::path::{self, RelPath};
 use crate::plan::{self, Beyond, History, Plan};
 use crate::repository::Undo;
 use crate::scan::Needs;
-use crate::sqlite;
 use crate::store::{Browser, FolderId, Objects, Oid, Snapshot, outside};
 use crate::timeline::summary::Undid;
-use crate::timeline::{OwnedChange, Record, Selection};
+use crate::timeline::{OwnedChange, Record, Selection, Share};
+use crate::{review, sqlite};
 
 /// A command that ran this long gave a person time to edit beside it.
 const LONG_COMMAND_MS: u64 = 10_000;
+/// How many of the hunks that a restore undoes are kept with its checkpoint.
+const LISTED_HUNKS: usize = 100;
+
+/// All that an exact restore of one file may look at. Under another name, `selection_history` puts it in.
+fn share_of_file([old, new]: &[RelPath; 2]) -> Share {
+    let paths = sqlite::family(new).into_iter().chain(path::ancestors(new).map(<[u8]>::to_vec));
+    Share::Only(paths.filter(|_| old == new).map(|path| path::to_text(&path)).collect())
+}
 
 fn selection_history(objects: &Objects, selection: &Selection) -> Result<History> {
     let mut history = History::of(objects, &selection.changes)?;
     if selection.is_exact {
         history.advise_against_outside();
+    }
+    if let (Some([old, new]), [change]) = (&selection.file, &selection.changes[..])
+        && old != new
+    {
+        let entries =
+            [review::entry_at(objects, change.before, old)?, review::entry_at(objects, change.after, new)?];
+        history.transplant(objects, new.clone(), entries)?;
     }
     Ok(history)
 }
@@ -49,15 +65,29 @@ impl Engine {
     pub fn preview_checkpoints(
         &mut self,
         request: CheckpointPreviewRequest,
-        choices: Choices,
+        mut choices: Choices,
     ) -> Result<Preview> {
         self.notice_crashes()?;
-        let select = |engine: &Self| match (&request.undo, request.from_turn, &request.to) {
-            (None, None, Some(id)) => engine.known(id).map(Selection::exactly),
-            (Some(_), None, None) | (None, Some(_), None) => engine.timeline.state.select(&request),
-            _ => {
-                Err(Code::BadRequest.error("previewCheckpoints needs exactly one of undo, fromTurn and to."))
-            }
+        let CheckpointPreviewRequest { undo, from_turn, to, between, version, .. } = &request;
+        let is_net = request.net == Some(true);
+        let ways =
+            [undo.is_some(), from_turn.is_some(), to.is_some(), is_net, between.is_some(), version.is_some()];
+        if ways.into_iter().filter(|is_given| *is_given).count() != 1 {
+            let message =
+                "previewCheckpoints needs exactly one of undo, fromTurn, to, net, between and version.";
+            return Err(Code::BadRequest.error(message));
+        }
+        let span = between.as_ref().map(|span| self.span(&span.from, span.to.as_deref())).transpose()?;
+        let file = version.as_ref().map(|version| self.wanted_version(version)).transpose()?;
+        if let Some((_, [_, name])) = &file {
+            choices.paths = Some(vec![path::to_text(name)]);
+        }
+        let select = |engine: &Self| match (to, &span, &file) {
+            (Some(id), ..) => engine.known(id).map(Selection::exactly),
+            (_, Some(change), _) => Ok(Selection::of(vec![change.clone()])),
+            (.., Some((at, names))) => Ok(Selection { file: Some(names.clone()), ..Selection::exactly(*at) }),
+            _ if is_net => engine.timeline.state.net_of(&request.session),
+            _ => engine.timeline.state.select(&request),
         };
         self.issue(
             select,
@@ -109,6 +139,8 @@ impl Engine {
             }
             base = self.take_for_preview(&needs)?;
         };
+
+        plan.refuse_stale_hunks()?;
 
         let mut pending = self.look_beyond(&selection, &history, &mut plan, &request, now.root)?;
         let (site, objects) = (&self.repositories.site, &self.store.objects);
@@ -182,7 +214,8 @@ impl Engine {
         let mut needs = Needs::default();
         if let Some(target) = selection.start.filter(|_| selection.is_exact) {
             let now = whole.map_or_else(|| self.take_for_preview(&needs), Ok)?;
-            selection.changes = vec![OwnedChange::whole(0, target, now)];
+            let share = selection.file.as_ref().map_or(Share::All, share_of_file);
+            selection.changes = vec![OwnedChange { share, ..OwnedChange::whole(0, target, now) }];
             return Ok((selection_history(&self.store.objects.in_view(view), selection)?, needs, now));
         }
         let history = selection_history(&self.store.objects.in_view(view), selection)?;
@@ -232,7 +265,8 @@ impl Engine {
             if is_one_call { &changes } else { &selection.changes },
             &mut reach,
         )?;
-        let mut undid = Undid::default();
+        let hunks: Vec<_> = plan.rejected().take(LISTED_HUNKS).cloned().collect();
+        let mut undid = Undid { hunks: (!hunks.is_empty()).then_some(hunks), ..Undid::default() };
         for point in points.into_iter().filter(|point| !point.changes.is_empty()) {
             let own = point
                 .changes
@@ -251,9 +285,18 @@ impl Engine {
     fn plan_request(&self, choices: Choices) -> Result<plan::Request> {
         let resolve =
             choices.resolve.into_iter().flatten().map(|(text, how)| Ok((self.row_path(&text)?, how)));
+        let (mut skip, mut hunks) = (self.row_paths(&choices.skip.unwrap_or_default())?, HashMap::new());
+        for (text, ids) in choices.hunks.into_iter().flatten() {
+            match ids.is_empty() {
+                true => _ = skip.insert(self.row_path(&text)?),
+                false => _ = hunks.insert(self.row_path(&text)?, ids.into_iter().collect()),
+            }
+        }
         Ok(plan::Request {
             paths: choices.paths.map(|paths| self.row_paths(&paths)).transpose()?.map(Into::into),
-            skip: self.row_paths(&choices.skip.unwrap_or_default())?,
+            skip,
+            hunks,
+            undone: self.undone_hunks(),
             also: self.row_paths(&choices.also.unwrap_or_default())?,
             scopes: choices.scopes.into_iter().flatten().collect(),
             confined: choices.confined == Some(true),
@@ -303,7 +346,8 @@ impl Engine {
     }
 
     fn warnings(&self, selection: &Selection, now: &Snapshot, git: &Undo) -> Result<Vec<Warning>> {
-        let start = selection.start.map(|id| Snapshot::read(&self.store.objects, id)).transpose()?;
+        let start = selection.start.filter(|_| selection.file.is_none());
+        let start = start.map(|id| Snapshot::read(&self.store.objects, id)).transpose()?;
         let (after, is_merging) = match &git.after {
             Some((state, is_merging)) => (state, *is_merging),
             None => (&now.git, self.scanner.is_merging()?),
@@ -327,10 +371,11 @@ impl Engine {
         Ok(moved.into_iter().chain(others.map(|(_, code, message)| Warning::new(code, message))).collect())
     }
 
-    pub fn preview_diff(&mut self, request: PreviewDiffRequest) -> Result<Diff> {
+    pub fn preview_diff(&mut self, request: PreviewDiffRequest, display: Display) -> Result<Diff> {
         let (ticket, paths) =
             (self.ticket(&request.token, request.session.as_ref())?, self.row_paths(&request.paths)?);
-        let mut files = ticket.plan.patches(&self.store.objects, &paths, self.settings.max_diff_chars)?;
+        let showing = self.showing(&display)?;
+        let mut files = ticket.plan.patches(&self.store.objects, &paths, showing, &self.progress)?;
         self.guard_secrets(&mut files, &paths);
         Undo::label(&ticket.plan, &mut files);
         Ok(Diff { files })

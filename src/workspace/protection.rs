@@ -188,7 +188,7 @@ impl Engine {
                 }
             }
         }
-        let Details { turn, prompt, label, outcome, unprotected, before, after, data, .. } =
+        let Details { turn, prompt, label, outcome, unprotected, before, after, data, undid, .. } =
             checkpoint.details;
         let gaps = summary.gaps.unwrap_or_default();
         let protection = match unprotected {
@@ -218,6 +218,7 @@ impl Engine {
             protection,
             undone,
             undone_by,
+            rejected: undid.and_then(|undid| undid.hunks),
             calls,
             turn,
             prompt,

@@ -102,6 +102,7 @@ impl Engine {
             warnings: preview.warnings.clone(),
             undid: ticket.undid.wholly.clone(),
             note: preview.note.clone(),
+            rejected: ticket.undid.hunks.clone(),
         });
         if let Some(record) = record.as_mut().filter(|record| record.data.is_none()) {
             record.data = kept.and_then(|(_, preview)| preview.note.clone());

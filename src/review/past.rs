@@ -1,0 +1,284 @@
+//! Follows one file back through all the snapshots of a timeline, and through its renames.
+
+use std::collections::{HashMap, HashSet};
+
+use rayon::prelude::*;
+
+use super::entry_at;
+use crate::api::CheckpointKind;
+use crate::api::review::Author;
+use crate::error::Result;
+use crate::path::{self, RelPath};
+use crate::plan::History;
+use crate::progress::Progress;
+use crate::store::folder::differ;
+use crate::store::{Entry, Objects, Oid, Reason};
+use crate::timeline::{OwnedChange, Point, Share};
+
+/// How many intervals are looked at together. A rename wastes the rest of them.
+const BATCH: usize = 256;
+
+struct Writer {
+    author: Author,
+    changes: Vec<OwnedChange>,
+    /// All the paths that it changed, if its summary has them. Then most checkpoints cost no read.
+    paths: Option<Vec<String>>,
+}
+
+/// From one snapshot to the next.
+struct Interval {
+    before: Oid,
+    after: Oid,
+    time: u64,
+    /// That of its first change, or of whatever came next.
+    order: u64,
+    /// Positions among the writers, and among their changes. What none of them has a share in is by others.
+    shares: Vec<(usize, usize)>,
+    /// It leads to the snapshot that a restore was planned on, which may be older than `before`.
+    may_go_back: bool,
+}
+
+/// All that it takes to follow a file, so that it can be done without the store's lock.
+pub struct Past {
+    pub objects: Objects,
+    writers: Vec<Writer>,
+    /// Oldest first, and without a break.
+    intervals: Vec<Interval>,
+    /// The oldest snapshot, and its time.
+    start: (Oid, u64),
+}
+
+#[derive(Clone)]
+pub struct State {
+    pub snapshot: Oid,
+    pub path: RelPath,
+    pub entry: Option<Entry>,
+}
+
+/// What one checkpoint did to the file, or others between two snapshots.
+pub struct Transition<'a> {
+    pub author: Option<&'a Author>,
+    pub time: u64,
+    pub uncertain: bool,
+    /// `None` for the file as it was first seen.
+    pub before: Option<State>,
+    pub after: State,
+}
+
+fn listed_paths(point: &Point) -> Option<Vec<String>> {
+    let summary = point.checkpoint.details.summary.as_ref()?;
+    let (gaps, scoped) = (summary.gaps.as_ref()?, summary.scoped.as_ref());
+    let is_whole = summary.changes == point.changes.len()
+        && summary.file_count == summary.files.len() as u64
+        && scoped.is_none_or(|scoped| scoped.count == scoped.files.len() as u64)
+        && gaps.count == gaps.listed.len() as u64;
+    let files = summary.files.iter().chain(scoped.iter().flat_map(|scoped| &scoped.files));
+    let paths = files.flat_map(|file| file.old_path.iter().chain([&file.path]));
+    is_whole.then(|| paths.chain(gaps.listed.iter().map(|gap| &gap.path)).cloned().collect())
+}
+
+/// Nothing is known of a file outside until a file tool has named it.
+fn is_unseen(entry: Option<Entry>) -> bool {
+    entry.and_then(Entry::uncovered) == Some(Reason::Unsupported)
+}
+
+impl Past {
+    /// All of the history and then `end`, or given the `time` of that snapshot, only what led to it.
+    pub fn of<'a>(
+        objects: Objects,
+        points: impl Iterator<Item = &'a Point>,
+        end: Oid,
+        time: Option<u64>,
+    ) -> Result<Self> {
+        let (mut writers, mut events) = (Vec::new(), Vec::new());
+        for point @ Point { checkpoint, .. } in points {
+            let (details, changes) = (&checkpoint.details, point.changes_of(None)?);
+            let start = details.before.filter(|_| checkpoint.kind != CheckpointKind::Restore);
+            events.extend(start.map(|start| (checkpoint.order, [start; 2], checkpoint.time, None)));
+            for (number, change) in changes.iter().enumerate() {
+                let time = change.call.as_ref().map_or(checkpoint.time, |call| call.started + call.ms);
+                events.push((
+                    change.order,
+                    [change.before, change.after],
+                    time,
+                    Some((writers.len(), number)),
+                ));
+            }
+            let author = Author {
+                id: checkpoint.id.clone(),
+                kind: checkpoint.kind,
+                session: checkpoint.session.clone(),
+                seq: checkpoint.seq,
+                time: checkpoint.time,
+                turn: details.turn,
+                prompt: details.prompt.clone(),
+                label: details.label.clone(),
+            };
+            writers.push(Writer { author, changes, paths: listed_paths(point) });
+        }
+        // One lost snapshot must not cost the whole history.
+        events.retain(|(_, snapshots, ..)| snapshots.iter().all(|id| objects.contains(*id)));
+        events.sort_by_key(|(order, ..)| *order);
+        if let Some(time) = time {
+            let reached = events.iter().rposition(|(_, [_, after], ..)| *after == end);
+            events.truncate(
+                reached.map_or_else(|| events.partition_point(|own| own.2 <= time), |last| last + 1),
+            );
+        }
+        events.push((u64::MAX, [end; 2], time.unwrap_or_else(crate::os::now_ms), None));
+
+        let start = (events[0].1[0], events[0].2);
+        let (mut intervals, mut last, mut is_open) = (Vec::<Interval>::new(), start.0, false);
+        for (order, [before, after], time, share) in events {
+            let by_restore =
+                share.is_some_and(|(writer, _)| writers[writer].author.kind == CheckpointKind::Restore);
+            match (intervals.last_mut(), share) {
+                (Some(same), Some(share)) if is_open && (same.before, same.after) == (before, after) => {
+                    same.shares.push(share)
+                }
+                _ => {
+                    let gap = Interval {
+                        before: last,
+                        after: before,
+                        time,
+                        order,
+                        shares: Vec::new(),
+                        may_go_back: by_restore,
+                    };
+                    intervals.extend((last != before).then_some(gap));
+                    let own = |share| Interval {
+                        before,
+                        after,
+                        time,
+                        order,
+                        shares: vec![share],
+                        may_go_back: false,
+                    };
+                    intervals.extend(share.map(own));
+                }
+            }
+            (last, is_open) = (after, share.is_some() && !by_restore);
+        }
+        Ok(Self { objects, writers, intervals, start })
+    }
+
+    fn owner(&self, interval: &Interval, path: &String) -> Option<(&Writer, &OwnedChange)> {
+        let mut shares = interval
+            .shares
+            .iter()
+            .map(|&(writer, change)| (&self.writers[writer], &self.writers[writer].changes[change]));
+        shares.find(|(_, change)| match &change.share {
+            Share::All => true,
+            Share::Only(paths) => paths.contains(path),
+            Share::Except(paths) => !paths.contains(path),
+        })
+    }
+
+    /// The entries at both ends of those of these intervals in which the path may have changed.
+    fn look_up(&self, intervals: &[Interval], path: &[u8]) -> Result<HashMap<Oid, Option<Entry>>> {
+        let text = path::to_text(path);
+        let may_differ = |interval: &&Interval| {
+            let listed = self.owner(interval, &text).and_then(|(writer, _)| writer.paths.as_ref());
+            listed
+                .is_none_or(|paths| paths.iter().any(|own| path::is_within(text.as_bytes(), own.as_bytes())))
+        };
+        let ends = intervals.iter().filter(may_differ).flat_map(|own| [own.before, own.after]);
+        let ends: HashSet<Oid> = ends.collect();
+        ends.into_par_iter().map(|id| Ok((id, entry_at(&self.objects, id, path)?))).collect()
+    }
+
+    /// If these changes renamed a file to or from `path`: its two states, and the order at which that began.
+    fn renamed(&self, changes: &[OwnedChange], path: &[u8]) -> Result<Option<([State; 2], u64)>> {
+        let History { chains, renames, .. } = History::of(&self.objects, changes)?;
+        let found = || {
+            let (new, old) = renames.files.iter().find(|(new, old)| *new == path || *old == path)?;
+            let (was, became) = (chains.get(old)?, chains.get(new)?);
+            let (first, last) = (&changes[*was.changes.first()?], &changes[*became.changes.last()?]);
+            let before = State { snapshot: first.before, path: old.clone(), entry: was.before() };
+            Some((
+                [before, State { snapshot: last.after, path: new.clone(), entry: became.after() }],
+                first.order,
+            ))
+        };
+        Ok(found())
+    }
+
+    /// Newest first.
+    pub fn transitions(&self, path: &[u8], progress: &Progress) -> Result<Vec<Transition<'_>>> {
+        let (mut path, mut rest, mut found) = (path.to_vec(), &self.intervals[..], Vec::<Transition>::new());
+        while !rest.is_empty() {
+            progress.check()?;
+            let batch = &rest[rest.len().saturating_sub(BATCH)..];
+            let (entries, text) = (self.look_up(batch, &path)?, path::to_text(&path));
+            for interval in batch.iter().rev() {
+                rest = &rest[..rest.len() - 1];
+                let (Some(&old), Some(&new)) = (entries.get(&interval.before), entries.get(&interval.after))
+                else {
+                    continue;
+                };
+                if !differ(old, new) || is_unseen(new) {
+                    continue;
+                }
+                let state = |snapshot, entry| State { snapshot, path: path.clone(), entry };
+                let (mut before, mut after) = (state(interval.before, old), state(interval.after, new));
+                let (owner, mut renamed_at) = (self.owner(interval, &text), None);
+                if old.is_none() || new.is_none() {
+                    progress.check()?;
+                    let by_others = [OwnedChange::whole(interval.order, interval.before, interval.after)];
+                    match self.renamed(owner.map_or(&by_others[..], |(writer, _)| &writer.changes), &path)? {
+                        Some(([was, became], order)) if became.path == path && old.is_none() => {
+                            (before, renamed_at) = (was, Some(order.min(interval.order)))
+                        }
+                        Some(([was, became], _)) if was.path == path && new.is_none() => after = became,
+                        _ => {}
+                    }
+                }
+                let next = Transition {
+                    author: owner.map(|(writer, _)| &writer.author),
+                    time: interval.time,
+                    uncertain: owner.is_some_and(|(_, change)| change.uncertain),
+                    before: (!is_unseen(old)).then(|| before.clone()),
+                    after,
+                };
+                add_earlier(&mut found, next, interval.may_go_back);
+                if let Some(order) = renamed_at {
+                    // A gap has the order of what follows it, so one before the rename's first change stays.
+                    let is_earlier =
+                        |own: &Interval| own.order < order || (own.order == order && own.shares.is_empty());
+                    (path, rest) = (before.path, &rest[..rest.partition_point(is_earlier)]);
+                    break;
+                }
+            }
+        }
+        let (snapshot, time) = self.start;
+        let entry = entry_at(&self.objects, snapshot, &path)?;
+        if entry.is_some() && !is_unseen(entry) {
+            let after = State { snapshot, path, entry };
+            found.push(Transition { author: None, time, uncertain: false, before: None, after });
+        }
+        found.retain(|own| own.before.is_some() || own.after.entry.is_some());
+        Ok(found)
+    }
+}
+
+/// What one checkpoint did with nobody in between is one transition, or none if it ends where it began.
+fn add_earlier<'a>(found: &mut Vec<Transition<'a>>, earlier: Transition<'a>, may_go_back: bool) {
+    let continues = |later: &mut Transition| match (later.author, earlier.author) {
+        (Some(later), Some(earlier)) => later.id == earlier.id,
+        (None, None) => {
+            may_go_back && earlier.before.as_ref().is_some_and(|own| !differ(own.entry, later.after.entry))
+        }
+        _ => false,
+    };
+    let joined = match found.pop_if(continues) {
+        Some(later) => {
+            Transition { before: earlier.before, uncertain: later.uncertain || earlier.uncertain, ..later }
+        }
+        None => earlier,
+    };
+    let is_change =
+        |before: &State| before.path != joined.after.path || differ(before.entry, joined.after.entry);
+    if joined.before.as_ref().is_none_or(is_change) {
+        found.push(joined);
+    }
+}
