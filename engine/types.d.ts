@@ -754,7 +754,11 @@ choices?: Choices,
 /**
  * Of a preview with `fromTurn`: the `earlier` of the next one.
  */
-remember?: RewindChoices, note?: JsonValue, };
+remember?: RewindChoices, note?: JsonValue,
+/**
+ * The first 100 hunks that it undoes by name.
+ */
+rejected?: Array<Rejected>, };
 
 export type Recall = { token: string, session: string, purpose: string, };
 

@@ -79,16 +79,18 @@ export function createFiles({ ctx, events, errors, gate, sessions, workspaces, u
 
   /**
    * Newest first, with the unprotected turns that the store could not record.
-   * @type {(place: Place, request: TimelineRequest, signal?: AbortSignal) => Promise<{ checkpoints: Checkpoint[], total: number }>}
+   * @type {(place: Place, request: TimelineRequest & { all?: boolean }, signal?: AbortSignal) => Promise<{ checkpoints: Checkpoint[], total: number }>}
    */
-  async function timeline(place, request, signal) {
+  async function timeline(place, { all, ...request }, signal) {
     const { limit, query, id, data, turn, redoable } = request
     const notes = unprotected.of(place).filter((note) => note.turn === (turn ?? note.turn))
     let { checkpoints, total } = await workspaces.use(place.root, (workspace) =>
-      workspace.timeline({ ...request, session: place.sessionId }, { signal }),
+      workspace.timeline({ ...request, session: all ? undefined : place.sessionId }, { signal }),
     )
     for (const note of notes) {
-      const known = checkpoints.find((checkpoint) => checkpoint.turn === note.turn)
+      const known = checkpoints.find(
+        ({ turn, session }) => turn === note.turn && (!all || session === place.sessionId),
+      )
       if (known)
         Object.assign(known, {
           protection: 'unprotected',
@@ -96,14 +98,14 @@ export function createFiles({ ctx, events, errors, gate, sessions, workspaces, u
         })
       // The engine answers a search, and so finds such a turn once it has recorded it.
       if (known || query || id || data || redoable) continue
-      const older = checkpoints.findIndex(({ seq }) => seq <= note.seq)
+      const older = checkpoints.findIndex(({ seq, time }) => (all ? time <= note.time : seq <= note.seq))
       checkpoints.splice(older < 0 ? checkpoints.length : older, 0, note)
       total += 1
     }
     return { checkpoints: checkpoints.slice(0, limit), total }
   }
 
-  /** @type {(place: Place, request: TimelineRequest) => Promise<Checkpoint | undefined>} */
+  /** @type {(place: Place, request: TimelineRequest & { all?: boolean }) => Promise<Checkpoint | undefined>} */
   const newest = async (place, request) => (await timeline(place, { ...request, limit: 1 })).checkpoints[0]
 
   return {
@@ -125,11 +127,11 @@ export function createFiles({ ctx, events, errors, gate, sessions, workspaces, u
       return joinFiles(...(lists ?? []))
     },
 
-    /** By its id, or by its turn's number. @type {(place: Place, name: string) => Promise<Checkpoint>} */
-    async named(place, name) {
+    /** By its id, or by its turn's number. @type {(place: Place, name: string, all?: boolean) => Promise<Checkpoint>} */
+    async named(place, name, all) {
       // An id has eight digits, which may all be decimal.
       const turn = Number(name.match(/^(?:turn-)?(\d{1,7})$/i)?.[1])
-      const checkpoint = await newest(place, turn ? { turn } : { id: name.toLowerCase() })
+      const checkpoint = await newest(place, turn ? { turn } : { id: name.toLowerCase(), all })
       if (checkpoint) return checkpoint
       if (turn) throw refusal('NO_POINT', `this session has no checkpoint of turn ${turn}`, { turn })
       throw refusal('NO_POINT', `this session has no checkpoint ${JSON.stringify(name)}`)
@@ -155,9 +157,9 @@ export function createFiles({ ctx, events, errors, gate, sessions, workspaces, u
     recall: (place, token, purpose) =>
       withWarnings(place, (workspace) => workspace.recall({ token, purpose, session: place.sessionId })),
 
-    /** @type {(place: Place, token: string, paths: string[], signal?: AbortSignal) => ReturnType<Workspace['previewDiff']>} */
-    patches: ({ root, sessionId: session }, token, paths, signal) =>
-      workspaces.use(root, (workspace) => workspace.previewDiff({ token, session, paths }, { signal })),
+    /** @type {(place: Place, request: Parameters<Workspace['previewDiff']>[0], signal?: AbortSignal) => ReturnType<Workspace['previewDiff']>} */
+    patches: ({ root, sessionId: session }, request, signal) =>
+      workspaces.use(root, (workspace) => workspace.previewDiff({ ...request, session }, { signal })),
 
     /**
      * It does not tell the model.

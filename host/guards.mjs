@@ -19,12 +19,15 @@ export function createGuards({ ctx, settings, sessions, capture }) {
   /** @param {Place} place */
   function asBusy(place) {
     const { sessionId, session } = place
-    const title = ctx.get('sessionTitle')?.get(session)?.title
+    const title = titleOf(session)
     const subagents = runningAgents(place)
       .filter((agent) => isSubagent(agent.session))
       .map((agent) => subagentLabel(agent) ?? agent.id)
     return { sessionId, ...(title && { title }), stoppable: true, ...(subagents.length > 0 && { subagents }) }
   }
+
+  /** @type {(session: Place['session']) => string | undefined} */
+  const titleOf = (session) => ctx.get('sessionTitle')?.get(session)?.title
 
   /** @param {BusyAgent[]} agents */
   function stillRunning(agents) {
@@ -41,6 +44,11 @@ export function createGuards({ ctx, settings, sessions, capture }) {
 
   return {
     isReadOnly,
+    /** Of the open sessions that share a folder, by id. @param {string} root */
+    titlesIn: (root) =>
+      Object.fromEntries(
+        sessions.sharing(root).map(({ sessionId, session }) => [sessionId, { title: titleOf(session) }]),
+      ),
     /** @param {Place} place */
     requireWritable(place) {
       if (isReadOnly(place)) throw refusal('READ_ONLY_SESSION', `session ${place.sessionId} is read-only`)

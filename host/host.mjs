@@ -12,6 +12,7 @@ import { createGuards } from './guards.mjs'
 import { createLanguage } from './language.mjs'
 import { checkpointOperations } from './operations/checkpoints.mjs'
 import { reportOperations } from './operations/reports.mjs'
+import { reviewOperations } from './operations/review.mjs'
 import { storeOperations } from './operations/stores.mjs'
 import { undoOperations } from './operations/undoing.mjs'
 import { createRewinds } from './rewind/index.mjs'
@@ -59,6 +60,7 @@ export function startHost(ctx, config) {
     ...undoOperations({ sessions, files, guards, rewinds }),
     ...checkpointOperations({ events, sessions, workspaces, files }),
     ...reportOperations({ settings, errors, sessions, workspaces, unprotected, guards, files, rewinds }),
+    ...reviewOperations({ events, sessions, workspaces, files }),
     ...storeOperations({ settings, events, workspaces, guards }),
     errors: async () => ({ errors: errors.recent() }),
     language: async (request) => ({ language: language.set(request.language) }),

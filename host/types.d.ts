@@ -108,6 +108,8 @@ export interface Operations extends Omit<RouteOperations, 'card'> {
     { place: Place; turn?: number; commit?: string; leave?: string[]; scopes?: Scope[]; writers: Dsh[] },
     Preview
   >
+  /** Of one of the session's turns by its number, or of any session's checkpoint. */
+  'checkpoint-id': Operation<{ sessionId: string; name: string }, string>
   /** The checkpoints of every session in the folder, or of the one named. */
   'folder-timeline': Operation<
     { root: string; session?: string; limit: number },

@@ -19,11 +19,21 @@ import type {
 import type { ConversationRoutes } from './conversation/wire.js'
 
 export type {
+  Author,
+  Blame,
+  BlameLine,
+  Changes,
+  Content,
   Failure,
   FileDiff,
+  FileDiff as ChangedFile,
+  FileHistory,
+  FileVersion,
   Gap,
   GitHead as Head,
   GitRow,
+  Hunk,
+  Patch,
   Preview,
   PreviewFile,
   Protection,
@@ -86,6 +96,8 @@ export interface Selection {
   skip?: string[]
   /** Rows that go back although uncertain or not `advised`, without narrowing the plan as `paths` does. */
   also?: string[]
+  /** Of these files, only these hunks. `resolve` then speaks of those among them that collide. */
+  hunks?: Record<string, string[]>
   resolve?: Record<string, Resolution>
   /**
    * What may go back beside ordinary files. Absent: nothing more, but a rewind that is moved keeps its scopes. Taking a
@@ -109,7 +121,11 @@ export interface CheckpointData {
     call?: string
     exact?: boolean
     some?: boolean
+    /** If it was another session's. */
+    session?: string
   }
+  /** A restore of files alone that is of no one checkpoint. `path` is the file, if it was asked of one. */
+  review?: { of: 'changes' | 'comparison' | 'version'; path?: string }
   /** A restore made by a rewind. `op` is rewind, redo, branch, reopen, or tool for the model's `rewind_restore`. */
   rewind?: { op: string; turn?: number; [more: string]: unknown }
   [more: string]: unknown
@@ -133,6 +149,8 @@ export interface Timeline {
   interrupted: boolean
   readOnly: boolean
   restoreFiles: 'now' | 'on-send'
+  /** With `all`: those of the folder's sessions that are open. */
+  sessions?: Record<string, { title?: string }>
 }
 
 export interface Status {
@@ -190,9 +208,24 @@ type Route<Request, Reply> = { request: Request; reply: Reply }
 type InSession = { sessionId: string }
 type Empty = Record<string, never>
 
-export interface Routes extends ConversationRoutes {
-  /** `query` keeps those that have each of its words in their prompt, label or paths. No `limit`: all. */
-  timeline: Route<InSession & { limit?: number; query?: string; brief?: boolean }, Timeline>
+/** A checkpoint of any session, or what differs between two moments. With neither, the session's net change. */
+export type Source = Omit<Engine.Source, 'session' | 'scopes'>
+
+/** The engine's calls of these names, with all scopes. */
+export interface ReviewRoutes {
+  changes: Route<InSession & Source & Engine.ChangesRequest & Engine.Display, Engine.Changes>
+  patch: Route<InSession & Source & Engine.PatchRequest, Engine.Patch>
+  /** It answers in JSON like the rest, so no browser ever takes a workspace's file for a page. */
+  content: Route<InSession & Source & Engine.ContentRequest, Engine.Content>
+  'file-history': Route<InSession & Engine.FileHistoryRequest, Engine.FileHistory>
+  'compare-versions': Route<InSession & Engine.CompareVersions & Engine.Display, FileDiff>
+  blame: Route<InSession & Engine.BlameRequest & Engine.Display, Engine.Blame>
+  'mark-reviewed': Route<InSession & Pick<Engine.MarkReviewed, 'files'>, Empty>
+}
+
+export interface Routes extends ConversationRoutes, ReviewRoutes {
+  /** `query` keeps those that have each of its words in their prompt, label or paths. No `limit`: all. With `all`, of every session in the folder. */
+  timeline: Route<InSession & { limit?: number; query?: string; brief?: boolean; all?: boolean }, Timeline>
   /** Every file of a checkpoint or of one of its calls, with patches for `paths`. */
   diff: Route<
     InSession & { id: string; call?: string; paths?: string[]; scopes?: Scope[] },
@@ -201,14 +234,22 @@ export interface Routes extends ConversationRoutes {
   /**
    * Plans the undo of one checkpoint, or of one of its calls; files only. `exact`, and any saved point, plans a return
    * of the whole workspace to that moment. It changes nothing, and works while agents run. Here and in `name`, `id` may
-   * be a turn's number.
+   * be a turn's number, and with `anySession` another session's checkpoint. In its place, `net` plans an undo of the
+   * session's `changes`, `between` of a comparison, and `version` brings one back.
    */
   preview: Route<
-    InSession & Selection & { id: string; call?: string; exact?: boolean },
-    Preview & { id: string }
+    InSession &
+      Selection & { id?: string } & Pick<
+        Engine.CheckpointPreviewRequest,
+        'call' | 'exact' | 'anySession' | 'net' | 'between' | 'version'
+      >,
+    Preview & { id?: string }
   >
   /** Patches from the disk now to what a token's restore would write. Also takes a dry run's token. */
-  'preview-diff': Route<InSession & { token: string; paths: string[] }, { files: FileDiff[] }>
+  'preview-diff': Route<
+    InSession & Engine.Display & { token: string; paths: string[] },
+    { files: FileDiff[] }
+  >
   /** Applies a `preview`. SESSION_RUNNING, which leaves the token good, also covers this session's own turn. */
   undo: Route<InSession & { token: string }, Undone>
   /** An empty label removes the name. */
@@ -237,7 +278,19 @@ export interface Routes extends ConversationRoutes {
 }
 
 export interface Card {
-  verb: 'list' | 'preview' | 'undo' | 'name' | 'save' | 'recover' | 'rewind' | 'redo' | 'status' | 'help'
+  verb:
+    | 'list'
+    | 'preview'
+    | 'undo'
+    | 'name'
+    | 'save'
+    | 'recover'
+    | 'rewind'
+    | 'redo'
+    | 'status'
+    | 'diff'
+    | 'history'
+    | 'help'
   /** Those that the reply names, as they are now: the list, the previewed one, the restore made, the one named. */
   checkpoints: Checkpoint[]
   /** A preview's choices: the files that it was limited to, the rows that it left out, and its options. */
@@ -246,6 +299,10 @@ export interface Card {
   scopes?: Scope[]
   exact?: boolean
   resolveAll?: Resolution
+  /** What `diff` compared, for `changes`. */
+  source?: Source
+  /** The file of `history`. */
+  path?: string
 }
 
 /**

@@ -9,10 +9,10 @@ const NAMES_IN_A_LINE = 3
 const MESSAGE_LENGTH = 600
 
 /** @type {(...parts: unknown[]) => string} */
-const lines = (...parts) => parts.filter(Boolean).join('\n')
+export const lines = (...parts) => parts.filter(Boolean).join('\n')
 
 /** The first `most` of `count` items, indented. @type {(say: Say, items: string[], most: number, count?: number) => string} */
-function indented(say, items, most, count = items.length) {
+export function indented(say, items, most, count = items.length) {
   const rest = count > most ? [say('more', { count: count - most })] : []
   return lines(...[...items.slice(0, most), ...rest].map((item) => `  ${item}`))
 }
@@ -52,7 +52,7 @@ function named(say, key, files, count) {
 }
 
 /** @param {number} time */
-function clock(time) {
+export function clock(time) {
   const local = new Date(time - new Date(time).getTimezoneOffset() * 60_000)
   return local.toISOString().slice(5, 16).replace('T', ' ')
 }
@@ -96,6 +96,7 @@ function fateOf(say, file) {
   if (state === 'conflict')
     return say('conflict', { why, resolution: resolution && say(`resolution.${resolution}`) })
   if (file.keepsUncertain) return say('keepsUncertain')
+  if (file.keepsHunks) return say('keepsHunks')
   if (file.git) return gitText(say, file)
   const action = say(state === 'merged' ? state : `action.${status}`)
   return say('row', { action, scope: scope && say(`scope.${scope}`) })

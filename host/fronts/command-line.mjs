@@ -3,7 +3,20 @@ import { refusal } from '../../words/refusal.mjs'
 import { scopesNamed } from '../../words/scopes.mjs'
 
 /** @type {Card['verb'][]} */
-const VERBS = ['list', 'preview', 'undo', 'name', 'save', 'recover', 'rewind', 'redo', 'status', 'help']
+const VERBS = [
+  'list',
+  'preview',
+  'undo',
+  'name',
+  'save',
+  'recover',
+  'rewind',
+  'redo',
+  'status',
+  'diff',
+  'history',
+  'help',
+]
 const OPTIONS = /** @type {const} */ (['keep', 'overwrite', 'exact', 'skip', 'scopes', 'stop'])
 
 // Curly quotes are what a Chinese input method types. A quote counts only around a whole word.
@@ -89,4 +102,16 @@ export function parseArguments(rest) {
 export function workspacePath(word) {
   const path = process.platform === 'win32' ? word.replaceAll('\\', '/') : word
   return path.replace(/^(\.\/)+(?=.)|(?<=.)\/+$/g, '')
+}
+
+/**
+ * What the words after `diff` compare. A turn's number stands for its checkpoint.
+ * @param {string[]} words
+ * @param {(name: string) => Promise<string>} idOf
+ * @returns {Promise<import('../wire.js').Source>}
+ */
+export async function sourceOf(words, idOf) {
+  const names = words.map((word) => word.normalize('NFKC').toLowerCase())
+  const [from, to] = await Promise.all(names.map((name) => (name === 'now' ? name : idOf(name))))
+  return to ? { from, to } : { id: from }
 }

@@ -3,9 +3,17 @@
 /** @import { Card } from '../wire.js' */
 import { refusal } from '../../words/refusal.mjs'
 import * as reply from '../../words/replies.mjs'
+import * as review from '../../words/review.mjs'
 import { SAY } from '../../words/say.mjs'
 import { excerpt } from '../../words/text.mjs'
-import { choicesOf, parseArguments, splitFirstWord, splitVerb, workspacePath } from './command-line.mjs'
+import {
+  choicesOf,
+  parseArguments,
+  sourceOf,
+  splitFirstWord,
+  splitVerb,
+  workspacePath,
+} from './command-line.mjs'
 import { checkRequest } from './requests.mjs'
 
 const LISTED_CHECKPOINTS = 20
@@ -107,6 +115,18 @@ const VERBS = {
     )
   },
 
+  async diff({ operations, say, sessionId, rest, caller }) {
+    const idOf = (/** @type {string} */ name) => operations['checkpoint-id']({ sessionId, name }, caller)
+    const source = await sourceOf(argumentsOf(rest, 2).words, idOf)
+    return review.changes(say, source, await operations.changes({ sessionId, ...source }, caller))
+  },
+
+  async history({ operations, say, sessionId, rest, caller }) {
+    const [path] = argumentsOf(rest, 1).words.map(workspacePath)
+    const request = checkRequest('file-history', { sessionId, path, limit: LISTED_CHECKPOINTS })
+    return review.history(say, sessionId, await operations['file-history'](request, caller))
+  },
+
   async status({ operations, say, sessionId, rest, caller }) {
     argumentsOf(rest, 0)
     return reply.status(say, await operations.status({ sessionId }, caller))
@@ -142,7 +162,9 @@ export function registerCommand(ctx, { operations, language, errors }) {
   }
 
   const description = SAY[language.get()]('description')
-  const input = { hint: 'list | preview <id> | undo <token> | rewind <turn> | redo | save | status | help' }
+  const input = {
+    hint: 'list | preview <id> | undo <token> | rewind <turn> | redo | diff | history <path> | save | status | help',
+  }
   const register = () => ctx.commands.register({ name: 'time_machine', description, input, handler })
   // Another rewind plugin may have the name. Everything else of ours still works then.
   errors.attempt('registering /time_machine', register)

@@ -32,12 +32,19 @@ const resolve = field(z.dict(oneOf('keep', 'overwrite')), 'an object that maps p
 const scopes = optional(field(z.array(oneOf(...SCOPES)), `a list of ${SCOPES.join(', ')}`))
 const flag = optional(field(z.boolean(), 'true or false'))
 const turn = whole(1)
+const hunks = field(z.dict(z.array(id).required()), 'an object that maps paths to lists of ids')
+const moment = field(z.string().pattern(/^[\w-]{1,200}\^?$/), 'now, or the id of a checkpoint or a snapshot')
+const fileAt = { at: moment, path: name }
+const version = field(z.object(fileAt), 'an object with at and path')
+const source = { id: optional(id), call: optional(name), from: optional(moment), to: optional(moment) }
+const display = { maxChars: optional(whole(1)), latin1: flag }
 
 const sessionId = name
 const selection = {
   paths: optional(paths),
   skip: optional(paths),
   also: optional(paths),
+  hunks: optional(hunks),
   resolve: optional(resolve),
   scopes,
 }
@@ -53,10 +60,35 @@ const withOrWithoutFiles = optional(oneOf('all', 'chat'))
 
 /** @type {{ [Name in keyof Routes]: Record<keyof Routes[Name]['request'], Field> }} */
 export const REQUESTS = {
-  timeline: { sessionId, limit: optional(whole(1)), query: optional(text), brief: flag },
+  timeline: { sessionId, limit: optional(whole(1)), query: optional(text), brief: flag, all: flag },
   diff: { sessionId, id, call: optional(name), paths: optional(paths), scopes },
-  preview: { sessionId, id, call: optional(name), exact: flag, ...selection },
-  'preview-diff': { sessionId, token, paths },
+  preview: {
+    sessionId,
+    id: optional(id),
+    call: optional(name),
+    exact: flag,
+    anySession: flag,
+    net: flag,
+    between: optional(field(z.object({ from: moment, to: optional(moment) }), 'an object with from and to')),
+    version: optional(field(z.object({ ...fileAt, as: optional(name) }), 'an object with at and path')),
+    ...selection,
+  },
+  'preview-diff': { sessionId, token, paths, ...display },
+  changes: { sessionId, ...source, paths: optional(paths), ...display },
+  patch: { sessionId, ...source, paths: optional(paths) },
+  content: {
+    sessionId,
+    ...source,
+    path: name,
+    at: optional(moment),
+    side: optional(oneOf('before', 'after')),
+    token: optional(token),
+    offset: optional(whole(0)),
+  },
+  'file-history': { sessionId, path: name, limit: optional(whole(1)) },
+  'compare-versions': { sessionId, from: version, to: version, ...display },
+  blame: { sessionId, path: name, at: optional(moment), ...display },
+  'mark-reviewed': { sessionId, files: field(z.dict(z.natural()), 'an object that maps paths to stamps') },
   undo: { sessionId, token },
   name: { sessionId, id, label: text },
   save: { sessionId, label: optional(text) },

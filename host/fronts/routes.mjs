@@ -41,7 +41,8 @@ export function registerRoutes(ctx, { operations, settings, events, errors }) {
     let checked
     try {
       const body = await request.blob()
-      const limit = 'paths' in REQUESTS[name] ? BODY_WITH_PATHS_BYTES : BODY_BYTES
+      const limit =
+        'paths' in REQUESTS[name] || 'files' in REQUESTS[name] ? BODY_WITH_PATHS_BYTES : BODY_BYTES
       const message = `the request is larger than ${limit} bytes`
       if (body.size > limit) return Response.json({ code: 'BAD_REQUEST', message }, { status: 413 })
       checked = checkRequest(name, parseJson(await body.text()))

@@ -61,17 +61,22 @@ export function reportOperations({
     'folder-timeline': ({ root, ...request }, { signal }) =>
       workspaces.use(root, (workspace) => workspace.timeline(request, { signal })),
 
-    async timeline({ sessionId, limit, query: typed, brief }, { tool, signal }) {
+    async timeline({ sessionId, limit, query: typed, brief, all }, { tool, signal }) {
       const place = tool?.place ?? (await sessions.resolve(sessionId, { evenIfOff: true }))
       const query = typed?.trim() || undefined
       const [timeline, { state: _, ...store }] = await Promise.all([
-        files.timeline(place, { limit, allFiles: !brief, query }, signal).catch((error) => {
+        files.timeline(place, { limit, allFiles: !brief, query, all }, signal).catch((error) => {
           const known = query ? [] : unprotected.of(place)
           return { checkpoints: known.slice(0, limit), total: known.length, problem: asFailure(error) }
         }),
         storeOf(place),
       ])
-      return { ...store, ...timeline, restoreFiles: settings().restoreFiles }
+      return {
+        ...store,
+        ...timeline,
+        restoreFiles: settings().restoreFiles,
+        sessions: all ? guards.titlesIn(place.root) : undefined,
+      }
     },
 
     async status({ sessionId }, { tool, signal }) {

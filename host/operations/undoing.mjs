@@ -6,6 +6,15 @@ import { SCOPES } from '../../words/scopes.mjs'
 /** A rewind's token has another, since it would restore its files and leave its conversation behind. */
 const purpose = 'undo'
 
+/** @type {(request: PreviewRequest) => PreviewRequest} */
+function ofReview(request) {
+  const { net, between, version, paths } = request
+  const of = net ? 'changes' : between ? 'comparison' : version && 'version'
+  if (!of) throw refusal('BAD_REQUEST', 'id is missing')
+  const path = version?.as ?? version?.path ?? (paths?.length === 1 ? paths[0] : undefined)
+  return { ...request, note: { review: { of, path } } }
+}
+
 /**
  * The operations that restore files and leave the conversation as it is.
  * @param {Needs<'sessions' | 'files' | 'guards' | 'rewinds'>} parts
@@ -23,16 +32,22 @@ export function undoOperations({ sessions, files, guards, rewinds }) {
     return rewinds.filesBefore(place, turn)
   }
 
+  /** @type {(place: Place, name: string, request: PreviewRequest) => Promise<PreviewRequest>} */
+  async function ofCheckpoint(place, name, request) {
+    const { call, exact, paths, skip, leave, hunks, anySession } = request
+    const { id, kind, turn, session } = await files.named(place, name, anySession)
+    const some = Boolean(paths || hunks || skip?.length || leave?.length) || undefined
+    const other = anySession && session !== place.sessionId ? session : undefined
+    const note = { undo: { id, kind, turn, call, exact, some, session: other } }
+    return { ...request, undo: [id], scopes: kind === 'restore' && !exact ? SCOPES : request.scopes, note }
+  }
+
   return {
     async preview({ sessionId, id: name, ...request }, { signal }) {
       const place = await sessions.resolve(sessionId)
-      const { id, kind, turn } = await files.named(place, name)
-      const { call, exact, paths, skip, leave } = request
-      const some = Boolean(paths || skip?.length || leave?.length) || undefined
-      const note = { undo: { id, kind, turn, call, exact, some } }
-      const scopes = kind === 'restore' && !exact ? SCOPES : request.scopes
-      const preview = await files.preview(place, { ...request, undo: [id], scopes, purpose, note }, signal)
-      return { id, token: preview.token, files: preview.files, warnings: preview.warnings }
+      const asked = name === undefined ? ofReview(request) : await ofCheckpoint(place, name, request)
+      const { token, warnings, ...preview } = await files.preview(place, { ...asked, purpose }, signal)
+      return { id: asked.undo?.[0], token, files: preview.files, warnings }
     },
 
     async 'preview-files'({ place, turn, commit, leave, scopes, writers }, { signal }) {
@@ -41,12 +56,12 @@ export function undoOperations({ sessions, files, guards, rewinds }) {
       return files.preview(place, { ...request, purpose, note: { rewind: { op: 'tool', turn } } }, signal)
     },
 
-    async 'preview-diff'({ sessionId, token, paths }, { signal }) {
+    async 'preview-diff'({ sessionId, ...request }, { signal }) {
       const place = await sessions.resolve(sessionId)
-      return files.patches(place, token, paths, signal).catch(async (error) => {
+      return files.patches(place, request, signal).catch(async (error) => {
         // A fork's dry run is planned for the session that keeps its rewind.
         if (error.code !== 'PREVIEW_EXPIRED') throw error
-        return files.patches(await rewinds.keeperOf(place), token, paths, signal)
+        return files.patches(await rewinds.keeperOf(place), request, signal)
       })
     },
 

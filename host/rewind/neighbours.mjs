@@ -40,8 +40,16 @@ export function createNeighbours({ errors, sessions, workspaces, records }) {
       const { undo } = /** @type {CheckpointData} */ (outcome.note)
       const isTakeBack = undo?.kind === 'restore' && !undo.exact
       const effect = isTakeBack ? { undid: [undo.id], whole: outcome.undid.includes(undo.id) } : {}
-      const restored = filesTold([...written, ...deleted], outcome.notable, outcome.warnings)
+      const restored = filesTold(
+        [...written, ...deleted],
+        outcome.notable,
+        outcome.warnings,
+        outcome.rejected,
+      )
       await change(place.sessionId, machine.tell({ restored }))
+      // A turn that was run from the terminal has no model.
+      if (undo?.session && !/^terminal(-\d+)?$/.test(undo.session))
+        await change(undo.session, machine.tell({ restored }))
       await change(place.sessionId, machine.restoredOtherwise(checkpoint, effect))
       await tell(place, checkpoint, effect)
     },

@@ -31,8 +31,8 @@ export const filesBefore = (session, record, turn) => ({
 })
 
 /** @param {Request} request */
-function choicesOf({ paths, skip, also, resolve, scopes, leave, resolveAll }) {
-  return { paths, skip, also, resolve, scopes, leave, resolveAll, rewind: {} }
+function choicesOf({ paths, skip, also, hunks, resolve, scopes, leave, resolveAll }) {
+  return { paths, skip, also, hunks, resolve, scopes, leave, resolveAll, rewind: {} }
 }
 
 /**
@@ -88,7 +88,8 @@ export function createPlanner({ ctx, settings, capture, files }) {
    */
   async function newestRestores(place, { fileRewinds }) {
     const newest = await files.newest(place, { redoable: true })
-    return newest?.data?.undo || newest?.data?.rewind?.op === 'tool' ? [newest.id] : fileRewinds?.restores
+    const { undo, review, rewind } = newest?.data ?? {}
+    return newest && (undo || review || rewind?.op === 'tool') ? [newest.id] : fileRewinds?.restores
   }
 
   /** @type {Record<Action, (place: Place, record: SessionRecord, request: Request) => Plan | Promise<Plan>>} */

@@ -77,7 +77,9 @@ export function createTransactions({ ctx, errors, workspaces, files, records, fo
      */
     async carryOut(place, change, preview, { action, turn, seq, ...options }) {
       const { sessionId } = place
-      const told = preview?.writes ? filesTold([], preview.files, preview.warnings) : undefined
+      const told = preview?.writes
+        ? filesTold([], preview.files, preview.warnings, preview.rejected)
+        : undefined
       const transaction = { ...change, id: randomUUID(), restores: Boolean(preview?.writes), told }
       await records.apply(sessionId, machine.begin(transaction)).catch(async (error) => {
         await dropNewFork(sessionId, transaction)

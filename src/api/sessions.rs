@@ -65,6 +65,8 @@ shapes! {
         /// Of a preview with `fromTurn`: the `earlier` of the next one.
         remember: RewindChoices,
         note: Value,
+        /// The first 100 hunks that it undoes by name.
+        rejected: Vec<super::review::Rejected>,
     }
     struct Recall { token: String, session: String, purpose: String, }
     /// What a front tells of a restore, beside the paths.

@@ -95,6 +95,7 @@ impl From<Preview> for CheckpointPreview {
             choices: None,
             remember: None,
             note: None,
+            rejected: None,
         }
     }
 }
@@ -122,8 +123,9 @@ impl Engine {
                 choices.resolve.get_or_insert_default().entry(path).or_insert(how);
             }
         }
-        let preview = CheckpointPreview { note, ..plan(self, choices)? };
+        let mut preview = CheckpointPreview { note, ..plan(self, choices)? };
         if let Some(ticket) = self.tickets.get_mut(&preview.token) {
+            preview.rejected = ticket.undid.hunks.clone();
             ticket.kept = purpose.map(|purpose| (purpose, Box::new(preview.clone())));
         }
         self.with_obstacles(preview)
