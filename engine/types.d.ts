@@ -218,7 +218,11 @@ between?: Span,
 /**
  * Bring back one version of one file.
  */
-version?: WantedVersion, };
+version?: WantedVersion,
+/**
+ * With one checkpoint in `undo`, of any session: go back exactly to how it left the folder or, if false, found it.
+ */
+asLeft?: boolean, };
 
 /**
  * `status` and `oldPath` describe the change that is taken back. The restore removes `additions` lines
@@ -569,7 +573,11 @@ omitted: Array<Skipped>, };
  * Takes either `at`, or a `side` of what `changes` compares for this path, or with a `token` of what
  * `previewDiff` does.
  */
-export type ContentRequest = { path: string, at?: string, side?: Side, token?: string, offset?: number, };
+export type ContentRequest = { path: string, at?: string, side?: Side, token?: string, offset?: number,
+/**
+ * With `at`: a file of the `large` scope too, which is otherwise refused.
+ */
+large?: boolean, };
 
 export type Content = { base64: string, size: number, kind: FileKind, binary?: boolean,
 /**
@@ -807,6 +815,10 @@ holds: Array<string>, };
 
 export type TimelineRequest = { session?: string, limit?: number, allFiles?: boolean,
 /**
+ * For one line a checkpoint: leaves `files` and `calls` empty, and the snapshots out.
+ */
+terse?: boolean,
+/**
  * Words, in any order and letter case, each of which must be in the prompt, the label or a changed path.
  */
 query?: string,
@@ -818,6 +830,14 @@ id?: string, kind?: CheckpointKind, turn?: number,
  * This place in the session's log, or a later one.
  */
 sinceSeq?: number,
+/**
+ * A folder, in which it changed something.
+ */
+inside?: string,
+/**
+ * This time, or a later one.
+ */
+sinceTime?: number,
 /**
  * An object, each of whose fields the checkpoint's `data` has too.
  */
@@ -966,6 +986,8 @@ locate(request?: Lookup, cancellable?: Cancellable): Promise<Located>,
 /** Opens a turn of one shell call in a session of the terminal's, and ends the watching of files. */
 beginRun(request: BeginRun, cancellable?: Cancellable): Promise<Turn>,
 endRun(request: EndTurn, cancellable?: Cancellable): Promise<Checkpoint>,
+/** Waits until large files and git's objects are copied and small packs merged, for a process that will soon end. */
+settle(request?: undefined, cancellable?: Cancellable): Promise<void>,
 /** Writes a checkpoint's files, ignored and large ones too, into a new or an empty folder. */
 export(request: ExportRequest, cancellable?: Cancellable): Promise<Exported>,
 /** Makes a copy with the first state to judge. The copy goes when the search ends or fails, or with `close`. */

@@ -112,6 +112,7 @@ export function createFiles({ ctx, events, errors, gate, sessions, workspaces, u
     warnings,
     timeline,
     newest,
+    updateObservations,
 
     /**
      * It serves only the notice to the model, so it is empty rather than late when the engine does not answer.

@@ -17,6 +17,7 @@ import { storeOperations } from './operations/stores.mjs'
 import { undoOperations } from './operations/undoing.mjs'
 import { createRewinds } from './rewind/index.mjs'
 import { createSessions } from './sessions.mjs'
+import { rememberDataDir } from './terminal/whereabouts.mjs'
 import { waitFor } from './wait.mjs'
 import { createWorkspaces } from './workspaces.mjs'
 
@@ -75,6 +76,7 @@ export function startHost(ctx, config) {
       for (const { message } of bad) errors.record('settings', refusal('BAD_PATTERN', message))
   }
   errors.attempt('settings', reportBadPatterns)
+  errors.attempt('terminal', () => rememberDataDir(current))
   ctx.on('loader/volatile-update', () => {
     current = readSettings(config)
     errors.attempt('settings', reportBadPatterns)

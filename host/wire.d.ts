@@ -128,6 +128,8 @@ export interface CheckpointData {
   review?: { of: 'changes' | 'comparison' | 'version'; path?: string }
   /** A restore made by a rewind. `op` is rewind, redo, branch, reopen, or tool for the model's `rewind_restore`. */
   rewind?: { op: string; turn?: number; [more: string]: unknown }
+  /** A restore made by the `turnback` command. */
+  fromTerminal?: boolean
   [more: string]: unknown
 }
 
@@ -155,6 +157,8 @@ export interface Timeline {
 
 export interface Status {
   root: string
+  /** How to run the `turnback` command on the same stores. */
+  terminal: string
   store?: { dir: string; bytes: number; checkpoints: number }
   protection: Protection
   /** Why turns are not being protected just now. */
@@ -216,7 +220,7 @@ export interface ReviewRoutes {
   changes: Route<InSession & Source & Engine.ChangesRequest & Engine.Display, Engine.Changes>
   patch: Route<InSession & Source & Engine.PatchRequest, Engine.Patch>
   /** It answers in JSON like the rest, so no browser ever takes a workspace's file for a page. */
-  content: Route<InSession & Source & Engine.ContentRequest, Engine.Content>
+  content: Route<InSession & Source & Omit<Engine.ContentRequest, 'large'>, Engine.Content>
   'file-history': Route<InSession & Engine.FileHistoryRequest, Engine.FileHistory>
   'compare-versions': Route<InSession & Engine.CompareVersions & Engine.Display, FileDiff>
   blame: Route<InSession & Engine.BlameRequest & Engine.Display, Engine.Blame>

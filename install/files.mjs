@@ -1,5 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
+import { modeOf } from './payload.mjs'
 
 /** @type {(file: string, folder: string) => boolean} */
 export function isInside(file, folder) {
@@ -56,7 +57,7 @@ export function replaceFolder(folder, files) {
   try {
     for (const [name, content] of files) {
       fs.mkdirSync(path.dirname(path.join(partial, name)), { recursive: true })
-      fs.writeFileSync(path.join(partial, name), content)
+      fs.writeFileSync(path.join(partial, name), content, { mode: modeOf(name) })
     }
     removeFolder(folder)
     fs.renameSync(partial, folder)

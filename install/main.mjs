@@ -2,6 +2,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { parseArgs } from 'node:util'
 import { isInside, removeFolder, replaceFolder, writeAtomically } from './files.mjs'
+import { addLauncher, launcherOf, removeLauncher } from './launcher.mjs'
 import { PACKAGE_NAME, ProfileManifest } from './manifest.mjs'
 import { ProfilePatch } from './patch.mjs'
 import { holdsPayload, readPayload } from './payload.mjs'
@@ -94,7 +95,7 @@ function install(profile, source, dataDir) {
   for (const folder of outdated) replaceFolder(folder, payload)
   const pnpmSettings = path.join(profile.dir, 'pnpm-workspace.yaml')
   if (manifest.isBare && !fs.existsSync(pnpmSettings)) writeAtomically(pnpmSettings, PNPM_SETTINGS)
-  const changed = [patch.save(), manifest.save(), outdated.length > 0].includes(true)
+  const changed = [addLauncher(profile), patch.save(), manifest.save(), outdated.length > 0].includes(true)
 
   const platform = `${process.platform}-${process.arch}`
   return [
@@ -102,6 +103,8 @@ function install(profile, source, dataDir) {
       ? `Installed ${PACKAGE_NAME} into ${profile.dir}. Restart DSH to load it.`
       : `${PACKAGE_NAME} is already installed in ${profile.dir}. Nothing changed.`,
     `Snapshots are kept in ${store}.`,
+    `The terminal command is ${launcherOf(profile)}`,
+    'To run it as "turnback", add its folder to PATH.',
     store !== formerStore &&
       fs.existsSync(formerStore) &&
       `Earlier snapshots were not moved from ${formerStore}.`,
@@ -124,6 +127,7 @@ function uninstall(profile) {
   const settings = patch.removeSettings()
 
   const changed = [manifest.save(), patch.save(), removeFolder(profile.installed), removeFolder(profile.kept)]
+  removeLauncher(profile)
   if (!changed.includes(true)) return [notInstalled(profile)]
   return [
     `Removed ${PACKAGE_NAME} from ${profile.dir}. Restart DSH to unload it.`,

@@ -8,6 +8,11 @@ const IMPLIED = ['README.md', 'LICENSE']
 /** DSH does not start at all with a plugin whose client file is missing. */
 const CLIENT = 'dist/client.js'
 
+export const COMMAND = 'dist/turnback.cjs'
+
+/** @param {string} name */
+export const modeOf = (name) => (name === COMMAND ? 0o777 : 0o666)
+
 /**
  * The files of the package in `root`, which may also be a built checkout.
  * @param {string} root

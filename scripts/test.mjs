@@ -13,7 +13,7 @@ import { checkout, workDir } from './lib/paths.mjs'
 import { exitOnError, run, succeeds } from './lib/run.mjs'
 import { installSystemPackages, missingSandbox } from './lib/system-packages.mjs'
 
-const SUITES = ['rust', 'engine', 'host', 'conversation', 'browser', 'package']
+const SUITES = ['rust', 'engine', 'host', 'conversation', 'browser', 'terminal', 'package']
 /** These run only when they are named. */
 const LONG_SUITES = ['long']
 const HUNG_AFTER_MS = 30 * 60_000
@@ -50,6 +50,9 @@ const advice = installSystemPackages([
   ...(succeeds('git', ['--version']) ? [] : ['git']),
   ...(needsMercurial && !succeeds('hg', ['--version']) ? ['mercurial'] : []),
   ...(needsDsh ? missingSandbox() : []),
+  ...(chosen.includes('terminal') && process.platform === 'linux'
+    ? ['zsh', 'fish'].filter((shell) => !succeeds(shell, ['--version']))
+    : []),
   ...(needsBrowser && !findChromium() ? ['chromium'] : []),
 ])
 if (advice) throw new Error(advice)

@@ -9,7 +9,9 @@ import { exitOnError, run } from './lib/run.mjs'
 import { UNJUDGED } from './windows/unjudged.mjs'
 import { windowsDir, windowsDsh, windowsNode, windowsPath, wineCommand } from './windows/wine.mjs'
 
-const SUITES = ['rust', 'engine', 'windows']
+const SUITES = ['rust', 'engine', 'terminal', 'windows']
+/** The rest of the terminal's suite needs a POSIX shell, git or npm. */
+const FOLDERS = new Map([['terminal', 'terminal/portable']])
 const HUNG_AFTER_MS = 40 * 60_000
 
 function testRust() {
@@ -30,14 +32,16 @@ function testInNode(suites) {
   for (const folder of ['__test__', 'scripts']) {
     fs.cpSync(path.join(checkout, folder), path.join(staged, folder), { recursive: true })
   }
-  const [sandbox, ...wine] = wineCommand({ TURNBACK_DSH: windowsPath(windowsDsh()) })
+  const [sandbox, ...wine] = wineCommand({ TURNBACK_DSH: windowsPath(windowsDsh()), TURNBACK_LINK: '1' })
   const args = [
     '--test',
     '--test-reporter=spec',
     '--test-concurrency=2',
     `--test-timeout=${HUNG_AFTER_MS}`,
     ...Object.keys(UNJUDGED.node).map((name) => `--test-skip-pattern=${name}`),
-    ...suites.map((suite) => `${path.relative(checkout, staged)}/__test__/${suite}/**/*.test.mjs`),
+    ...suites.map(
+      (suite) => `${path.relative(checkout, staged)}/__test__/${FOLDERS.get(suite) ?? suite}/**/*.test.mjs`,
+    ),
   ]
   // Under Wine, Node can write to a file but not to a pipe.
   const log = path.join(windowsDir, 'node-tests.log')

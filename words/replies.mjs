@@ -9,22 +9,22 @@ const NAMES_IN_A_LINE = 3
 const MESSAGE_LENGTH = 600
 
 /** @type {(...parts: unknown[]) => string} */
-export const lines = (...parts) => parts.filter(Boolean).join('\n')
+export const lines = (...parts) => parts.flat().filter(Boolean).join('\n')
 
 /** The first `most` of `count` items, indented. @type {(say: Say, items: string[], most: number, count?: number) => string} */
 export function indented(say, items, most, count = items.length) {
   const rest = count > most ? [say('more', { count: count - most })] : []
-  return lines(...[...items.slice(0, most), ...rest].map((item) => `  ${item}`))
+  return lines([...items.slice(0, most), ...rest].map((item) => `  ${item}`))
 }
 
 /** @type {(say: Say, message: string) => string} */
 const detail = (say, message) => say.detail(excerpt(message, MESSAGE_LENGTH))
 
 /** @type {(say: Say, failure: Failure) => string} */
-const failureText = (say, { code, message }) => `${code}: ${detail(say, message)}`
+export const failureText = (say, { code, message }) => `${code}: ${detail(say, message)}`
 
 /** @type {(say: Say, reason?: string) => string} */
-const reasonText = (say, reason = '') => say.ifKnown(`reason.${reason}`) ?? reason
+export const reasonText = (say, reason = '') => say.ifKnown(`reason.${reason}`) ?? reason
 
 /** @type {(say: Say, head?: Head) => string} */
 function headText(say, { branch, commit: id } = {}) {
@@ -40,15 +40,16 @@ function warningText(say, { code, message, from, to, paths }) {
 }
 
 /** @type {(say: Say, warnings?: Warning[]) => string} */
-const warningLines = (say, warnings = []) =>
+export const warningLines = (say, warnings = []) =>
   lines(...warnings.map((warning) => say('warning', { text: warningText(say, warning) })))
 
 /** @type {(say: Say, key: 'scoped' | 'lost' | 'notCovered', files: { path: string }[], count: number) => string} */
 function named(say, key, files, count) {
+  if (count === 0) return ''
   const shown = files.slice(0, NAMES_IN_A_LINE).map(({ path }) => quotePath(path))
   const values = { names: shown.join(say('comma')), count, rest: count - shown.length }
   const names = values.rest === 0 ? values.names : say(shown.length > 0 ? 'names' : 'noNames', values)
-  return count > 0 ? say(key, { names }) : ''
+  return say(key, { names })
 }
 
 /** @param {number} time */
@@ -57,9 +58,9 @@ export function clock(time) {
   return local.toISOString().slice(5, 16).replace('T', ' ')
 }
 
-/** @type {(say: Say, checkpoint: Checkpoint) => string} */
-function checkpointLine(say, checkpoint) {
-  const { id, kind, turn, time, label, prompt, state, protection, unprotected, undone, data } = checkpoint
+/** @type {(say: Say, checkpoint: Checkpoint) => unknown[]} What its line says after its id, time and kind. */
+export function checkpointFacts(say, checkpoint) {
+  const { kind, label, prompt, state, protection, unprotected, undone, data } = checkpoint
   const { fileCount, additions, deletions, gaps, gapCount, lostCount, git, scoped } = checkpoint
   const count = scoped?.ordinary ?? fileCount
   const unchanged = protection === 'protected' && !scoped && say('noChanges')
@@ -67,9 +68,6 @@ function checkpointLine(say, checkpoint) {
   const restoredTurn = (data?.undo ?? data?.rewind)?.turn
   const [lost, others] = [gaps.filter((gap) => gap.lost), gaps.filter((gap) => !gap.lost)]
   const parts = [
-    id,
-    clock(time),
-    kind === 'turn' ? say('turn', { turn }) : say(`kind.${kind}`),
     restoredTurn && `(${say('turn', { turn: restoredTurn })})`,
     unprotected ? say('unprotected', { why: failureText(say, unprotected) }) : kind !== 'save' && changes,
     scoped?.commits && say.count('commits', scoped.commits),
@@ -82,7 +80,14 @@ function checkpointLine(say, checkpoint) {
     label && `[${excerpt(label, 60)}]`,
     prompt && `“${excerpt(prompt, 60)}”`,
   ]
-  return parts.filter(Boolean).join('  ')
+  return parts.filter(Boolean)
+}
+
+/** @type {(say: Say, checkpoint: Checkpoint) => string} */
+function checkpointLine(say, checkpoint) {
+  const { id, time, kind, turn } = checkpoint
+  const what = kind === 'turn' ? say('turn', { turn }) : say(`kind.${kind}`)
+  return [id, clock(time), what, ...checkpointFacts(say, checkpoint)].join('  ')
 }
 
 /** @type {(say: Say, file: PreviewFile) => string} What the restore does about a row. */
@@ -104,18 +109,18 @@ function fateOf(say, file) {
 
 /**
  * Rows that need a decision, losses and those of a scope come first, so that a long list never hides them.
- * @type {(say: Say, files?: PreviewFile[]) => string}
+ * @type {(say: Say, files?: PreviewFile[], most?: number) => string}
  */
-function fileLines(say, files = []) {
+export function fileLines(say, files = [], most = LISTED_FILES) {
   const order = ['conflict', 'lost', 'uncertain', 'uncovered', 'skipped', 'scoped', 'merged', 'clean']
   const rank = (/** @type {PreviewFile} */ { lost, skipped, state, scope }) =>
     order.indexOf(lost ? 'lost' : skipped ? 'skipped' : scope && state === 'clean' ? 'scoped' : state)
-  const first = files.toSorted((one, other) => rank(one) - rank(other)).slice(0, LISTED_FILES)
+  const first = files.toSorted((one, other) => rank(one) - rank(other)).slice(0, most)
   const rows = first.map((file) => {
     const name = [file.path, ...(file.oldPath ? [file.oldPath] : [])].map(quotePath).join(' → ')
     return `${name}: ${fateOf(say, file)}${file.lost ? say('lostRow') : ''}`
   })
-  return indented(say, rows, LISTED_FILES, files.length)
+  return indented(say, rows, most, files.length)
 }
 
 /** @type {(say: Say, timeline: Timeline) => string} */
@@ -188,9 +193,11 @@ function scopeLine(say, { scope, on, files, bytes, leftOutCount: leftOut }) {
   return on ? files + leftOut > 0 && say('scopeOn', values) : say('scopeOff', { scope })
 }
 
-/** @type {(say: Say, status: Status) => string} */
-export function status(say, { root, store, problem, covered, ignored, conversation, errors, ...rest }) {
-  const { mode, reason } = conversation
+/** @typedef {'conversation' | 'errors' | 'readOnly' | 'terminal'} OfDsh */
+
+/** @type {(say: Say, status: Omit<Status, OfDsh> & Partial<Pick<Status, OfDsh>>) => string} */
+export function status(say, { root, store, problem, covered, ignored, conversation, errors = [], ...rest }) {
+  const { mode, reason } = conversation ?? {}
   const coverage = {
     covered: say.count('files', covered ?? 0),
     ignored: ignored && say.count('files', ignored),
@@ -204,7 +211,8 @@ export function status(say, { root, store, problem, covered, ignored, conversati
     ...rest.scopes.map((scope) => scopeLine(say, scope)),
     store &&
       say('store', { ...store, dir: excerpt(store.dir, MESSAGE_LENGTH), size: formatBytes(store.bytes) }),
-    say('conversation', { mode: say(`mode.${mode}`), reason: reason && detail(say, reason) }),
+    mode && say('conversation', { mode: say(`mode.${mode}`), reason: reason && detail(say, reason) }),
+    rest.terminal && say('inTerminal', { command: rest.terminal }),
     rest.interrupted && say('error.RECOVERY_NEEDED'),
     rest.readOnly && say('error.READ_ONLY_SESSION'),
     warningLines(say, rest.warnings),

@@ -5,20 +5,23 @@ import zh from './zh.json' with { type: 'json' }
 import { detailInChinese } from './zh-details.mjs'
 
 /** @typedef {Record<string, string | number | false | undefined>} Values */
-/** @typedef {ReturnType<typeof speaker>} Say */
+/** @typedef {ReturnType<typeof speaker<typeof en>>} Say */
 
 const HOLE = /{(\w+)}/g
 
 /**
- * @param {typeof en} texts
+ * @template {typeof en} Texts
+ * @param {Texts} texts
  * @param {(message: string) => string} detail Translates a message of the engine's or the host's.
  */
 function speaker(texts, detail) {
-  /** @type {(key: keyof typeof en, values?: Values) => string} */
+  /** @type {(key: keyof Texts | keyof typeof en, values?: Values) => string} */
   function say(key, values = {}) {
+    const whole = String(texts[key])
+    if (!whole.includes('{')) return whole
     const isFilled = (/** @type {string} */ part) =>
       [...part.matchAll(HOLE)].every(([, name]) => values[name])
-    const text = texts[key].replace(/\[\[(.*?)]]/g, (_, part) => (isFilled(part) ? part : ''))
+    const text = whole.replace(/\[\[(.*?)]]/g, (_, part) => (isFilled(part) ? part : ''))
     return text.replace(HOLE, (_, name) => String(values[name]))
   }
   return Object.assign(say, {
@@ -26,9 +29,19 @@ function speaker(texts, detail) {
     /** @type {(what: 'files' | 'commits' | 'repositories', count: number) => string} */
     count: (what, count) => say(count === 1 ? `${what}.one` : what, { count }),
     /** For a code or a reason, of which the engine may have more. @type {(key: string, values?: Values) => string | undefined} */
-    ifKnown: (key, values) => (key in texts ? say(/** @type {keyof typeof en} */ (key), values) : undefined),
+    ifKnown: (key, values) => (key in texts ? say(/** @type {keyof Texts} */ (key), values) : undefined),
     usage: Object.entries(texts).flatMap(([key, text]) => (key.startsWith('usage.') ? [text] : [])),
   })
 }
 
-export const SAY = { en: speaker(en, (message) => message), zh: speaker(zh, detailInChinese) }
+/**
+ * For a front that has texts of its own, and may reword others.
+ * @template {Record<string, string>} Own
+ * @param {{ en: Own, zh: Own }} own
+ */
+export const speakersWith = (own) => ({
+  en: speaker({ ...en, ...own.en }, (message) => message),
+  zh: speaker({ ...zh, ...own.zh }, detailInChinese),
+})
+
+export const SAY = speakersWith({ en: {}, zh: {} })

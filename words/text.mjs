@@ -34,3 +34,11 @@ export function quotePath(path) {
     hidden.split('').map(escapeUnit).join(''),
   )
 }
+
+/** A word that the person's shell reads back as it is. @param {string} word */
+export function shellWord(word) {
+  if (/^[\w@%+=:,./-]+$/.test(word)) return word
+  return process.platform === 'win32'
+    ? `"${word.replaceAll('"', '\\"')}"`
+    : `'${word.replaceAll("'", "'\\''")}'`
+}

@@ -10,13 +10,17 @@ const HOLES = { '{}': '(.+?)', '{number}': String.raw`(\d+)`, '{quoted}': String
 const QUOTED = new RegExp(`^${HOLES['{quoted}']}$`)
 
 // Those that start with an open hole go last, since it could take in a whole sentence.
-const TEMPLATES = Object.values(SUBJECTS)
-  .flatMap((sentences) => Object.entries(/** @type {Record<string, string>} */ (sentences)))
-  .sort(([one], [other]) => Number(one.startsWith('{}')) - Number(other.startsWith('{}')))
-  .map(([english, chinese]) => {
-    const pattern = english.replace(/[.*+?^$()|[\]\\]/g, '\\$&').replace(/{\w*}/g, (hole) => HOLES[hole])
-    return { pattern: new RegExp(`^${pattern}${SENTENCE_END}`), chinese }
-  })
+const compile = () =>
+  Object.values(SUBJECTS)
+    .flatMap((sentences) => Object.entries(/** @type {Record<string, string>} */ (sentences)))
+    .sort(([one], [other]) => Number(one.startsWith('{}')) - Number(other.startsWith('{}')))
+    .map(([english, chinese]) => {
+      const pattern = english.replace(/[.*+?^$()|[\]\\]/g, '\\$&').replace(/{\w*}/g, (hole) => HOLES[hole])
+      return { pattern: new RegExp(`^${pattern}${SENTENCE_END}`), chinese }
+    })
+
+/** Compiled at the first use, which most starts of the terminal command never come to. @type {ReturnType<typeof compile> | undefined} */
+let templates
 
 /**
  * @param {string} message
@@ -24,7 +28,8 @@ const TEMPLATES = Object.values(SUBJECTS)
  */
 export function detailInChinese(message) {
   if (QUOTED.test(message)) return message
-  for (const { pattern, chinese } of TEMPLATES) {
+  templates ??= compile()
+  for (const { pattern, chinese } of templates) {
     const match = message.match(pattern)
     if (!match) continue
     const sentence = chinese.replace(/\$(\d)/g, (_, hole) => detailInChinese(match[hole]))

@@ -19,6 +19,7 @@ const REQUIRED = [
   'dist/THIRD-PARTY-NOTICES.txt',
   'dist/client.js',
   'dist/installer.cjs',
+  'dist/turnback.cjs',
   'docs/AI-INSTALL.md',
   'engine/index.d.ts',
   'engine/index.mjs',

@@ -28,7 +28,10 @@ export function checkpointResult(checkpoint) {
 }
 
 /** @type {(sessionId: string, status: Status) => object} */
-export const statusResult = (sessionId, { errors, conversation, skipped, uncovered, scopes, ...status }) => ({
+export const statusResult = (
+  sessionId,
+  { errors, conversation, terminal, skipped, uncovered, scopes, ...status },
+) => ({
   sessionId,
   protected: status.protection !== 'unprotected',
   ...status,

@@ -2,6 +2,7 @@
 import { dirname } from 'node:path'
 import { asFailure, describe } from '../../words/refusal.mjs'
 import { undismissed } from '../dismissals.mjs'
+import { terminalCommand } from '../terminal/whereabouts.mjs'
 
 const LISTED_FILES = 100
 /** A snapshot that succeeds says nothing about these: the next may be as late, or meet the same fault. */
@@ -105,6 +106,7 @@ export function reportOperations({
         uncoveredCount: uncovered.length,
         warnings: [...store.warnings, ...files.warnings(place)],
         conversation: { mode: method, reason },
+        terminal: terminalCommand(settings()),
         errors: errors.recent().filter((error) => (error.sessionId ?? place.sessionId) === place.sessionId),
       }
     },

@@ -4,6 +4,7 @@
 /** @import { Needs } from './types.js' */
 import { cutsProjection } from '../conversation/projection.mjs'
 import { logOf } from '../sessions.mjs'
+import { followTerminal } from '../terminal/follower.mjs'
 import { rewindOperations } from './answers.mjs'
 import { createApplier } from './apply.mjs'
 import { followBranches } from './branches.mjs'
@@ -49,7 +50,30 @@ export function createRewinds(parts) {
     applier,
   })
   keepHolds({ ctx, settings, errors, sessions, workspaces, records })
-  watchSteps({ ctx, errors, gate, sessions, workspaces, capture, records, endings, keepers, performer })
+  const terminal = followTerminal({
+    ctx,
+    settings,
+    events,
+    errors,
+    sessions,
+    workspaces,
+    files,
+    records,
+    neighbours,
+  })
+  watchSteps({
+    terminal,
+    ctx,
+    errors,
+    gate,
+    sessions,
+    workspaces,
+    capture,
+    records,
+    endings,
+    keepers,
+    performer,
+  })
   followBranches({ ctx, errors, sessions, records, forks, keepers })
   const shadows = shadowCompact({ ctx, errors, sessions, records, endings, keepers })
 
@@ -69,6 +93,7 @@ export function createRewinds(parts) {
     /** Lets running operations end, and finishes writing. Await it before closing the workspaces. */
     async close() {
       await shadows.close()
+      await terminal.drain()
       await keepers.drain()
       await records.drain()
     },

@@ -142,6 +142,12 @@ export const restoredOtherwise = (checkpoint, effect) =>
     }
   })
 
+/** @type {(restore: { id: string, time: number }, effect: Effect, news: News) => Transition} */
+export const restoredInTerminal = (restore, effect, news) => (record) => ({
+  ...tell(news)(restoredOtherwise(restore.id, effect)(record)),
+  heardUntil: restore.time,
+})
+
 /** @type {(held: Deferred[]) => Transition} */
 export const defer = (held) => from(ANY, (record) => ({ held: joinMessages(record.held, held) }))
 

@@ -13,7 +13,7 @@ import { waitFor } from '../wait.mjs'
 import { inboxOf, isSend, resumeQueue, senderTurn } from './inbox.mjs'
 import * as machine from './machine.mjs'
 
-/** @param {Needs<'ctx' | 'errors' | 'gate' | 'sessions' | 'workspaces' | 'capture' | 'records' | 'endings' | 'keepers' | 'performer'>} parts */
+/** @param {Needs<'ctx' | 'errors' | 'gate' | 'sessions' | 'workspaces' | 'capture' | 'records' | 'endings' | 'keepers' | 'performer' | 'terminal'>} parts */
 export function watchSteps(parts) {
   const { ctx, errors, gate, sessions, workspaces, capture, records, endings, keepers, performer } = parts
   const { keeperOf, withKeeper } = keepers
@@ -125,6 +125,7 @@ export function watchSteps(parts) {
     const place = sessions.ownPlace(payload.agent)
     if (!place) return next()
     if (payload.step === 1) {
+      await parts.terminal.beforeTurn(place)
       const goesOn =
         (await errors.attempt('rewind', () => firstStep(place, payload), place.sessionId)) ?? true
       gate.admit(place.sessionId, !goesOn)

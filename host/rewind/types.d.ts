@@ -1,6 +1,7 @@
 import type { CheckpointPreview, Choices, RewindChoices } from 'dsh-turnback/engine'
 import type { FileList, Notice } from '../conversation/model-messages.mjs'
 import type { ConversationAlert, FileChoice, LeftFiles, RewindReply } from '../conversation/wire.js'
+import type { followTerminal } from '../terminal/follower.mjs'
 import type { Dsh, Parts, PreviewRequest, Typed } from '../types.js'
 import type { createApplier } from './apply.mjs'
 import type { createDryRuns } from './dry-runs.mjs'
@@ -27,6 +28,7 @@ interface RewindParts extends Parts {
   stopper: ReturnType<typeof createStopper>
   applier: ReturnType<typeof createApplier>
   performer: ReturnType<typeof createPerformer>
+  terminal: ReturnType<typeof followTerminal>
 }
 
 export type Needs<Name extends keyof RewindParts> = Pick<RewindParts, Name>
@@ -50,6 +52,8 @@ export interface SessionRecord {
   /** The rewinds of files alone that `redo` takes back, good while `lastTurn` is the session's last. */
   fileRewinds?: { lastTurn: number; restores: string[]; choices?: RewindChoices }
   trail?: Trail
+  /** The time of the last restore from a terminal that has been followed. */
+  heardUntil?: number
   /** Only version 0.1 wrote these. The store now knows such restores as the fork's guests. */
   foreignRestores?: string[]
   /** The deferred wake-ups. Each of these three stays until the log shows that the model got it. */

@@ -5,7 +5,19 @@ import { capture } from '../lib/run.mjs'
 
 /** @typedef {{ name: string, version: string, license: string, folder: string, repository?: string, authors?: string[] }} Component */
 
-const BUNDLED_PACKAGES = ['@tanstack/react-virtual', '@tanstack/virtual-core', 'jsonc-parser', 'yaml']
+const BUNDLED_PACKAGES = [
+  '@tanstack/react-virtual',
+  '@tanstack/virtual-core',
+  'commander',
+  'cross-spawn',
+  'isexe',
+  'jsonc-parser',
+  'path-key',
+  'shebang-command',
+  'shebang-regex',
+  'which',
+  'yaml',
+]
 const LICENCE_FILE = /^(licen[cs]e|copying|copyright|notice|unlicense)([-.].*)?$/i
 
 /**

@@ -1,6 +1,6 @@
 import fs from 'node:fs'
 import path from 'node:path'
-import { readPayload } from '../../install/payload.mjs'
+import { modeOf, readPayload } from '../../install/payload.mjs'
 import { writeNotices } from '../build/notices.mjs'
 import { installDependencies } from '../lib/dependencies.mjs'
 import { checkout } from '../lib/paths.mjs'
@@ -17,6 +17,7 @@ export function stagePackage(folder, platforms) {
   installDependencies()
   run(process.execPath, ['scripts/build-client.mjs'])
   run(process.execPath, ['scripts/build/installer.mjs'])
+  run(process.execPath, ['scripts/build/command.mjs'])
   writeNotices(platforms.map((platform) => PLATFORMS[platform].target))
 
   const files = new Map([...readPayload(checkout)].filter(([name]) => !name.endsWith('.node')))
@@ -24,7 +25,7 @@ export function stagePackage(folder, platforms) {
   fs.rmSync(folder, { recursive: true, force: true })
   for (const [name, bytes] of files) {
     fs.mkdirSync(path.dirname(path.join(folder, name)), { recursive: true })
-    fs.writeFileSync(path.join(folder, name), bytes)
+    fs.writeFileSync(path.join(folder, name), bytes, { mode: modeOf(name) })
   }
   return folder
 }

@@ -183,6 +183,8 @@ shapes! {
         between: review::Span,
         /// Bring back one version of one file.
         version: review::WantedVersion,
+        /// With one checkpoint in `undo`, of any session: go back exactly to how it left the folder or, if false, found it.
+        as_left: bool,
     }
     /// `status` and `oldPath` describe the change that is taken back. The restore removes `additions` lines
     /// and brings back `deletions`; for a conflict, if it is overwritten.

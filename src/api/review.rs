@@ -102,7 +102,14 @@ shapes! {
     /// Takes either `at`, or a `side` of what `changes` compares for this path, or with a `token` of what
     /// `previewDiff` does.
     struct ContentRequest { path: String, }
-    optional { at: String, side: Side, token: String, offset: u64, }
+    optional {
+        at: String,
+        side: Side,
+        token: String,
+        offset: u64,
+        /// With `at`: a file of the `large` scope too, which is otherwise refused.
+        large: bool,
+    }
     struct Content { base64: String, size: u64, kind: FileKind, }
     optional {
         binary: bool,

@@ -36,6 +36,8 @@ shapes! {
         session: String,
         limit: u64,
         all_files: bool,
+        /// For one line a checkpoint: leaves `files` and `calls` empty, and the snapshots out.
+        terse: bool,
         /// Words, in any order and letter case, each of which must be in the prompt, the label or a changed path.
         query: String,
         /// This and the rest keep only the checkpoints that have that value.
@@ -44,6 +46,10 @@ shapes! {
         turn: u64,
         /// This place in the session's log, or a later one.
         since_seq: u64,
+        /// A folder, in which it changed something.
+        inside: String,
+        /// This time, or a later one.
+        since_time: u64,
         /// An object, each of whose fields the checkpoint's `data` has too.
         data: Value,
         /// Only what a redo can take back: the restores since the last turn that are no redo, and that none has undone.

@@ -187,6 +187,8 @@ calls! {
     /// Opens a turn of one shell call in a session of the terminal's, and ends the watching of files.
     fn begin_run(request: BeginRun) -> Turn = locked;
     fn end_run(request: EndTurn) -> Checkpoint = { |workspace| workspace.end_run(request).map(Now) };
+    /// Waits until large files and git's objects are copied and small packs merged, for a process that will soon end.
+    fn settle() -> () = { |workspace| workspace.settle().map(Now) };
     /// Writes a checkpoint's files, ignored and large ones too, into a new or an empty folder.
     fn export(request: ExportRequest) -> Exported = locked;
     /// Makes a copy with the first state to judge. The copy goes when the search ends or fails, or with `close`.

@@ -7,7 +7,7 @@ use crate::api::review::Content;
 use crate::api::{FileKind, flag};
 use crate::error::Result;
 use crate::progress::Progress;
-use crate::store::{Entry, Objects};
+use crate::store::{Entry, Objects, Version};
 
 const LARGEST_PIECE: u64 = 8 << 20;
 
@@ -79,4 +79,17 @@ pub fn content_of_entry(
     } else {
         FileKind::File
     }))
+}
+
+/// Only the piece tells whether it is `binary`.
+pub fn content_of_large(
+    objects: &Objects,
+    (path, version): (&[u8], Version),
+    offset: u64,
+    progress: &Progress,
+) -> Result<Content> {
+    let range = offset..offset.saturating_add(LARGEST_PIECE);
+    let piece = objects.large.piece(version, path, range, &|| progress.check())?;
+    let (start, is_binary) = (Vec::new(), piece.contains(&0));
+    Ok(Window { offset, size: version.size, start, piece, is_binary }.content(FileKind::File))
 }

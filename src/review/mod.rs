@@ -8,7 +8,7 @@ mod patch;
 
 pub use blame::blame;
 pub use changes::Comparison;
-pub use content::{content_of, content_of_entry};
+pub use content::{content_of, content_of_entry, content_of_large};
 pub use past::{Past, Transition};
 pub use patch::{LARGEST_PATCH, Section};
 

@@ -63,6 +63,15 @@ impl State {
         Ok(Selection { points: ids(later), ..Selection::exactly(before) })
     }
 
+    /// Back to exactly one side of a checkpoint, which takes back what every session did since.
+    fn side_of(&self, id: &str, as_left: bool) -> Result<Selection> {
+        let no_snapshot = || Code::NoPoint.error("This checkpoint has no snapshot.");
+        let Checkpoint { details, order, .. } = &self.get(id).ok_or_else(no_snapshot)?.checkpoint;
+        let target = if as_left { details.after } else { details.before }.ok_or_else(no_snapshot)?;
+        let later = self.points.range(order + u64::from(as_left)..).map(|(_, point)| point);
+        Ok(Selection { points: ids(later), ..Selection::exactly(target) })
+    }
+
     /// A turn and all that its session did after it began, oldest first.
     pub fn since_turn(&self, session: &str, turn: u64) -> Result<Vec<&Point>> {
         let first = self.require_turn(session, turn)?.checkpoint.order;
@@ -89,6 +98,9 @@ impl State {
 
     /// For a request with `undo` or `fromTurn`.
     pub fn select(&self, request: &CheckpointPreviewRequest) -> Result<Selection> {
+        if let Some(([id], as_left)) = request.undo.as_deref().zip(request.as_left) {
+            return self.side_of(id, as_left);
+        }
         let (session, exact) = (&request.session, request.exact == Some(true));
         let mut points = match request.from_turn {
             Some(turn) if exact => return self.start_of(session, self.require_turn(session, turn)?),

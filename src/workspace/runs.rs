@@ -1,13 +1,16 @@
 //! A command in a terminal as a turn of one shell call, for the cost of two scans.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use super::snapshots::Take;
 use super::{Engine, Workspace};
 use crate::api::terminal::BeginRun;
 use crate::api::{self, BeginTurn, CallKind, EndTurn, Turn};
-use crate::error::Result;
+use crate::error::{Code, Result};
 use crate::os;
+use crate::progress::CALLER;
 use crate::timeline::Record;
 use crate::timeline::record::{CallInfo, Writer, shortened};
 
@@ -54,6 +57,17 @@ impl Engine {
 }
 
 impl Workspace {
+    /// Waits for the work in the background, which `close` would cut short.
+    pub fn settle(&self) -> Result<()> {
+        while self.background.lock().iter().any(|thread| !thread.is_finished()) {
+            if CALLER.with_borrow(|cancellation| cancellation.load(Relaxed)) {
+                return Err(Code::Cancelled.error("The call was cancelled."));
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Ok(())
+    }
+
     pub fn end_run(self: &Arc<Self>, request: EndTurn) -> Result<api::Checkpoint> {
         let close = Record::Close { session: request.session.clone(), call: CALL.into() };
         let id = self.close_turn(request);

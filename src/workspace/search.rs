@@ -18,6 +18,7 @@ fn has_values(checkpoint: &Checkpoint, wanted: &TimelineRequest) -> bool {
         && wanted.kind.is_none_or(|kind| kind == checkpoint.kind)
         && wanted.turn.is_none_or(|turn| Some(turn) == checkpoint.details.turn)
         && wanted.since_seq.is_none_or(|seq| seq <= checkpoint.seq)
+        && wanted.since_time.is_none_or(|time| time <= checkpoint.time)
         && fields.all(|(name, value)| data.and_then(|data| data.get(name)) == Some(value))
 }
 
@@ -50,6 +51,10 @@ impl Engine {
             points = redoable(points);
         }
         points.retain(|point| has_values(&point.checkpoint, &request));
+        if let Some(folder) = request.inside.as_ref().map(|text| self.row_path(text)).transpose()? {
+            let start = Query::index([path::to_text(&path::join(&folder, b""))].into_iter());
+            points.retain(|point| self.paths_of(point).contains(&start));
+        }
         let locate = |text: &str| self.root.relative(text).ok().map(|path| path::to_text(&path));
         let root = self.root.path.to_string_lossy();
         if let Some(query) = request.query.and_then(|typed| Query::new(&typed, &root, locate)) {
@@ -59,12 +64,19 @@ impl Engine {
         let newest = points.iter().rev().take(request.limit.unwrap_or(total) as usize);
         let ids: Vec<String> = newest.map(|point| point.checkpoint.id.clone()).collect();
         let undone = state.undone();
+        let as_asked = |whole: api::Checkpoint| match request.terse {
+            Some(true) => {
+                api::Checkpoint { files: Vec::new(), calls: Vec::new(), before: None, after: None, ..whole }
+            }
+            _ => whole,
+        };
         let checkpoints = ids
             .iter()
             .map(|id| {
                 self.progress
                     .check()
                     .and_then(|()| self.present_with(id, request.all_files == Some(true), &undone))
+                    .map(as_asked)
             })
             .collect::<Result<_>>()?;
         Ok(api::Timeline { checkpoints, total })

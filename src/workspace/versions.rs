@@ -237,9 +237,15 @@ impl Engine {
             }
             (Some(at), None, None) => {
                 let (at, objects) = (self.moment(at)?, self.in_every_view());
+                let takes_large = request.large == Some(true);
                 job(move |progress| {
                     let entry = entry_at(&objects, at, &path)?;
-                    let content = review::content_of_entry(&objects, (&path, entry), offset, progress)?;
+                    let content = match entry.and_then(Entry::large).filter(|_| takes_large) {
+                        Some(version) => {
+                            review::content_of_large(&objects, (&path, version), offset, progress)?
+                        }
+                        None => review::content_of_entry(&objects, (&path, entry), offset, progress)?,
+                    };
                     let secret = flag(was_secret(&objects, at, &path, entry)?);
                     Ok(guarded(Content { secret, ..content }, vec![path]))
                 })

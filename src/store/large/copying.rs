@@ -1,6 +1,7 @@
 //! The long work on a large file: copying it into the store, and back out.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::path::PathBuf;
 
 use super::{COPY, Check, LINK, LargeFiles, Sighting, Version};
@@ -118,10 +119,24 @@ impl LargeFiles {
         self.supersede(&dir, name, &stat, version).map(|_| false)
     }
 
+    fn open_kept(&self, version: Version, path: &[u8]) -> Result<Source> {
+        self.open(version, if self.has_copy(version) { COPY } else { LINK })
+            .doing_to("read the kept copy of", path)
+    }
+
+    /// After a read, which gave this id if it was of the whole.
+    fn require_sound(&self, version: Version, path: &[u8], id: Option<Oid>) -> Result<()> {
+        if self.has(version) && self.check(version)?.id.zip(id).is_none_or(|(expected, id)| expected == id) {
+            return Ok(());
+        }
+        Err(Code::StoreCorrupt
+            .error(format!("The kept copy of {} is no longer sound.", path::quoted(path)))
+            .at(path))
+    }
+
     /// Makes a copy under the last name of `path`, for a folder that is not the workspace. It is never a link.
     pub fn copy_out(&self, version: Version, dir: &Dir, path: &[u8], heed: Heed) -> Result<Output> {
-        let (name, ending) = (path::split(path).1, if self.has_copy(version) { COPY } else { LINK });
-        let mut source = self.open(version, ending).doing_to("read the kept copy of", path)?;
+        let (name, mut source) = (path::split(path).1, self.open_kept(version, path)?);
         let clone = dir.reflink(&source, name);
         let is_cloned = clone.is_ok();
         let mut output = clone.or_else(|_| dir.create_file(name)).doing_to("write", path)?;
@@ -130,12 +145,17 @@ impl LargeFiles {
             "write",
             path,
         )?;
-        if self.has(version) && self.check(version)?.id.is_none_or(|expected| expected == id) {
-            return Ok(output);
-        }
-        Err(Code::StoreCorrupt
-            .error(format!("The kept copy of {} is no longer sound.", path::quoted(path)))
-            .at(path))
+        self.require_sound(version, path, Some(id)).map(|()| output)
+    }
+
+    /// Some of a version's bytes. All of it is checked with the first piece, and not again with each.
+    pub fn piece(&self, version: Version, path: &[u8], range: Range<u64>, heed: Heed) -> Result<Vec<u8>> {
+        let (mut source, mut piece) = (self.open_kept(version, path)?, Vec::new());
+        let id = (range.start == 0).then(|| pour(&mut source, version.size, None, heed)).transpose();
+        let id = explained(id, "read", path)?;
+        source.seek(SeekFrom::Start(range.start)).doing_to("read", path)?;
+        source.take(range.end - range.start).read_to_end(&mut piece).doing_to("read", path)?;
+        self.require_sound(version, path, id).map(|()| piece)
     }
 
     /// Makes the file `name` with this version, durably but for its name. Bytes that fail their check are dropped from the store.

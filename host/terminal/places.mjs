@@ -1,0 +1,32 @@
+// What the plugin and the `turnback` command agree on. Nothing here knows DSH.
+/** @import { CheckpointPreview } from 'dsh-turnback/engine' */
+import { writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+
+const NOTED_ROWS = 40
+
+/** @param {string} home DSH's */
+export const defaultDataDir = (home) => join(home, 'plugins', 'turnback')
+
+/** Names the data folder that DSH last used, unless that was the default. @param {string} home */
+export const lastDataDirFile = (home) => join(home, 'turnback-data-dir')
+
+/** The command writes it whenever it changes what a page shows, and a running DSH watches it. @param {string} dataDir */
+export const bellFile = (dataDir) => join(dataDir, 'terminal.json')
+
+/** @typedef {{ root: string, recovered?: string[] }} Bell */
+
+/** @type {(dataDir: string, bell: Bell) => void} */
+export function ringBell(dataDir, { root, recovered }) {
+  try {
+    writeFileSync(bellFile(dataDir), JSON.stringify({ root, recovered }), { mode: 0o600 })
+  } catch {
+    // A full disk must not stand in the way of a restore that may free it.
+  }
+}
+
+/** What a restore's checkpoint keeps, beside its own files, for DSH to tell the model. @param {CheckpointPreview} preview */
+export const terminalNote = ({ files, warnings }) => ({
+  rows: files.filter(({ git, leftAlone }) => git && !leftAlone).slice(0, NOTED_ROWS),
+  warnings: warnings.map(({ code, message }) => ({ code, message })),
+})
