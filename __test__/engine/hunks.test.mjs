@@ -81,6 +81,7 @@ test('`keep` leaves the named hunks that collide, and the clean ones go back', a
 
 test('overwriting replaces what became of the hunk, and nothing of mine around it', async (t) => {
   const s = await scene(t)
+  const agent = session(s)
   for (const [before, after, mine, expected] of [
     ['a\nx = 1\nz\n', 'a\nx = 2\nz\n', 'a\nnote\nx = 22\nmore\nz\n', 'a\nnote\nx = 1\nmore\nz\n'],
     ['a\nb\nc\n', 'a\nB\nc\n', 'a\nmine\nalso\n', 'a\nb\nalso\n'],
@@ -92,12 +93,11 @@ test('overwriting replaces what became of the hunk, and nothing of mine around i
     ['a\nb\nc\nd\n', 'A\nb\nc\nD\n', null, 'a\nb\nc\nD\n'],
   ]) {
     s.write({ a: before })
-    const change = await s.change({ a: after })
+    const turn = { undo: [(await agent.turn({ a: after })).id] }
     s.write({ a: mine })
-    const [{ id, state } = {}] =
-      (await hunksOf(s, { between: { from: change.before, to: change.after } })) ?? []
-    assert.equal(state, 'conflict', mine)
-    await s.undo(change, { hunks: { a: [id] }, resolve: { a: 'overwrite' } })
+    const [{ id, state }] = await hunksOf(s, turn)
+    assert.equal(state, 'conflict')
+    await agent.restore({ ...turn, hunks: { a: [id] }, resolve: { a: 'overwrite' } })
     assert.equal(s.read('a'), expected)
   }
 })
@@ -170,6 +170,14 @@ test('a hunk that was undone and taken back collides like any other', async (t) 
   await agent.restore({ undo: [(await agent.restore({ ...turn, hunks: { a: [ids[0]] } })).checkpoint] })
   s.write({ a: numbered({ ...THREE, 2: 'mine' }) })
   assert.deepEqual(await agent.states(turn), { a: 'conflict' })
+})
+
+test('a hunk that I undid and then wrote my own way stays undone, unless a turn makes it again', async (t) => {
+  const { s, agent, turn, ids } = await threeEdits(t)
+  await agent.restore({ ...turn, hunks: { a: [ids[0]] } })
+  const again = { undo: [(await agent.turn({ a: numbered(THREE) })).id] }
+  s.write({ a: numbered({ ...THREE, 2: 'mine' }) })
+  assert.deepEqual([await agent.states(turn), await agent.states(again)], [{ a: 'merged' }, { a: 'conflict' }])
 })
 
 test('with `merge` off, the rest still goes back after one hunk, but not past an edit of mine', async (t) => {

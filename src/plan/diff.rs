@@ -174,7 +174,7 @@ pub fn outline(objects: &Objects, history: &History, paths: Option<&Named>) -> R
         let (now, is_contested) = (row.new.chain.after(), history.holds_only_copy(row));
         Ok(Some(Outline {
             file,
-            trail: Trail { steps: row.steps(), now, is_contested, undone: Vec::new() },
+            trail: Trail { steps: row.steps(), now, is_contested, undone: Default::default() },
             changes: row.sides().flat_map(|side| &side.chain.changes).copied().collect(),
             is_database: database.is_some(),
             has_log: logs.any(|log| log.has_contents()),

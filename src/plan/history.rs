@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::path::{self, RelPath};
 use crate::scan::names;
 use crate::store::{Difference, Entry, FolderId, Objects, Oid, Reason, Snapshot, outside, snapshot};
-use crate::timeline::{OwnedChange, Share};
+use crate::timeline::{OwnedChange, Share, UndoneHunk};
 
 pub type Chains = BTreeMap<RelPath, Chain>;
 
@@ -30,6 +30,7 @@ pub struct History {
     pub(super) ignored_contents: HashSet<Oid>,
     /// The workspace before and after each change.
     pub sides: Vec<[FolderId; 2]>,
+    orders: Vec<u64>,
     /// The origins of the files that were there before: such a file has only been renamed.
     old_origins: HashSet<u64>,
 }
@@ -128,8 +129,18 @@ impl History {
         )?;
         losses::acquit_moved(objects, &mut chains)?;
         let ignored_contents = HashSet::new();
-        let mut history =
-            Self { chains, outside, renames, crowded, differs_aside, ignored_contents, sides, old_origins };
+        let orders = changes.iter().map(|change| change.order).collect();
+        let mut history = Self {
+            chains,
+            outside,
+            renames,
+            crowded,
+            differs_aside,
+            ignored_contents,
+            sides,
+            orders,
+            old_origins,
+        };
         history.assign_scopes(objects, &by_restore)?;
         Ok(history)
     }
@@ -153,6 +164,13 @@ impl History {
         }
         };
         chain.steps.iter().any(|step| is_only_copy(step.after))
+    }
+
+    /// The ids of those of these hunks that were undone after the last of the changes at these positions.
+    pub fn undone_since(&self, positions: &[usize], hunks: Option<&Vec<UndoneHunk>>) -> HashSet<String> {
+        let last = positions.iter().map(|position| self.orders[*position]).max();
+        let is_later = |hunk: &&UndoneHunk| last.is_none_or(|last| last == 0 || last < hunk.order);
+        hunks.into_iter().flatten().filter(is_later).map(|hunk| hunk.id.clone()).collect()
     }
 
     /// Makes this, the history of one change to no path, that of `path` going from `before` to `after`.

@@ -31,7 +31,7 @@ impl Unit<'_> {
             steps: row.steps(),
             now,
             is_contested: now.is_some() && history.holds_only_copy(&row),
-            undone: request.undone_hunks(&row).cloned().unwrap_or_default(),
+            undone: history.undone_since(&self.row.new.chain.changes, request.undone_hunks(&row)),
         })
     }
 }

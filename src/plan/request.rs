@@ -8,6 +8,7 @@ use crate::api::{Resolution, Scopes};
 use crate::os::Holder;
 use crate::path::RelPath;
 use crate::progress::Progress;
+use crate::timeline::UndoneHunk;
 
 pub struct Request {
     /// `None` is all that are not uncertain.
@@ -19,8 +20,8 @@ pub struct Request {
     pub resolve: HashMap<RelPath, Resolution>,
     /// The ids of the only hunks to undo, by file. No set is empty.
     pub hunks: HashMap<RelPath, HashSet<String>>,
-    /// The ids of those that restores have undone by name, for each file that has ever had one.
-    pub undone: HashMap<RelPath, Vec<String>>,
+    /// Those that restores have undone by name, for each file that has ever had one.
+    pub undone: HashMap<RelPath, Vec<UndoneHunk>>,
     pub keep_conflicts: bool,
     pub counts: bool,
     pub may_merge: bool,
@@ -54,7 +55,7 @@ impl Request {
         row.sides().find_map(|side| self.hunks.get_key_value(side.path))
     }
 
-    pub(super) fn undone_hunks(&self, row: &Row) -> Option<&Vec<String>> {
+    pub(super) fn undone_hunks(&self, row: &Row) -> Option<&Vec<UndoneHunk>> {
         row.sides().filter_map(|side| self.undone.get(side.path)).last()
     }
 

@@ -1,5 +1,6 @@
 //! The hunks of one file's steps: what they add up to without what others did between them, and how each stands now.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::budget::Budget;
@@ -32,7 +33,7 @@ pub struct Trail {
     /// Every hunk is a conflict, whatever the lines say.
     pub is_contested: bool,
     /// The ids of the hunks that restores have undone by name.
-    pub undone: Vec<String>,
+    pub undone: HashSet<String>,
 }
 
 /// Its lines in each of the weave's three texts.
@@ -85,7 +86,7 @@ impl Trail {
                 continue;
             }
             let found = or_none!(Text::of_file(blobs, pair[1].before));
-            let weave = or_none!(Weave::of(blobs.budget, [before, after, found], &disputed, &[]));
+            let weave = or_none!(Weave::of(blobs.budget, [before, after, found], &disputed, &HashSet::new()));
             before = weave.undoing(weave.open()).0;
             (after, disputed) = or_none!(weave.followed_by(blobs.budget, &left));
         }
@@ -112,7 +113,7 @@ impl Weave {
         budget: &Budget,
         [before, after, now]: [Text; 3],
         disputed: &[Range<usize>],
-        undone: &[String],
+        undone: &HashSet<String>,
     ) -> Result<Option<Self>> {
         // In the direction in which a merge compares them, so that both see the same runs.
         let hunk = |Run { old, new }: Run| Hunk {

@@ -14,7 +14,7 @@ use crate::plan::{
 use crate::progress::Progress;
 use crate::store::folder::alike;
 use crate::store::{Browser, Entry, Objects, Oid, Snapshot, outside};
-use crate::timeline::OwnedChange;
+use crate::timeline::{OwnedChange, UndoneHunk};
 
 /// All that it takes to compare, so that it can be done without the store's lock.
 pub struct Comparison {
@@ -23,7 +23,7 @@ pub struct Comparison {
     pub now: Option<Oid>,
     /// What has been undone is left out, and so is a file that only restores have changed.
     pub is_net: bool,
-    pub undone: HashMap<RelPath, Vec<String>>,
+    pub undone: HashMap<RelPath, Vec<UndoneHunk>>,
     pub paths: Option<Named>,
 }
 
@@ -44,8 +44,8 @@ fn mode_and_kind(entry: Option<Entry>) -> Option<(Option<u16>, bool)> {
 impl Comparison {
     fn outlines(&self) -> Result<Vec<Outline>> {
         let objects = &self.objects;
-        let mut outlines =
-            plan::outline(objects, &History::of(objects, &self.changes)?, self.paths.as_ref())?;
+        let history = History::of(objects, &self.changes)?;
+        let mut outlines = plan::outline(objects, &history, self.paths.as_ref())?;
         let Some(now) = self.now.map(|id| Snapshot::read(objects, id)).transpose()? else {
             return Ok(outlines);
         };
@@ -72,7 +72,7 @@ impl Comparison {
                 None | Some(Entry::File { .. }) => trail.now = now,
                 _ => trail.is_contested |= !alike(now, trail.last()) && file.status != FileStatus::Uncovered,
             }
-            trail.undone = self.undone.get(&path).cloned().unwrap_or_default();
+            trail.undone = history.undone_since(changes, self.undone.get(&path));
             let by_turns =
                 changes.iter().map(|position| &self.changes[*position]).filter(|own| !own.by_restore);
             file.stamp = by_turns.map(|change| change.order).max().filter(|_| self.is_net);

@@ -20,5 +20,6 @@ pub use log::Timeline;
 pub use query::Query;
 pub use record::{OwnedChange, Record, Share};
 pub use retention::Retention;
+pub use review::UndoneHunk;
 pub use selection::Selection;
 pub use state::Point;

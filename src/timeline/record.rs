@@ -70,10 +70,10 @@ pub enum Record {
         restore: String,
     },
     Upkeep(Upkeep),
-    /// The ids of the file's hunks that restores have undone by name, since one last wrote all of it.
+    /// The file's hunks that restores have undone by name, since one last wrote all of it.
     Hunks {
         path: String,
-        undone: Vec<String>,
+        undone: Vec<super::UndoneHunk>,
     },
     /// For each file, the order of the session's last change to it that a person has read. Null takes that away.
     Reviewed {

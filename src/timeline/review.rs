@@ -14,16 +14,23 @@ const MOST_FILES: usize = 1000;
 const MOST_HUNKS: usize = 1000;
 const MOST_MISSING_TURNS: usize = 100;
 
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+pub struct UndoneHunk {
+    pub id: String,
+    /// The next order at the time. A change from then on that has this hunk has made it again.
+    pub order: u64,
+}
+
 #[derive(Default)]
 pub struct Review {
     /// By path, the newest last.
-    pub undone: Vec<(String, Vec<String>)>,
+    pub undone: Vec<(String, Vec<UndoneHunk>)>,
     /// By session and path.
     pub marks: BTreeMap<String, BTreeMap<String, u64>>,
 }
 
 impl Review {
-    pub(super) fn set_undone(&mut self, path: String, mut ids: Vec<String>) {
+    pub(super) fn set_undone(&mut self, path: String, mut ids: Vec<UndoneHunk>) {
         ids.drain(..ids.len().saturating_sub(MOST_HUNKS));
         self.undone.retain(|(other, _)| *other != path);
         self.undone.push((path, ids));
@@ -39,27 +46,30 @@ impl Review {
             };
         }
     }
+}
 
+impl State {
     /// The records that go with a restore. One that writes a whole file may have brought its hunks back.
-    pub fn after_restore<'a>(
+    pub fn hunk_records<'a>(
         &self,
         written: &[String],
         rejected: impl Iterator<Item = &'a Rejected>,
     ) -> Vec<Record> {
-        let known: BTreeMap<_, _> = self.undone.iter().map(|(path, ids)| (path, ids)).collect();
-        let mut files: BTreeMap<&String, Vec<String>> = BTreeMap::new();
+        let known: BTreeMap<_, _> = self.review.undone.iter().map(|(path, ids)| (path, ids)).collect();
+        let mut files: BTreeMap<&String, Vec<UndoneHunk>> = BTreeMap::new();
         for Rejected { path, id, .. } in rejected {
             let earlier = || known.get(path).map(|ids| ids.to_vec()).unwrap_or_default();
-            files.entry(path).or_insert_with(earlier).push(id.clone());
+            files
+                .entry(path)
+                .or_insert_with(earlier)
+                .push(UndoneHunk { id: id.clone(), order: self.next_order });
         }
         for path in written.iter().filter(|path| known.contains_key(path)) {
             files.entry(path).or_default();
         }
         files.into_iter().map(|(path, undone)| Record::Hunks { path: path.clone(), undone }).collect()
     }
-}
 
-impl State {
     /// All of `review`, less the marks of sessions that have no checkpoint left.
     pub(super) fn review_records(&self) -> impl Iterator<Item = Record> {
         let marks = self.review.marks.iter().filter(|(session, _)| self.of_session(session).next().is_some());

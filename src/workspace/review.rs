@@ -18,7 +18,7 @@ use crate::progress::Progress;
 use crate::repository::{self, Site};
 use crate::review::{Comparison, LARGEST_PATCH, Section};
 use crate::store::Oid;
-use crate::timeline::{OwnedChange, Record};
+use crate::timeline::{OwnedChange, Record, UndoneHunk};
 
 const MOST_CHARS: u64 = 16 << 20;
 
@@ -77,7 +77,7 @@ impl Engine {
         Ok(Showing { max_chars, allows_latin1: display.latin1 == Some(true) })
     }
 
-    pub(super) fn undone_hunks(&self) -> HashMap<RelPath, Vec<String>> {
+    pub(super) fn undone_hunks(&self) -> HashMap<RelPath, Vec<UndoneHunk>> {
         self.timeline
             .state
             .review
