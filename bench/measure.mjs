@@ -10,6 +10,7 @@ import { growth } from './sections/growth.mjs'
 import { history } from './sections/history.mjs'
 import { proportion } from './sections/proportion.mjs'
 import { race } from './sections/race.mjs'
+import { review } from './sections/review.mjs'
 import { scaling } from './sections/scaling.mjs'
 import { scopes } from './sections/scopes.mjs'
 import { terminal } from './sections/terminal.mjs'
@@ -45,10 +46,10 @@ export async function measure(options) {
     results.figures.push(...figures)
     save()
   }
-  for (const section of [growth, footprint, history, scopes, terminal, scaling, dsh]) {
+  for (const section of [growth, footprint, history, review, scopes, terminal, scaling, dsh]) {
     if (!options.sections.includes(section.name)) continue
     // The cost of a long history, and of the scopes, shows most where a scan costs least.
-    const tree = trees[[history, scopes, terminal].includes(section) ? 0 : trees.length - 1]
+    const tree = trees[[history, review, scopes, terminal].includes(section) ? 0 : trees.length - 1]
     console.error(`${tree.name}: ${section.name}`)
     results.figures.push(...(await section(tree, options)))
     save()

@@ -10,6 +10,7 @@ const SECTIONS = [
   'growth',
   'footprint',
   'history',
+  'review',
   'scopes',
   'terminal',
   'scaling',
@@ -24,12 +25,12 @@ Measures on Debian's Linux source, or on a copy of the folder.
   --trees small,large   about 10,000 and 78,000 files
   --sections a,b        against git, on each tree: ${RACE_SECTIONS.join(', ')}
                         on the largest tree: growth, footprint, scaling, dsh
-                        on the smallest tree: history, scopes, terminal
+                        on the smallest tree: history, review, scopes, terminal
                         on awkward workspaces of its own: proportion
                         fsck checks the stores that the other sections made
   --peers git,tuned     or none, to time the engine alone
   --rounds N            in place of each section's own number
-  --turns N             in place of growth's 200 and the 2,000 of history and terminal
+  --turns N             in place of growth's 200 and the 2,000 of history, review and terminal
   --shrink N            divide the sizes in proportion and scopes by N
   --no-build            use the build that is there; so does TURNBACK_LINK=1
   --chart               draw docs/images/speed.svg

@@ -8,7 +8,7 @@ import { timed } from './timing.mjs'
 const session = 'bench'
 
 /**
- * A session whose turns each edit three files in one shell call, recorded as the plugin records them.
+ * A session whose turns each edit some files, by default three, in one shell call, recorded as the plugin records them.
  * @param {Tree} tree
  * @param {string} root
  * @param {string} store
@@ -21,19 +21,19 @@ export function recordedSession(tree, root, store) {
     session,
     engine,
     /** Gives the checkpoint's id, and the milliseconds spent in the engine. */
-    async takeTurn() {
+    async takeTurn(files = pickFiles(tree, 3, turn + 1)) {
       const workspace = await engine.workspace()
       const call = `call-${++turn}`
       const opening = await timed(async () => {
         await workspace.beginTurn({ session, turn, seq: turn, prompt: `Turn ${turn}` })
         await workspace.beginCall({ session, turn, call, tool: 'bash', kind: 'shell' })
       })
-      editFiles(root, pickFiles(tree, 3, turn), call)
+      editFiles(root, files, call)
       const closing = await timed(async () => {
         await workspace.endCall({ session, call })
         return workspace.endTurn({ session, turn })
       })
-      assert.equal(closing.value.fileCount, 3, `Turn ${turn} did not record its three edits`)
+      assert.equal(closing.value.fileCount, files.length, `Turn ${turn} did not record its edits`)
       return { id: closing.value.id, ms: opening.ms + closing.ms }
     },
   }

@@ -177,7 +177,10 @@ test('a hunk that I undid and then wrote my own way stays undone, unless a turn 
   await agent.restore({ ...turn, hunks: { a: [ids[0]] } })
   const again = { undo: [(await agent.turn({ a: numbered(THREE) })).id] }
   s.write({ a: numbered({ ...THREE, 2: 'mine' }) })
-  assert.deepEqual([await agent.states(turn), await agent.states(again)], [{ a: 'merged' }, { a: 'conflict' }])
+  assert.deepEqual(
+    [await agent.states(turn), await agent.states(again)],
+    [{ a: 'merged' }, { a: 'conflict' }],
+  )
 })
 
 test('with `merge` off, the rest still goes back after one hunk, but not past an edit of mine', async (t) => {

@@ -36,7 +36,7 @@ pub use history::History;
 pub use planner::plan;
 pub use request::Request;
 pub use rows::Named;
-pub use runs::{Placer, Run, Text, runs};
+pub use runs::{Placer, Run, Text, runs, runs_of_middle};
 pub use text::{Blobs, LARGEST_TEXT, Lines, Merged, Showing, merge_blobs, shown};
 pub use unified::{Presenter, blocks};
 pub use weave::Weave;

@@ -29,11 +29,8 @@ pub struct Run {
 impl Text {
     pub fn new(bytes: Vec<u8>) -> Self {
         let mut starts = vec![0];
-        let mut end = 0;
-        for line in bytes.split_inclusive(|byte| *byte == b'\n') {
-            end += line.len() as u32;
-            starts.push(end);
-        }
+        starts.extend(memchr::memchr_iter(b'\n', &bytes).map(|end| end as u32 + 1));
+        starts.extend(bytes.last().filter(|last| **last != b'\n').map(|_| bytes.len() as u32));
         Self { bytes, starts }
     }
 
@@ -121,6 +118,18 @@ pub fn runs(budget: &Budget, old: &Text, new: &Text) -> Result<Option<Vec<Run>>>
         })
     };
     (0..patch.num_hunks()).map(run).collect::<Result<_>>().map(Some)
+}
+
+/// Like `runs`, and much quicker for a small edit in a long text. Among repeated lines it may choose otherwise.
+pub fn runs_of_middle(budget: &Budget, old: &Text, new: &Text) -> Result<Option<Vec<Run>>> {
+    let shorter = old.count().min(new.count());
+    let start = (0..shorter).take_while(|line| old.line(*line) == new.line(*line)).count();
+    let is_common = |back: &usize| old.line(old.count() - back) == new.line(new.count() - back);
+    let end = (1..=shorter - start).take_while(is_common).count();
+    let [old, new] = [old, new].map(|text| Text::new(text.lines(&(start..text.count() - end)).to_vec()));
+    let moved = |lines: Range<usize>| lines.start + start..lines.end + start;
+    let in_whole = |Run { old, new }| Run { old: moved(old), new: moved(new) };
+    Ok(runs(budget, &old, &new)?.map(|runs| runs.into_iter().map(in_whole).collect()))
 }
 
 /// Whether two ranges of lines overlap or are next to each other, which is what git calls a conflict.

@@ -10,11 +10,12 @@ use crate::api::{CheckpointKind, flag};
 use crate::error::Result;
 use crate::plan::{self, Blobs, Run, Text};
 use crate::progress::Progress;
-use crate::store::Entry;
+use crate::store::{Entry, Oid};
 
 /// The versions that are compared together are about this large in all.
 const BATCH_BYTES: usize = 16 << 20;
-const MOST_IN_BATCH: usize = 128;
+const MOST_IN_BATCH: usize = 32;
+const READ_IN_A_ROW: usize = 8;
 
 struct Search<'a> {
     text: &'a Text,
@@ -52,6 +53,18 @@ impl Search<'_> {
     }
 }
 
+/// `None` for a version that is no stored text, or once the budget is spent.
+fn load(blobs: Blobs, entries: &[Option<Entry>]) -> Result<Vec<Option<Text>>> {
+    let ids: Vec<Oid> = entries.iter().filter_map(|entry| entry.and_then(Entry::blob)).collect();
+    let mut stored = blobs.objects.read_versions(&ids, plan::LARGEST_TEXT)?.into_iter();
+    let bytes = entries.iter().map(|entry| match entry {
+        None => Some(Vec::new()),
+        Some(entry) => entry.blob().and_then(|_| stored.next()?),
+    });
+    let is_text = |bytes: &Vec<u8>| blobs.budget.spend(bytes.len()) && !bytes.contains(&0);
+    Ok(bytes.map(|bytes| bytes.filter(is_text).map(Text::new)).collect())
+}
+
 /// `text` is what the first of the transitions left.
 pub fn blame(
     blobs: Blobs,
@@ -70,14 +83,10 @@ pub fn blame(
         progress.check()?;
         let count = (BATCH_BYTES / newer.bytes.len().max(1)).clamp(1, MOST_IN_BATCH).min(position + 4);
         let batch = &befores[position..(position + count).min(befores.len())];
-        let load = |entry: &Option<Entry>| match entry.map(|entry| entry.blob()) {
-            Some(None) => Ok(None),
-            oid => Text::of_blob(blobs, oid.flatten()),
-        };
-        let texts: Vec<Option<Text>> = batch.par_iter().map(load).collect::<Result<_>>()?;
-        let mut texts: Vec<Text> =
-            [newer].into_iter().chain(texts.into_iter().map_while(|text| text)).collect();
-        let runs = texts.par_windows(2).map(|pair| plan::runs(blobs.budget, &pair[1], &pair[0]));
+        let texts = batch.par_chunks(READ_IN_A_ROW).map(|entries| load(blobs, entries));
+        let texts = texts.collect::<Result<Vec<_>>>()?.into_iter().flatten();
+        let mut texts: Vec<Text> = [newer].into_iter().chain(texts.map_while(|text| text)).collect();
+        let runs = texts.par_windows(2).map(|pair| plan::runs_of_middle(blobs.budget, &pair[1], &pair[0]));
         let runs: Vec<Option<Vec<Run>>> = runs.collect::<Result<_>>()?;
         let end = position + batch.len();
         for (old, runs) in texts[1..].iter().zip(runs.iter().map_while(Option::as_ref)) {

@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::entry_at;
-use crate::api::CheckpointKind;
+use super::{Found, find};
 use crate::api::review::Author;
+use crate::api::{CheckpointKind, FileDiff, FileStatus};
 use crate::error::Result;
 use crate::path::{self, RelPath};
 use crate::plan::History;
@@ -22,8 +22,11 @@ struct Writer {
     author: Author,
     changes: Vec<OwnedChange>,
     /// All the paths that it changed, if its summary has them. Then most checkpoints cost no read.
-    paths: Option<Vec<String>>,
+    paths: Option<Vec<(String, Option<Counts>)>>,
 }
+
+/// The lines that were added and deleted.
+type Counts = [u64; 2];
 
 /// From one snapshot to the next.
 struct Interval {
@@ -53,6 +56,7 @@ pub struct State {
     pub snapshot: Oid,
     pub path: RelPath,
     pub entry: Option<Entry>,
+    pub is_secret: bool,
 }
 
 /// What one checkpoint did to the file, or others between two snapshots.
@@ -60,12 +64,14 @@ pub struct Transition<'a> {
     pub author: Option<&'a Author>,
     pub time: u64,
     pub uncertain: bool,
+    /// If its checkpoint has counted them already.
+    pub counts: Option<Counts>,
     /// `None` for the file as it was first seen.
     pub before: Option<State>,
     pub after: State,
 }
 
-fn listed_paths(point: &Point) -> Option<Vec<String>> {
+fn listed_paths(point: &Point) -> Option<Vec<(String, Option<Counts>)>> {
     let summary = point.checkpoint.details.summary.as_ref()?;
     let (gaps, scoped) = (summary.gaps.as_ref()?, summary.scoped.as_ref());
     let is_whole = summary.changes == point.changes.len()
@@ -73,8 +79,14 @@ fn listed_paths(point: &Point) -> Option<Vec<String>> {
         && scoped.is_none_or(|scoped| scoped.count == scoped.files.len() as u64)
         && gaps.count == gaps.listed.len() as u64;
     let files = summary.files.iter().chain(scoped.iter().flat_map(|scoped| &scoped.files));
-    let paths = files.flat_map(|file| file.old_path.iter().chain([&file.path]));
-    is_whole.then(|| paths.chain(gaps.listed.iter().map(|gap| &gap.path)).cloned().collect())
+    let counts = |file: &FileDiff| {
+        let is_text = file.status != FileStatus::Uncovered && file.binary.or(file.oversized).is_none();
+        (is_text && file.old_path.is_none()).then_some([file.additions, file.deletions])
+    };
+    let paths = files.flat_map(|file| {
+        file.old_path.iter().chain([&file.path]).map(move |own| (own.clone(), counts(file)))
+    });
+    is_whole.then(|| paths.chain(gaps.listed.iter().map(|gap| (gap.path.clone(), None))).collect())
 }
 
 /// Nothing is known of a file outside until a file tool has named it.
@@ -175,16 +187,17 @@ impl Past {
     }
 
     /// The entries at both ends of those of these intervals in which the path may have changed.
-    fn look_up(&self, intervals: &[Interval], path: &[u8]) -> Result<HashMap<Oid, Option<Entry>>> {
+    fn look_up(&self, intervals: &[Interval], path: &[u8]) -> Result<HashMap<Oid, Found>> {
         let text = path::to_text(path);
         let may_differ = |interval: &&Interval| {
             let listed = self.owner(interval, &text).and_then(|(writer, _)| writer.paths.as_ref());
-            listed
-                .is_none_or(|paths| paths.iter().any(|own| path::is_within(text.as_bytes(), own.as_bytes())))
+            listed.is_none_or(|paths| {
+                paths.iter().any(|(own, _)| path::is_within(text.as_bytes(), own.as_bytes()))
+            })
         };
         let ends = intervals.iter().filter(may_differ).flat_map(|own| [own.before, own.after]);
         let ends: HashSet<Oid> = ends.collect();
-        ends.into_par_iter().map(|id| Ok((id, entry_at(&self.objects, id, path)?))).collect()
+        ends.into_par_iter().map(|id| Ok((id, find(&self.objects, id, path)?))).collect()
     }
 
     /// If these changes renamed a file to or from `path`: its two states, and the order at which that began.
@@ -192,15 +205,16 @@ impl Past {
         let History { chains, renames, .. } = History::of(&self.objects, changes)?;
         let found = || {
             let (new, old) = renames.files.iter().find(|(new, old)| *new == path || *old == path)?;
-            let (was, became) = (chains.get(old)?, chains.get(new)?);
-            let (first, last) = (&changes[*was.changes.first()?], &changes[*became.changes.last()?]);
-            let before = State { snapshot: first.before, path: old.clone(), entry: was.before() };
-            Some((
-                [before, State { snapshot: last.after, path: new.clone(), entry: became.after() }],
-                first.order,
-            ))
+            let (first, last) = (chains.get(old)?.changes.first()?, chains.get(new)?.changes.last()?);
+            Some((old, &changes[*first], new, &changes[*last]))
         };
-        Ok(found())
+        let Some((old, first, new, last)) = found() else { return Ok(None) };
+        Ok(Some(([self.state(first.before, old)?, self.state(last.after, new)?], first.order)))
+    }
+
+    fn state(&self, snapshot: Oid, path: &[u8]) -> Result<State> {
+        let Found { entry, is_secret } = find(&self.objects, snapshot, path)?;
+        Ok(State { snapshot, path: path.to_vec(), entry, is_secret })
     }
 
     /// Newest first.
@@ -216,11 +230,17 @@ impl Past {
                 else {
                     continue;
                 };
-                if !differ(old, new) || is_unseen(new) {
+                if !differ(old.entry, new.entry) || is_unseen(new.entry) {
                     continue;
                 }
-                let state = |snapshot, entry| State { snapshot, path: path.clone(), entry };
+                let state = |snapshot, Found { entry, is_secret }| State {
+                    snapshot,
+                    path: path.clone(),
+                    entry,
+                    is_secret,
+                };
                 let (mut before, mut after) = (state(interval.before, old), state(interval.after, new));
+                let (old, new) = (old.entry, new.entry);
                 let (owner, mut renamed_at) = (self.owner(interval, &text), None);
                 if old.is_none() || new.is_none() {
                     progress.check()?;
@@ -233,7 +253,9 @@ impl Past {
                         _ => {}
                     }
                 }
+                let mut listed = owner.iter().flat_map(|(writer, _)| &writer.paths).flatten();
                 let next = Transition {
+                    counts: listed.find_map(|(own, counts)| counts.filter(|_| *own == text)),
                     author: owner.map(|(writer, _)| &writer.author),
                     time: interval.time,
                     uncertain: owner.is_some_and(|(_, change)| change.uncertain),
@@ -251,10 +273,25 @@ impl Past {
             }
         }
         let (snapshot, time) = self.start;
-        let entry = entry_at(&self.objects, snapshot, &path)?;
-        if entry.is_some() && !is_unseen(entry) {
-            let after = State { snapshot, path, entry };
-            found.push(Transition { author: None, time, uncertain: false, before: None, after });
+        let after = self.state(snapshot, &path)?;
+        if !is_unseen(after.entry) {
+            found.push(Transition {
+                author: None,
+                time,
+                uncertain: false,
+                counts: None,
+                before: None,
+                after,
+            });
+        }
+        // A checkpoint's counts are those of all its transitions together.
+        let mut shares: HashMap<&String, usize> = HashMap::new();
+        found
+            .iter()
+            .filter_map(|own| own.author)
+            .for_each(|author| *shares.entry(&author.id).or_default() += 1);
+        for own in found.iter_mut().filter(|own| own.author.is_some_and(|author| shares[&author.id] > 1)) {
+            own.counts = None;
         }
         found.retain(|own| own.before.is_some() || own.after.entry.is_some());
         Ok(found)

@@ -84,6 +84,21 @@ impl Objects {
         if reader.size(slot)? > limit { Ok(None) } else { Ok(Some(reader.read(slot)?.1)) }
     }
 
+    /// `read_up_to` for the versions of one file, newest first. Most are deltas of the one before, so each takes one step.
+    pub fn read_versions(&self, versions: &[Oid], limit: u64) -> Result<Vec<Option<Vec<u8>>>> {
+        let mut last = None;
+        let read = |oid: &Oid| {
+            let (pack, slot) = self.require(*oid)?;
+            let mut reader = pack.open()?;
+            if reader.size(slot)? > limit {
+                return Ok(None);
+            }
+            let contents = reader.read_beside(slot, last.as_ref())?;
+            Ok(Some(last.insert((*oid, contents)).1.1.clone()))
+        };
+        versions.iter().map(read).collect()
+    }
+
     pub fn size(&self, oid: Oid) -> Result<u64> {
         let (pack, slot) = self.require(oid)?;
         pack.open()?.size(slot)

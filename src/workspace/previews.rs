@@ -40,8 +40,10 @@ fn selection_history(objects: &Objects, selection: &Selection) -> Result<History
     if let (Some([old, new]), [change]) = (&selection.file, &selection.changes[..])
         && old != new
     {
-        let entries =
-            [review::entry_at(objects, change.before, old)?, review::entry_at(objects, change.after, new)?];
+        let entries = [
+            review::find(objects, change.before, old)?.entry,
+            review::find(objects, change.after, new)?.entry,
+        ];
         history.transplant(objects, new.clone(), entries)?;
     }
     Ok(history)

@@ -1,5 +1,7 @@
 //! The calls about one file: its history, its blame, and its versions.
 
+use std::collections::HashMap;
+
 use rayon::prelude::*;
 
 use super::Engine;
@@ -13,32 +15,19 @@ use crate::error::{Code, Result};
 use crate::os;
 use crate::path::{self, RelPath};
 use crate::plan::{self, Blobs, Budget, LARGEST_TEXT, Lines, Merged, PlannedRow, Text};
-use crate::review::{self, Past, Transition, entry_at};
+use crate::review::{self, Found, Past, Transition, find};
 use crate::store::{Entry, Objects, Oid};
-
-/// Whether the snapshot has this file only for a scope, or has it from an uncovered place. The rule may be gone by now.
-fn was_secret(objects: &Objects, snapshot: Oid, path: &[u8], entry: Option<Entry>) -> Result<bool> {
-    Ok(match entry {
-        Some(Entry::File { origin: 1.., .. }) => true,
-        Some(Entry::File { .. } | Entry::Link { .. }) => {
-            entry_at(&objects.in_view(Scopes::default()), snapshot, path)?
-                .is_some_and(|plain| plain.blob().is_none())
-        }
-        _ => false,
-    })
-}
 
 fn version_of(
     blobs: Blobs,
-    Transition { author, time, uncertain, before, after }: &Transition,
+    Transition { author, time, uncertain, counts, before, after }: &Transition,
 ) -> Result<FileVersion> {
     let (old, new) = (before.as_ref().and_then(|own| own.entry), after.entry);
     let old_path = before.as_ref().map(|own| &own.path).filter(|own| **own != after.path);
     let mut lines = Lines::default();
-    lines.add_entries(blobs, old, new)?;
-    let mut is_secret = false;
-    for state in before.iter().chain([after]) {
-        is_secret |= was_secret(blobs.objects, state.snapshot, &state.path, state.entry)?;
+    match counts {
+        Some(counts) => [lines.additions, lines.deletions] = *counts,
+        None => lines.add_entries(blobs, old, new)?,
     }
     Ok(FileVersion {
         by: match (before, author) {
@@ -65,7 +54,7 @@ fn version_of(
         binary: flag(lines.binary),
         oversized: flag(lines.oversized),
         uncertain: flag(*uncertain),
-        secret: flag(is_secret),
+        secret: flag(before.iter().chain([after]).any(|state| state.is_secret)),
     })
 }
 
@@ -99,7 +88,7 @@ impl Engine {
             return Err(Code::BadRequest.error(message).at(&paths[1]));
         }
         let at = self.moment(&wanted.at)?;
-        match entry_at(&self.in_every_view(), at, &paths[0])? {
+        match find(&self.in_every_view(), at, &paths[0])?.entry {
             Some(entry) if entry.has_contents() => Ok((at, paths)),
             other => Err(review::unreadable(&paths[0], other)),
         }
@@ -128,11 +117,13 @@ impl Engine {
             let versions = versions.map(|own| progress.check().and_then(|()| version_of(blobs, own)));
             let (mut versions, total) = (versions.collect::<Result<Vec<_>>>()?, transitions.len() as u64);
             Ok(move |engine: &Engine| {
-                let mut is_secret = engine.secret_test();
+                let (mut test, mut known) = (engine.secret_test(), HashMap::new());
                 for version in &mut versions {
                     let mut names = version.old_path.iter().chain([&version.path]);
-                    version.secret =
-                        version.secret.or(flag(names.any(|name| is_secret(&path::from_text(name)))));
+                    let is_secret = names.any(|name| {
+                        *known.entry(name.clone()).or_insert_with(|| test(&path::from_text(name)))
+                    });
+                    version.secret = version.secret.or(flag(is_secret));
                 }
                 FileHistory { path: path::to_text(&path), versions, total }
             })
@@ -145,7 +136,7 @@ impl Engine {
         let (past, end) = self.past(request.at.as_deref())?;
         job(move |progress| {
             let (objects, name) = (&past.objects, path::quoted(&path));
-            let entry = entry_at(objects, end, &path)?;
+            let Found { entry, is_secret: was_secret } = find(objects, end, &path)?;
             let oid = entry.and_then(Entry::blob).ok_or_else(|| review::unreadable(&path, entry))?;
             let blobs = Blobs { objects, merged: &Merged::new(), budget: &Budget::for_merges() };
             let Some(text) = Text::of_blob(blobs, Some(oid))? else {
@@ -157,7 +148,6 @@ impl Engine {
             };
             let latin1 = showing.is_latin1([&text.bytes]);
             let blame = review::blame(blobs, &text, &past.transitions(&path, progress)?, latin1, progress)?;
-            let was_secret = was_secret(objects, end, &path, entry)?;
             Ok(move |engine: &Engine| Blame {
                 secret: flag(was_secret || engine.secret_test()(&path)),
                 ..blame
@@ -176,11 +166,11 @@ impl Engine {
         job(move |_| {
             let (mut entries, mut is_secret) = ([None; 2], false);
             for side in 0..2 {
-                let entry = entry_at(&objects, moments[side], &paths[side])?;
+                let Found { entry, is_secret: was_secret } = find(&objects, moments[side], &paths[side])?;
                 if entry.is_some_and(|entry| !entry.has_contents()) {
                     return Err(review::unreadable(&paths[side], entry));
                 }
-                is_secret |= was_secret(&objects, moments[side], &paths[side], entry)?;
+                is_secret |= was_secret;
                 entries[side] = entry;
             }
             let status = match entries {
@@ -239,14 +229,14 @@ impl Engine {
                 let (at, objects) = (self.moment(at)?, self.in_every_view());
                 let takes_large = request.large == Some(true);
                 job(move |progress| {
-                    let entry = entry_at(&objects, at, &path)?;
+                    let Found { entry, is_secret } = find(&objects, at, &path)?;
                     let content = match entry.and_then(Entry::large).filter(|_| takes_large) {
                         Some(version) => {
                             review::content_of_large(&objects, (&path, version), offset, progress)?
                         }
                         None => review::content_of_entry(&objects, (&path, entry), offset, progress)?,
                     };
-                    let secret = flag(was_secret(&objects, at, &path, entry)?);
+                    let secret = flag(is_secret);
                     Ok(guarded(Content { secret, ..content }, vec![path]))
                 })
             }
