@@ -64,3 +64,26 @@ jobs:
           name: dsh-turnback
           path: dsh-turnback-*.tgz
           if-no-files-found: error
+
+  # The binaries are all built on Linux, so each is run once where it is meant to.
+  run-packed:
+    needs: pack
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, ubuntu-24.04-arm, macos-latest, macos-15-intel, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20
+      - uses: actions/download-artifact@v5
+        with:
+          name: dsh-turnback
+      - name: Run the packed engine
+        shell: bash
+        run: |
+          tar -xzf dsh-turnback-*.tgz --strip-components=1 package/engine
+          node --test __test__/engine/{round-trips,crashes,watcher}.test.mjs
