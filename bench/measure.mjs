@@ -48,8 +48,8 @@ export async function measure(options) {
   }
   for (const section of [growth, footprint, history, review, scopes, terminal, scaling, dsh]) {
     if (!options.sections.includes(section.name)) continue
-    // The cost of a long history, and of the scopes, shows most where a scan costs least.
-    const tree = trees[[history, review, scopes, terminal].includes(section) ? 0 : trees.length - 1]
+    // The cost of a long history, of the scopes and of a turn shows most where a scan costs least.
+    const tree = trees[[history, review, scopes, terminal, dsh].includes(section) ? 0 : trees.length - 1]
     console.error(`${tree.name}: ${section.name}`)
     results.figures.push(...(await section(tree, options)))
     save()

@@ -1,7 +1,7 @@
 import fs from 'node:fs'
 import path from 'node:path'
 import { parseArgs } from 'node:util'
-import { ROWS } from './rows.mjs'
+import { PEERS, ROWS } from './rows.mjs'
 
 export const RACE_SECTIONS = ROWS.map((row) => row.id)
 const SECTIONS = [
@@ -24,11 +24,12 @@ Measures on Debian's Linux source, or on a copy of the folder.
 
   --trees small,large   about 10,000 and 78,000 files
   --sections a,b        against git, on each tree: ${RACE_SECTIONS.join(', ')}
-                        on the largest tree: growth, footprint, scaling, dsh
-                        on the smallest tree: history, review, scopes, terminal
+                        on the largest tree: growth, footprint, scaling
+                        on the smallest tree: history, review, scopes, terminal, dsh
                         on awkward workspaces of its own: proportion
                         fsck checks the stores that the other sections made
-  --peers git,tuned     or none, to time the engine alone
+  --peers a,b           of ${PEERS.join(', ')}; or none, to time the engine alone
+  --baseline FOLDER     a built checkout of another version, to race and to run on DSH too
   --rounds N            in place of each section's own number
   --turns N             in place of growth's 200 and the 2,000 of history, review and terminal
   --shrink N            divide the sizes in proportion and scopes by N
@@ -72,6 +73,7 @@ export function readOptions() {
       trees: text,
       sections: text,
       peers: text,
+      baseline: text,
       rounds: text,
       turns: text,
       shrink: text,
@@ -90,7 +92,8 @@ export function readOptions() {
     folder: positionals.map(existingFolder).at(0),
     trees: choose('trees', values.trees, ['small', 'large']),
     sections: choose('sections', values.sections, SECTIONS),
-    peers: values.peers === 'none' ? [] : choose('peers', values.peers, ['git', 'tuned']),
+    peers: values.peers === 'none' ? [] : choose('peers', values.peers, PEERS),
+    baseline: values.baseline && existingFolder(values.baseline),
     rounds: count('rounds', values.rounds),
     turns: count('turns', values.turns),
     shrink: count('shrink', values.shrink),

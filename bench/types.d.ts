@@ -14,8 +14,8 @@ export interface Tree {
   editable: Map<string, number>
 }
 
-export type Peer = 'git' | 'tuned'
-export type ContenderName = 'turnback' | Peer
+export type Peer = 'git' | 'tuned' | 'monitored' | 'jj'
+export type ContenderName = 'turnback' | 'baseline' | Peer
 
 /** One way to take and restore snapshots, with a copy of the tree and a store of its own. */
 export interface Contender {
@@ -32,6 +32,8 @@ export interface Contender {
 export interface Plan {
   sections: string[]
   peers: Peer[]
+  /** A built checkout of another version, which runs beside this one. */
+  baseline?: string
   /** Replaces each section's own number of rounds. */
   rounds?: number
   /** Replaces the number of turns that `growth` and `history` record. */

@@ -4,6 +4,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { promisify } from 'node:util'
 import { scratch } from '../disk.mjs'
+import { program } from './programs.mjs'
 
 /** @import { Contender, Peer } from '../types.d.ts' */
 
@@ -18,9 +19,9 @@ const TUNING = {
 }
 const STREAM_INTO_ONE_PACK = ['-c', 'core.bigFileThreshold=1']
 
-/** @type {(gitDir: string, args: string[], workTree?: string) => Promise<Buffer>} */
-export async function git(gitDir, args, workTree) {
-  const { stdout } = await promisify(execFile)('git', args, {
+/** @type {(gitDir: string, args: string[], workTree?: string, executable?: string) => Promise<Buffer>} */
+export async function git(gitDir, args, workTree, executable = 'git') {
+  const { stdout } = await promisify(execFile)(executable, args, {
     cwd: workTree ?? gitDir,
     env: { ...ENV, GIT_DIR: gitDir, GIT_WORK_TREE: workTree },
     encoding: 'buffer',
@@ -47,12 +48,17 @@ export async function listCovered(root) {
 
 /** @type {(name: Peer, root: string, store: string) => Promise<Contender>} */
 export async function gitPeer(name, root, store) {
-  await init(store, name === 'tuned' ? { ...CONFIG, ...TUNING } : CONFIG)
-  const run = async (/** @type {string[]} */ ...args) => String(await git(store, args, root)).trim()
+  const isMonitored = name === 'monitored'
+  const executable = isMonitored ? program('git') : 'git'
+  const monitor = { 'core.bare': 'false', 'core.fsmonitor': 'true' }
+  await init(store, { ...CONFIG, ...(name !== 'git' && TUNING), ...(isMonitored && monitor) })
+  const run = async (/** @type {string[]} */ ...args) =>
+    String(await git(store, args, root, executable)).trim()
+  if (isMonitored) await run('fsmonitor--daemon', 'start')
   let head = ''
 
   async function snapshot() {
-    await run(...(name === 'tuned' && !head ? STREAM_INTO_ONE_PACK : []), 'add', '--all')
+    await run(...(name !== 'git' && !head ? STREAM_INTO_ONE_PACK : []), 'add', '--all')
     head = await run('commit-tree', await run('write-tree'), '-m', 'snapshot', ...(head ? ['-p', head] : []))
     await run('update-ref', 'refs/heads/snapshots', head)
     return head
@@ -68,6 +74,6 @@ export async function gitPeer(name, root, store) {
       await run('read-tree', '-u', '--reset', before)
     },
     gitDir: async () => store,
-    close: async () => {},
+    close: async () => void (isMonitored && (await run('fsmonitor--daemon', 'stop'))),
   }
 }

@@ -1,4 +1,6 @@
-import { openWorkspace } from '../../engine/index.mjs'
+import path from 'node:path'
+import { pathToFileURL } from 'node:url'
+import { checkout } from '../../scripts/lib/paths.mjs'
 
 /**
  * @import { Settings } from '../../engine/index.d.ts'
@@ -11,15 +13,19 @@ import { openWorkspace } from '../../engine/index.mjs'
  * @param {string} root
  * @param {string} store
  * @param {Settings} [settings]
+ * @param {string} [baseline] a built checkout of another version, to run in place of this one
  * @returns {Contender & { workspace(): Promise<Workspace> }}
  */
-export function turnback(root, store, settings) {
+export function turnback(root, store, settings, baseline) {
+  const engine = import(pathToFileURL(path.join(baseline ?? checkout, 'engine/index.mjs')).href)
   /** @type {Workspace | undefined} */
   let opened
   const workspace = async () =>
-    (opened ??= /** @type {Workspace} */ (await openWorkspace({ root, dataDir: store, ...settings })))
+    (opened ??= /** @type {Workspace} */ (
+      await (await engine).openWorkspace({ root, dataDir: store, ...settings })
+    ))
   return {
-    name: 'turnback',
+    name: baseline ? 'baseline' : 'turnback',
     root,
     store,
     workspace,

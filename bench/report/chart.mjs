@@ -1,20 +1,19 @@
 // The race as an SVG: a panel for each tree, and a group of bars for each row.
+import { PEERS, TITLES } from '../rows.mjs'
 import { mediansOf, rounded, treeTitle } from './tables.mjs'
 
 /** @import { Lap, Results } from '../types.d.ts' */
 
-const SERIES = /** @type {const} */ ([
-  ['turnback', 'Turnback'],
-  ['git', 'git'],
-  ['tuned', 'tuned git'],
-])
+const SERIES = /** @type {const} */ (['turnback', ...PEERS]).map(
+  (name) => /** @type {const} */ ([name, TITLES[name]]),
+)
 const MARGIN = 24
 const PANEL_WIDTH = 392
 const PANEL_GAP = 40
 const PANELS_TOP = 96
 const LONGEST_BAR = 316
 const BAR_PITCH = 15
-const GROUP_HEIGHT = 80
+const GROUP_HEIGHT = 35 + SERIES.length * BAR_PITCH
 
 // The chart has its own background, so it stays legible where the page's theme is not the system's.
 const STYLE = `
@@ -30,6 +29,8 @@ text { font: 13px system-ui, sans-serif; fill: var(--ink) }
 .turnback { fill: var(--ours) }
 .git { fill: var(--git) }
 .tuned { fill: var(--tuned) }
+.monitored { fill: #bf8700 }
+.jj { fill: #a475f9 }
 `
 
 /** @type {(x: number, y: number, content: string, style?: string) => string} */
@@ -62,7 +63,7 @@ export function chart({ trees, laps }) {
   const width = 2 * MARGIN + panels.length * (PANEL_WIDTH + PANEL_GAP) - PANEL_GAP
   const height = PANELS_TOP + 20 + Math.max(...panels.map(({ rows }) => rows.length)) * GROUP_HEIGHT
   const legend = SERIES.flatMap(([name, label], at) => {
-    const x = MARGIN + at * 104
+    const x = MARGIN + at * 130
     return [bar(x, 24, 16, name), text(x + 22, 34, label)]
   })
   const drawn = panels.flatMap(({ tree, rows }, column) => {
@@ -72,7 +73,7 @@ export function chart({ trees, laps }) {
   })
   return [
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}" viewBox="0 0 ${width} ${height}" role="img">`,
-    '<title>Time taken by Turnback, git and tuned git to take and restore snapshots</title>',
+    '<title>Time taken by Turnback, git and Jujutsu to take and restore snapshots</title>',
     `<style>${STYLE}</style>`,
     `<rect x="0.5" y="0.5" width="${width - 1}" height="${height - 1}" rx="8" class="paper"/>`,
     ...legend,

@@ -1,5 +1,6 @@
 // The results as Markdown, padded so that they also read well in a terminal.
 import { MIB } from '../disk.mjs'
+import { TITLES } from '../rows.mjs'
 import { median } from '../timing.mjs'
 
 /** @import { Figure, Lap, Proportion, Results } from '../types.d.ts' */
@@ -28,12 +29,20 @@ function table(rows) {
   return lines.map((cells) => `| ${cells.join(' | ')} |`).join('\n')
 }
 
-/** @param {Lap} lap */
-function lapRow(lap) {
-  const { turnback, git, tuned, floor } = mediansOf(lap)
-  const times = [turnback, git, tuned, floor].map((ms) => (ms ? rounded(ms) : ''))
-  const against = [git, tuned].map((ms) => (ms ? `${rounded(ms / turnback)}×` : ''))
-  return [lap.title, String(lap.samples.turnback?.length), ...times, ...against]
+/** Each of the others has its time, and in brackets that over ours. @param {Lap[]} laps */
+function lapTable(laps) {
+  const titles = Object.entries({ ...TITLES, floor: 'lstat floor' })
+  const columns = titles.filter(([name]) => laps.some((lap) => name in lap.samples))
+  const rows = laps.map((lap) => {
+    const medians = /** @type {Record<string, number>} */ (mediansOf(lap))
+    const cells = columns.map(([name]) => {
+      if (!medians[name]) return ''
+      const ratio = name === 'turnback' ? '' : ` (${rounded(medians[name] / medians.turnback)}×)`
+      return rounded(medians[name]) + ratio
+    })
+    return [lap.title, String(lap.samples.turnback?.length), ...cells]
+  })
+  return [['median, ms', 'rounds', ...columns.map(([, title]) => title)], ...rows]
 }
 
 /** @param {Figure} figure */
@@ -49,16 +58,6 @@ function proportionRow({ title, sizes, cost, small, large }, at, rows) {
   return [...workspace, cost, rounded(small), rounded(large), `${rounded(large / small)}×`]
 }
 
-const LAP_HEADING = [
-  'median, ms',
-  'rounds',
-  'Turnback',
-  'git',
-  'tuned git',
-  'lstat floor',
-  'against git',
-  'against tuned',
-]
 const FIGURE_HEADING = ['', 'measured', 'from']
 const PROPORTION_HEADING = ['workspace', 'sizes', 'cost', 'smaller', 'larger', 'ratio']
 
@@ -66,7 +65,7 @@ const PROPORTION_HEADING = ['workspace', 'sizes', 'cost', 'smaller', 'larger', '
 export function markdown({ machine, trees, laps, figures, proportions }) {
   const parts = trees.flatMap((tree) => {
     const tables = [
-      [LAP_HEADING, ...laps.filter((lap) => lap.tree === tree.name).map(lapRow)],
+      lapTable(laps.filter((lap) => lap.tree === tree.name)),
       [FIGURE_HEADING, ...figures.filter((figure) => figure.tree === tree.name).map(figureRow)],
     ]
     return [`### ${treeTitle(tree)}`, ...tables.filter((rows) => rows.length > 1).map(table)]

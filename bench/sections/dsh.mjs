@@ -1,5 +1,6 @@
-// The same scripted turn on two real DSHs, one with the plugin and one without.
+// The same scripted turn on real DSHs: without the plugin, with it, and with a baseline's.
 import assert from 'node:assert/strict'
+import { dshPlugin } from '../../scripts/dsh/cli.mjs'
 import { installSystemPackages, missingSandbox } from '../../scripts/lib/system-packages.mjs'
 import { pickFiles, workingCopy } from '../copies.mjs'
 import { inTurn, median, quiet } from '../timing.mjs'
@@ -19,7 +20,7 @@ function lastTurnMs(events) {
 }
 
 /** @type {(tree: Tree, plan: Plan) => Promise<Figure[]>} */
-export async function dsh(tree, { rounds = 5 }) {
+export async function dsh(tree, { rounds = 11, baseline }) {
   const advice = installSystemPackages(missingSandbox())
   if (advice) throw new Error(advice)
   // The checkout is built by now: the rig is to link it, and not to pack it again.
@@ -33,15 +34,19 @@ export async function dsh(tree, { rounds = 5 }) {
       return checkpoints.length === turns && checkpoints[0].state !== 'open' && checkpoints[0]
     })
 
+  const config = { timeoutMs: 600_000 }
+  const hosts = [{ home: tempDir() }, { config }, ...(baseline ? [{ config, home: tempDir() }] : [])]
+  if (baseline) dshPlugin({ home: hosts[2].home, profile: 'web' }, ['add', '--offline', baseline])
+
   const sides = []
   try {
-    for (const [at, options] of [{ config: { timeoutMs: 600_000 } }, { home: tempDir() }].entries()) {
+    for (const [at, options] of hosts.entries()) {
       const cwd = workingCopy(tree, at)
       const host = await startDsh(null, options)
       sides.push({
         host,
         cwd,
-        hasPlugin: at === 0,
+        hasPlugin: at > 0,
         session: undefined,
         samples: /** @type {number[]} */ ([]),
       })
@@ -63,14 +68,12 @@ export async function dsh(tree, { rounds = 5 }) {
     for (const { host } of sides) await host.close()
   }
 
-  const [withPlugin, without] = sides.map(({ samples }) => median(samples))
-  return [
-    {
-      tree: tree.name,
-      title: 'added to a turn of ten shell calls on DSH',
-      value: withPlugin - without,
-      unit: 'ms',
-      detail: `${withPlugin} ms with the plugin, ${without} without`,
-    },
-  ]
+  const [without, ...withPlugin] = sides.map(({ samples }) => median(samples))
+  return withPlugin.map((ms, at) => ({
+    tree: tree.name,
+    title: `added to a turn of ten shell calls on DSH${at > 0 ? ' by the baseline' : ''}`,
+    value: ms - without,
+    unit: 'ms',
+    detail: `${ms} ms with the plugin, ${without} without`,
+  }))
 }

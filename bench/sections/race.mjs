@@ -1,12 +1,13 @@
-// The engine against git, row by row. Each has a copy of its own, and gets the same edits.
+// The engine against its peers, row by row. Each has a copy of its own, and gets the same edits.
 import assert from 'node:assert/strict'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { lstatFloor } from '../contenders/floor.mjs'
 import { git, gitPeer } from '../contenders/git.mjs'
+import { jujutsu } from '../contenders/jujutsu.mjs'
 import { turnback } from '../contenders/turnback.mjs'
 import { editFiles, pickFiles, readIntoCache, workingCopy } from '../copies.mjs'
 import { scratch, sizeOf } from '../disk.mjs'
-import { ROWS } from '../rows.mjs'
+import { PEERS, ROWS, TITLES } from '../rows.mjs'
 import { inTurn, quiet, timed } from '../timing.mjs'
 
 /** @import { Contender, Figure, Lap, Plan, Tree } from '../types.d.ts' */
@@ -64,7 +65,7 @@ async function storeSizes(tree, [ours, ...peers]) {
     const [size, theirs] = [ours, peer].map(({ store }) => sizeOf(store, { apparent }))
     return /** @type {Figure} */ ({
       tree: tree.name,
-      title: `store against ${peer.name === 'git' ? 'plain' : 'tuned'} git's, ${apparent ? 'file lengths' : 'on disk'}`,
+      title: `store against that of ${TITLES[peer.name]}, ${apparent ? 'file lengths' : 'on disk'}`,
       value: size / theirs,
       unit: '×',
       detail: `${size.toFixed(1)} MiB against ${theirs.toFixed(1)}, before git gc`,
@@ -78,16 +79,26 @@ async function storeSizes(tree, [ours, ...peers]) {
 
 /** @type {(tree: Tree, plan: Plan) => Promise<{ laps: Lap[], figures: Figure[] }>} */
 export async function race(tree, plan) {
-  const roots = ['turnback', ...plan.peers].map((_, at) => workingCopy(tree, at))
+  // Each peer always has the same copy, since Jujutsu leaves its store in it.
+  const copies = [0, ...plan.peers.map((name) => 1 + PEERS.indexOf(name))]
+  const roots = [...copies, ...(plan.baseline ? [1 + PEERS.length] : [])].map((at) => workingCopy(tree, at))
   /** @type {Contender[]} */
   let contenders = []
   /** @type {Lap[]} */
   const laps = []
 
+  async function closeAll() {
+    for (const contender of contenders.splice(0)) await contender.close()
+  }
+
   async function startAfresh() {
-    await contenders[0]?.close()
-    const peers = plan.peers.map((name, at) => gitPeer(name, roots[at + 1], scratch(name)))
-    contenders = [turnback(roots[0], scratch('turnback')), ...(await Promise.all(peers))]
+    await closeAll()
+    contenders = [turnback(roots[0], scratch('turnback'))]
+    for (const [at, name] of plan.peers.entries())
+      contenders.push(
+        await (name === 'jj' ? jujutsu(roots[at + 1]) : gitPeer(name, roots[at + 1], scratch(name))),
+      )
+    if (plan.baseline) contenders.push(turnback(roots[copies.length], scratch('baseline'), {}, plan.baseline))
   }
 
   /** @type {(row: typeof ROWS[number], round: number) => void} */
@@ -104,7 +115,7 @@ export async function race(tree, plan) {
   /** @type {(lap: Lap, round: number, row: typeof ROWS[number], previous: string) => Promise<string>} */
   async function snapshotRound(lap, round, row, previous) {
     editAll(row, round)
-    const quick = row.id === 'quick'
+    const quick = row.id.startsWith('quick')
     const now = await commonTree(
       await timeEach(lap, inTurn(contenders, round), (each) => each.snapshot({ quick })),
     )
@@ -129,6 +140,26 @@ export async function race(tree, plan) {
     )
   }
 
+  /**
+   * As people undo: the edits are still on their way to the disk.
+   * @type {typeof restoreRound}
+   */
+  async function freshRestoreRound(lap, round, { id, edits }, before) {
+    for (const contender of inTurn(contenders, round)) {
+      await quiet()
+      editFiles(contender.root, pickFiles(tree, edits, round), `${id} ${round}`)
+      await nextSecond()
+      const change = { before: String(before.get(contender)), after: await contender.snapshot() }
+      assert.notEqual(change.after, change.before, 'There was nothing to restore')
+      addSample(lap, contender.name, (await timed(() => contender.restore(change))).ms)
+    }
+    assert.equal(
+      await commonTree(await snapshotAll(contenders)),
+      await commonTree(before),
+      'A restore failed',
+    )
+  }
+
   /** @type {(row: typeof ROWS[number]) => Promise<void>} */
   async function runRow(row) {
     if (row.edits > tree.editable.size) return console.error(`${tree.name}: too few files for "${row.title}"`)
@@ -145,21 +176,26 @@ export async function race(tree, plan) {
     const start = await snapshotAll(contenders)
     let previous = await commonTree(start)
     for (const round of rounds) {
-      if (row.id.startsWith('restore')) await restoreRound(lap, round, row, start)
+      if (row.id.endsWith('fresh')) await freshRestoreRound(lap, round, row, start)
+      else if (row.id.startsWith('restore')) await restoreRound(lap, round, row, start)
       else previous = await snapshotRound(lap, round, row, previous)
     }
   }
 
-  const [first, ...later] = ROWS
-  if (plan.sections.includes(first.id)) await runRow(first)
-  else await startAfresh().then(() => snapshotAll(contenders))
-  const figures = await storeSizes(tree, contenders)
-  for (const row of later) if (plan.sections.includes(row.id)) await runRow(row)
+  try {
+    const [first, ...later] = ROWS
+    if (plan.sections.includes(first.id)) await runRow(first)
+    else await startAfresh().then(() => snapshotAll(contenders))
+    const figures = await storeSizes(tree, contenders)
+    for (const row of later) if (plan.sections.includes(row.id)) await runRow(row)
 
-  if (plan.sections.includes('fsck')) {
-    await git(await contenders[0].gitDir(), ['fsck', '--strict', '--full'])
-    console.error(`${tree.name}: git fsck --strict passes`)
+    if (plan.sections.includes('fsck')) {
+      await git(await contenders[0].gitDir(), ['fsck', '--strict', '--full'])
+      console.error(`${tree.name}: git fsck --strict passes`)
+    }
+    return { laps, figures }
+  } finally {
+    // Git's monitor would outlive us.
+    await closeAll()
   }
-  await contenders[0].close()
-  return { laps, figures }
 }

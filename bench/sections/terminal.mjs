@@ -2,25 +2,15 @@
 import assert from 'node:assert/strict'
 import path from 'node:path'
 import { openWorkspace } from '../../engine/index.mjs'
-import { condaInstall, setUpOnce } from '../../scripts/dist/toolchain.mjs'
 import { checkout } from '../../scripts/lib/paths.mjs'
 import { capture } from '../../scripts/lib/run.mjs'
+import { program } from '../contenders/programs.mjs'
 import { workingCopy } from '../copies.mjs'
-import { benchDir, remove, scratch } from '../disk.mjs'
+import { remove, scratch } from '../disk.mjs'
 import { inTurn, median, quiet, timed } from '../timing.mjs'
 import { recordedSession } from '../turns.mjs'
 
 /** @import { Figure, Plan, Tree } from '../types.d.ts' */
-
-const JUJUTSU = 'jujutsu=0.40.0'
-
-function jujutsu() {
-  const folder = path.join(benchDir, JUJUTSU.replace('=', '-'))
-  return path.join(
-    setUpOnce(folder, (into) => condaInstall(into, [JUJUTSU])),
-    'bin/jj',
-  )
-}
 
 /** As DSH leaves it: with its settings, and maintained. @type {(tree: Tree, root: string, turns: number) => Promise<string>} */
 async function storeWithHistory(tree, root, turns) {
@@ -35,7 +25,7 @@ async function storeWithHistory(tree, root, turns) {
 
 /** @type {(tree: Tree, plan: Plan) => Promise<Figure[]>} */
 export async function terminal(tree, { turns = 2000, rounds = 20 }) {
-  const [ours, theirs, jj] = [workingCopy(tree, 0), workingCopy(tree, 1), jujutsu()]
+  const [ours, theirs, jj] = [workingCopy(tree, 0), workingCopy(tree, 1), program('jj')]
   const dataDir = await storeWithHistory(tree, ours, turns)
   const env = {
     PATH: process.env.PATH,
@@ -43,11 +33,11 @@ export async function terminal(tree, { turns = 2000, rounds = 20 }) {
     JJ_USER: 'Bench',
     JJ_EMAIL: 'bench@example.com',
   }
-  /** @type {(cwd: string, program: string, ...args: string[]) => () => string} */
+  /** @type {(cwd: string, executable: string, ...args: string[]) => () => string} */
   const command =
-    (cwd, program, ...args) =>
+    (cwd, executable, ...args) =>
     () =>
-      capture(program, args, { cwd, env })
+      capture(executable, args, { cwd, env })
   /** @param {string[]} args */
   const turnback = (...args) =>
     command(ours, process.execPath, path.join(checkout, 'dist/turnback.cjs'), '--data-dir', dataDir, ...args)

@@ -42,7 +42,7 @@ export function condaInstall(folder, args) {
   if (!succeeds('micromamba', ['--version'])) {
     throw new Error('Install micromamba first: https://mamba.readthedocs.io')
   }
-  capture('micromamba', ['create', '-y', '-p', folder, '-c', 'conda-forge', '--no-deps', ...args])
+  capture('micromamba', ['create', '-y', '-p', folder, '-c', 'conda-forge', ...args])
 }
 
 /** @param {string} folder @param {string[]} args packages, after any options */
@@ -66,7 +66,9 @@ export function crossCargo(args, env = {}) {
     throw new Error('Building for other platforms needs Linux on x64.')
   }
   const packages = RUST_PACKAGES.map((name) => `${name}=${RUST}`)
-  const rust = setUpOnce(path.join(crossDir, `rust-${RUST}`), (folder) => condaInstall(folder, packages))
+  const rust = setUpOnce(path.join(crossDir, `rust-${RUST}`), (folder) =>
+    condaInstall(folder, ['--no-deps', ...packages]),
+  )
   const PATH = [path.join(rust, 'bin'), env.PATH, process.env.PATH].filter(Boolean).join(path.delimiter)
   run(path.join(rust, 'bin/cargo'), args, {
     // Only `-Zbuild-std` needs RUSTC_BOOTSTRAP, but whenever it changes, the macros and all their users are rebuilt.

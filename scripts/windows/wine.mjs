@@ -65,7 +65,8 @@ export function wineCommand(env = {}) {
 export const windowsPath = (file) => `Z:${file.replaceAll('/', '\\')}`
 
 export function windowsNode() {
-  const install = (/** @type {string} */ folder) => condaInstall(folder, ['--platform=win-64', 'nodejs=22'])
+  const install = (/** @type {string} */ folder) =>
+    condaInstall(folder, ['--no-deps', '--platform=win-64', 'nodejs=22'])
   return path.join(setUpOnce(path.join(windowsDir, 'node'), install), 'node.exe')
 }
 
