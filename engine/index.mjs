@@ -1,4 +1,5 @@
 // The engine, usable from plain Node. Types and docs are in index.d.ts; all decisions are made in Rust.
+import { setImmediate as nextTurn } from 'node:timers/promises'
 import { loadBinary } from './binary.mjs'
 
 /** @import { Cancellable, Workspace } from './index.js' */
@@ -25,9 +26,16 @@ async function call(native, request, signal) {
   const cancel = () => canceller.cancel()
   const json = JSON.stringify(request ?? {}, portable)
   signal?.addEventListener('abort', cancel)
-  const { ok, error } = JSON.parse(await native(json, canceller))
+  const [first, ...pages] = (await native(json, canceller)).split('\n')
+  const { ok, error } = JSON.parse(first)
   signal?.removeEventListener('abort', cancel)
   if (error) throw Object.assign(new Error(error.message), error)
+  // Long lists come in pages, so that DSH can go on between them.
+  for (const page of pages) {
+    await nextTurn()
+    const [field, ...items] = JSON.parse(page)
+    ok[field].push(...items)
+  }
   return ok ?? undefined
 }
 

@@ -159,7 +159,12 @@ keepConflicts?: boolean,
 /**
  * Count lines for each row. On by default only in `previewCheckpoints`.
  */
-counts?: boolean, };
+counts?: boolean,
+/**
+ * For first rows to show. Where the watcher's view saves time they come from that, and the token is empty:
+ * only a preview that has scanned fully can be restored.
+ */
+quick?: boolean, };
 
 export type PreviewRequest = {
 /**
@@ -346,7 +351,12 @@ export type BeginCall = { session: string, turn: number, call: string, tool: str
  */
 paths?: Array<string>, summary?: string, };
 
-export type EndCall = { session: string, call: string, };
+export type EndCall = { session: string, call: string,
+/**
+ * Answer as soon as the files have been read. Later calls wait until they are stored, and a failure to store
+ * them shows only on the turn's checkpoint.
+ */
+early?: boolean, };
 
 /**
  * Names a checkpoint by `id` or `turn`. With `turn` and `seq`, a missing turn is created.

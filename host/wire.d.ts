@@ -104,6 +104,8 @@ export interface Selection {
    * restore back always takes all of it, whatever is asked here.
    */
   scopes?: Scope[]
+  /** Of a preview or dry run: first rows, without a full scan. If they are unconfirmed, the token is empty. */
+  quick?: boolean
 }
 
 /** Its `id` is eight hex digits, or `turn-<n>` for an unprotected turn that the store could not yet record. */

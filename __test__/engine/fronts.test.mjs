@@ -132,3 +132,17 @@ test('a redo is offered the newest restore since the last turn that no redo has 
   await main.turn({ c: '1' })
   assert.deepEqual(await offered(), [])
 })
+
+test('a long reply arrives whole and in order, over several turns of the event loop', async (t) => {
+  const s = await scene(t, {})
+  const names = Array.from({ length: 1500 }, (_, n) => `${1000 + n} 名 ${'x'.repeat(100)}`)
+  const change = await s.change(Object.fromEntries(names.map((name) => [name, '1'])))
+  const parse = t.mock.method(JSON, 'parse')
+  const { token, files } = await s.preview(change)
+  assert.deepEqual(
+    files.map(({ path }) => path),
+    names,
+  )
+  assert.ok(parse.mock.calls.every((call) => call.arguments[0].length < 70_000))
+  assert.deepEqual((await s.ws.restore(token)).deleted, names)
+})

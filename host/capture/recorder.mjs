@@ -155,13 +155,18 @@ export function createRecorder({ settings, events, errors, gate, workspaces, unp
           return latest
         },
         async close() {
-          await send(turn, latest, (workspace) => workspace.endCall({ session, call: request.call }), {
-            wanted: () => told,
-            // What a job wrote was never certain, so losing its end does not unprotect the turn that started it.
-            ...(call.kind === 'job' && {
-              onError: (error) => errors.record('snapshot', error, session),
-            }),
-          })
+          await send(
+            turn,
+            latest,
+            (workspace) => workspace.endCall({ session, call: request.call, early: true }),
+            {
+              wanted: () => told,
+              // What a job wrote was never certain, so losing its end does not unprotect the turn that started it.
+              ...(call.kind === 'job' && {
+                onError: (error) => errors.record('snapshot', error, session),
+              }),
+            },
+          )
           release()
           if (turn.ended) events.changed(session)
         },
@@ -193,7 +198,7 @@ export function createRecorder({ settings, events, errors, gate, workspaces, unp
     },
 
     /**
-     * Delays a tool's result until the state after it is stored, so that the next hand edit is not taken for the tool's.
+     * Delays a tool's result until the state after it has been read, so that the next hand edit is not taken for the tool's.
      * @param {Turn} turn
      * @param {Promise<unknown>} closing
      * @param {AbortSignal} [signal]

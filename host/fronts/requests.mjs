@@ -47,6 +47,7 @@ const selection = {
   hunks: optional(hunks),
   resolve: optional(resolve),
   scopes,
+  quick: flag,
 }
 const fileChoice = {
   ...selection,

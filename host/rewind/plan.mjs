@@ -185,7 +185,8 @@ export function createPlanner({ ctx, settings, capture, files }) {
     async plan(place, record, action, request, { noteFor, signal } = {}) {
       const planned = { logLength: place.session.seq, plan: await planners[action](place, record, request) }
       if (!planned.plan.files) return planned
-      const asked = { ...planned.plan.files, purpose: action, note: noteFor?.(planned) }
+      const forDryRun = noteFor && { note: noteFor(planned), quick: request.quick }
+      const asked = { ...planned.plan.files, purpose: action, ...forDryRun }
       await capture.settled(place.sessionId)
       const preview = files.preview(place, asked, signal)
       return {

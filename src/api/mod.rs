@@ -148,6 +148,9 @@ shapes! {
         keep_conflicts: bool,
         /// Count lines for each row. On by default only in `previewCheckpoints`.
         counts: bool,
+        /// For first rows to show. Where the watcher's view saves time they come from that, and the token is empty:
+        /// only a preview that has scanned fully can be restored.
+        quick: bool,
     }
     struct PreviewRequest {}
     optional {
@@ -293,6 +296,11 @@ shapes! {
         summary: String,
     }
     struct EndCall { session: String, call: String, }
+    optional {
+        /// Answer as soon as the files have been read. Later calls wait until they are stored, and a failure to store
+        /// them shows only on the turn's checkpoint.
+        early: bool,
+    }
     /// Names a checkpoint by `id` or `turn`. With `turn` and `seq`, a missing turn is created.
     struct Annotation { session: String, }
     optional { id: String, turn: u64, seq: u64, prompt: String, label: String, data: Value, unprotected: Failure, }

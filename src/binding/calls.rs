@@ -9,7 +9,7 @@ use napi::bindgen_prelude::Object;
 use napi_derive::napi;
 
 use super::queue::Answer::Now;
-use super::queue::{Queue, answer, later, respond};
+use super::queue::{Queue, answer, early, later, respond};
 use super::request::Request;
 use crate::api::review::*;
 use crate::api::sessions::{CheckpointPreview, Recall, SessionChoices};
@@ -164,7 +164,9 @@ calls! {
     };
     /// The turn may have ended: subagents and jobs outlive theirs.
     fn begin_call(request: BeginCall) -> () = { |workspace| workspace.begin_call(request).map(Now) };
-    fn end_call(request: EndCall) -> () = { |workspace| workspace.end_call(request).map(Now) };
+    fn end_call(request: EndCall) -> () = {
+        |_workspace| Ok(early(move |workspace, answer| workspace.end_call(request, answer)))
+    };
     fn annotate(request: Annotation) -> Checkpoint = locked;
     /// A checkpoint of now, to restore exactly.
     fn save(request: Save) -> Checkpoint = locked;

@@ -6,6 +6,7 @@
 #![cfg_attr(test, allow(dead_code))]
 
 pub mod calls;
+mod pages;
 pub mod queue;
 mod request;
 

@@ -9,26 +9,34 @@ use napi::Env;
 use napi::bindgen_prelude::Object;
 use serde::Serialize;
 
+use super::pages;
 use super::request::Request;
 use crate::error::{Code, Result};
 use crate::progress::{CALLER, Cancellation};
 use crate::workspace::{self, Workspace};
 
-/// Takes the JSON of `{ok}` or `{error}`.
+/// Takes the JSON of `{error}`, or `pages::of` an answer.
 pub type Reply = Box<dyn FnOnce(String) + Send>;
 /// `None` before `open` and after `close`.
 pub type Slot = Option<Arc<Workspace>>;
 type Job = Box<dyn FnOnce(&mut Slot) + Send>;
 type Rest<T> = Box<dyn FnOnce(&Arc<Workspace>) -> Result<T> + Send>;
+type Hasty<T> = Box<dyn FnOnce(&Arc<Workspace>, &(dyn Fn() + Sync)) -> Result<T>>;
 
 pub enum Answer<T> {
     Now(T),
     /// The rest is done on a thread of its own, so that other calls do not queue behind it.
     Later(Rest<T>),
+    /// The work may answer before its end, with nothing. Other calls wait for all of it.
+    Early(Hasty<T>),
 }
 
 pub fn later<T>(rest: impl FnOnce(&Arc<Workspace>) -> Result<T> + Send + 'static) -> Answer<T> {
     Answer::Later(Box::new(rest))
+}
+
+pub fn early(work: impl FnOnce(&Arc<Workspace>, &(dyn Fn() + Sync)) -> Result<()> + 'static) -> Answer<()> {
+    Answer::Early(Box::new(work))
 }
 
 /// A panic must never leave our thread with a promise unanswered.
@@ -44,7 +52,7 @@ fn guarded<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
 
 pub fn answer(work: impl FnOnce() -> Result<String>) -> String {
     match guarded(work) {
-        Ok(value) => format!("{{\"ok\":{value}}}"),
+        Ok(value) => pages::of(&value),
         Err(error) => serde_json::json!({ "error": error }).to_string(),
     }
 }
@@ -59,13 +67,16 @@ pub(super) fn respond<T: Serialize + 'static>(
     let Some(workspace) = slot else {
         return reply(answer(|| Err(Code::BadRequest.error("The workspace has been closed."))));
     };
-    let rest = match guarded(|| call(workspace, &mut request)) {
-        Ok(Answer::Later(rest)) => rest,
-        Ok(Answer::Now(value)) => return reply(answer(|| request.reply(value))),
-        Err(error) => return reply(answer(|| Err(error))),
-    };
     let reply = Arc::new(parking_lot::Mutex::new(Some(reply)));
     let send = move |text: String| reply.lock().take().map_or((), |reply| reply(text));
+    let rest = match guarded(|| call(workspace, &mut request)) {
+        Ok(Answer::Later(rest)) => rest,
+        Ok(Answer::Now(value)) => return send(answer(|| request.reply(value))),
+        Ok(Answer::Early(work)) => {
+            return send(answer(|| request.reply(work(workspace, &|| send(answer(|| request.reply(()))))?)));
+        }
+        Err(error) => return send(answer(|| Err(error))),
+    };
     let send_later = send.clone();
     let finish = move |workspace: &Arc<Workspace>| send_later(answer(|| request.reply(rest(workspace)?)));
     if let Err(error) = workspace.in_background(finish) {

@@ -1,6 +1,7 @@
 //! The file watcher on Linux. The kernel queues an event before the writer's call returns, so reading
 //! until the queue is empty sees every write that has finished.
 
+use std::borrow::Cow;
 use std::io;
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
@@ -14,9 +15,19 @@ use super::{Events, WatchId};
 pub struct Watcher(OwnedFd);
 
 impl Watcher {
-    pub fn new() -> Option<Self> {
+    /// What it misses is known: writes through a mapping, or through a name elsewhere.
+    pub const IS_SURE: bool = true;
+
+    pub fn new(_root: &Path) -> Option<Self> {
         inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok().map(Self)
     }
+
+    pub fn key(name: &[u8]) -> Cow<'_, [u8]> {
+        name.into()
+    }
+
+    /// Its watches are in nobody's way.
+    pub fn rest(&mut self) {}
 
     /// Fails with `StorageFull` when the user has no watches left.
     pub fn add(&self, folder: &Path) -> io::Result<WatchId> {
@@ -34,7 +45,7 @@ impl Watcher {
         let _ = inotify::remove_watch(&self.0, watch);
     }
 
-    pub fn drain(&self) -> Events {
+    pub fn drain(&mut self) -> Option<Events> {
         // A writer that never pauses must not keep us here.
         const MOST_EVENTS: usize = 100_000;
         let mut events = Events::default();
@@ -43,7 +54,7 @@ impl Watcher {
         for _ in 0..MOST_EVENTS {
             let event = match reader.next() {
                 Ok(event) => event,
-                Err(Errno::AGAIN) => return events,
+                Err(Errno::AGAIN) => return Some(events),
                 Err(_) => break,
             };
             events.incomplete |= event.events().intersects(ReadFlags::QUEUE_OVERFLOW | ReadFlags::UNMOUNT);
@@ -54,6 +65,6 @@ impl Watcher {
                 names.extend(event.file_name().map(|name| name.to_bytes().to_vec()));
             }
         }
-        Events { incomplete: true, ..events }
+        Some(Events { incomplete: true, ..events })
     }
 }

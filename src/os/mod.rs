@@ -20,7 +20,7 @@ mod volume_sync;
 #[cfg(target_os = "linux")]
 #[path = "inotify.rs"]
 mod watcher;
-#[cfg(not(target_os = "linux"))]
+#[cfg(not(any(target_os = "linux", windows)))]
 #[path = "no_watcher.rs"]
 mod watcher;
 
@@ -30,6 +30,8 @@ use std::time::{SystemTime, UNIX_EPOCH};
 pub use dir::Dir;
 #[cfg(test)]
 use faults::step;
+#[cfg(windows)]
+use platform::watcher;
 pub use platform::{
     FOLDER_STAMPS_ARE_PROMPT, canonical, file_clock, free_space, from_bytes, is_git_name, is_gone,
     is_unreadable, to_bytes, volume,
@@ -106,7 +108,7 @@ pub type WatchId = i32;
 /// What the watcher saw since it was last asked.
 #[derive(Default)]
 pub struct Events {
-    /// For each watched folder with activity, the names concerned.
+    /// For each watched folder with activity, the `Watcher::key` of each name concerned.
     pub touched: HashMap<WatchId, HashSet<Vec<u8>>>,
     /// Watches that the system has ended.
     pub ended: HashSet<WatchId>,

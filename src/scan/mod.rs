@@ -59,6 +59,8 @@ pub struct Scanner {
     whereabouts: Option<Whereabouts>,
     /// The last survey found the root itself deleted.
     pub is_deleted: bool,
+    /// The last survey took the watcher's word.
+    pub was_quick: bool,
     /// The mount points in the workspace, as of the last full scan.
     pub mounts: Vec<RelPath>,
     /// The rules from above the root, as of the last scan.
@@ -94,7 +96,7 @@ pub struct Survey {
 
 impl Scanner {
     pub fn new(root: PathBuf, volume: Volume) -> Self {
-        let watcher = volume.local.then(Watcher::new).flatten();
+        let watcher = volume.local.then(|| Watcher::new(&root)).flatten();
         let tree = Folder::default();
         Self {
             root,
@@ -104,6 +106,7 @@ impl Scanner {
             refs: KnownRefs::default(),
             whereabouts: None,
             is_deleted: false,
+            was_quick: false,
             mounts: Vec::new(),
             root_scope: None,
             allotment: Allotment::default(),
@@ -170,10 +173,11 @@ impl Scanner {
         self.watcher.is_some() && self.tree.watch.is_some()
     }
 
-    /// For a process that will take no quick snapshot, to which watches are only a cost.
+    /// For good. To a process that will take no quick snapshot, watches are only a cost.
     pub fn stop_watching(&mut self) {
-        self.watcher = None;
-        self.tree.forget_watches();
+        if self.watcher.take().is_some() {
+            self.tree.forget_watches();
+        }
     }
 
     pub fn is_merging(&self) -> Result<bool> {
@@ -202,9 +206,17 @@ impl Scanner {
         }
     }
 
+    /// For when no quick snapshot is to be expected.
+    pub fn rest(&mut self) {
+        self.watcher.iter_mut().for_each(Watcher::rest);
+    }
+
     fn take_events(&mut self) -> Events {
-        let Some(watcher) = &self.watcher else { return Events { incomplete: true, ..Events::default() } };
-        let mut events = watcher.drain();
+        let Some((mut events, watcher)) = self.watcher.as_mut().and_then(|own| Some((own.drain()?, own)))
+        else {
+            self.stop_watching();
+            return Events { incomplete: true, ..Events::default() };
+        };
         events.incomplete |= self.interrupted;
         let mut strays = events.touched.keys().copied().collect();
         self.tree.apply_events(&events, &mut strays);
@@ -245,6 +257,7 @@ impl Scanner {
         let clock = if self.last_scan.is_some() { os::file_clock() } else { next_tick() };
         let events = self.take_events();
         let thorough = !quick || events.incomplete;
+        self.was_quick = !thorough;
         if thorough || self.tree.watch.is_none() {
             self.mounts = os::mount_points(&self.root);
         }
@@ -271,8 +284,9 @@ impl Scanner {
         let walked = walk.visit(&mut self.tree, dir.descend(&[]).doing("read", &self.root)?, place);
         let Walk { arrivals, unannounced, repositories, out_of_watches, new_hard_link, .. } = walk;
         arrivals.settle(&mut self.tree, &dir);
-        if out_of_watches.into_inner() {
-            // The user's editor needs watches too, so give back the ones that we got.
+        let unannounced = unannounced.into_inner();
+        // The user's editor needs watches too, so give back the ones that we got.
+        if out_of_watches.into_inner() || !(Watcher::IS_SURE || unannounced.is_empty()) {
             self.stop_watching();
         }
         let totals = if walked.is_ok() { self.tree.tally() } else { self.forget_missing(objects) };
@@ -294,7 +308,7 @@ impl Scanner {
             Some(repository) => self.refs.refresh(&repository, self.volume)?,
             None => self.refs = KnownRefs::default(),
         }
-        let (git, unannounced) = (self.refs.state.clone(), unannounced.into_inner());
+        let git = self.refs.state.clone();
         Ok(Survey { git, repositories, max_file_bytes, unannounced, totals, changed: self.tree.id.is_none() })
     }
 

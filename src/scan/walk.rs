@@ -84,7 +84,7 @@ struct Inside<'a> {
 
 impl Inside<'_> {
     fn is_named(&self, node: &Node) -> bool {
-        self.named.is_some_and(|names| names.contains(&*node.name))
+        self.named.is_some_and(|names| names.contains(&*Watcher::key(&node.name)))
     }
 }
 
@@ -107,7 +107,7 @@ impl Walk<'_> {
         self.progress.check()?;
         let stat = dir.own_stat().doing_to("read", &place.path)?;
         let old_watch = folder.watch.filter(|_| stat.stamp.inode == folder.stamp.inode);
-        if old_watch.is_none() || stat.stamp != folder.stamp {
+        if old_watch.is_none() || stat.stamp != folder.stamp || self.events.incomplete {
             // Before the listing, so that nothing falls between the two.
             folder.watch = self.watch(&dir, &stat);
         }
@@ -122,7 +122,9 @@ impl Walk<'_> {
                 Err(error) if place.depth > 0 => return item_after(error, &place.path).map(Some),
                 listed => self.relist(folder, listed.doing_to("list", &place.path)?, watched && settled),
             };
-            let silent = came_or_went.iter().filter(|name| !named.is_some_and(|named| named.contains(*name)));
+            let silent = came_or_went
+                .iter()
+                .filter(|name| !named.is_some_and(|named| named.contains(&*Watcher::key(name))));
             self.unannounced.lock().extend(silent.map(|name| path::join(&place.path, name)));
         }
         if place.scope.verdict == Verdict::Note && !place.allowance.take(folder.nodes.len()) {

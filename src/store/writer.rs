@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 
 use libdeflater::{CompressionLvl, Compressor};
 use parking_lot::Mutex;
+use rayon::prelude::*;
 use sha1::{Digest, Sha1};
 
 use super::index::{self, Slot};
@@ -16,6 +17,7 @@ use crate::error::{Doing, Result};
 use crate::os::disk::{self, Output};
 
 const HEADER_BYTES: u64 = 12;
+const MOST_POSTPONED_BYTES: usize = 16 << 20;
 const WRITEBACK_EVERY: u64 = 8 << 20;
 
 pub struct PackWriter<'a> {
@@ -24,7 +26,15 @@ pub struct PackWriter<'a> {
     /// `None` when only measuring.
     temporary: Option<PathBuf>,
     claimed: Mutex<HashSet<Oid>>,
+    postponed: Mutex<Postponed>,
     body: Mutex<Body>,
+}
+
+/// Blobs that `finish` compresses, and how many more bytes of them may be held.
+#[derive(Default)]
+struct Postponed {
+    blobs: Vec<(Oid, Vec<u8>)>,
+    room: usize,
 }
 
 struct Body {
@@ -50,12 +60,13 @@ fn entry_header(code: u8, size: u64) -> Vec<u8> {
     header
 }
 
-fn deflate_onto(mut entry: Vec<u8>, bytes: &[u8]) -> Vec<u8> {
+fn deflate_onto(mut entry: Vec<u8>, bytes: &[u8], compress: bool) -> Vec<u8> {
     thread_local! {
-        static COMPRESSOR: RefCell<Compressor> =
-            RefCell::new(Compressor::new(CompressionLvl::new(1).expect("1 is a valid level")));
+        static COMPRESSORS: RefCell<[Compressor; 2]> =
+            RefCell::new([0, 1].map(|level| Compressor::new(CompressionLvl::new(level).expect("it is valid"))));
     }
-    COMPRESSOR.with_borrow_mut(|compressor| {
+    COMPRESSORS.with_borrow_mut(|compressors| {
+        let compressor = &mut compressors[usize::from(compress)];
         let start = entry.len();
         entry.resize(start + compressor.zlib_compress_bound(bytes.len()), 0);
         let length = compressor.zlib_compress(bytes, &mut entry[start..]).expect("the bound leaves room");
@@ -85,11 +96,34 @@ pub fn hash_stream(
     Ok(Some(hasher.into()))
 }
 
+impl Postponed {
+    fn hold(&mut self, oid: Oid, bytes: &[u8]) -> bool {
+        let fits = bytes.len() < self.room;
+        if fits {
+            self.room -= bytes.len();
+            self.blobs.push((oid, bytes.to_vec()));
+        }
+        fits
+    }
+}
+
 impl<'a> PackWriter<'a> {
     /// The file is made with the first object, so a writer that gets nothing new writes nothing.
     pub fn new(known: &'a Objects, temporary: Option<PathBuf>) -> Self {
         let body = Body { output: None, slots: Vec::new(), end: HEADER_BYTES };
-        Self { known, temporary, claimed: Mutex::default(), body: Mutex::new(body) }
+        Self {
+            known,
+            temporary,
+            claimed: Mutex::default(),
+            postponed: Mutex::default(),
+            body: Mutex::new(body),
+        }
+    }
+
+    /// Leaves compression to `finish`, as far as memory allows.
+    pub fn in_haste(mut self, is_awaited: bool) -> Self {
+        self.postponed.get_mut().room = if is_awaited { MOST_POSTPONED_BYTES } else { 0 };
+        self
     }
 
     /// What the pack and its index take so far.
@@ -142,10 +176,17 @@ impl<'a> PackWriter<'a> {
 
     pub fn add(&self, kind: ObjectKind, bytes: &[u8]) -> Result<Oid> {
         let oid = Oid::of(kind, bytes);
-        if !self.known.contains(oid) && self.claimed.lock().insert(oid) {
-            self.append_bytes(oid, &deflate_onto(entry_header(kind as u8, bytes.len() as u64), bytes))?;
+        let is_new = !self.known.contains(oid) && self.claimed.lock().insert(oid);
+        if is_new && !(kind == ObjectKind::Blob && self.postponed.lock().hold(oid, bytes)) {
+            self.append_whole(oid, kind, bytes)?;
         }
         Ok(oid)
+    }
+
+    /// A tree is mostly ids. Compressing it would save a quarter, and take most of a quick snapshot's time.
+    fn append_whole(&self, oid: Oid, kind: ObjectKind, bytes: &[u8]) -> Result<()> {
+        let header = entry_header(kind as u8, bytes.len() as u64);
+        self.append_bytes(oid, &deflate_onto(header, bytes, kind == ObjectKind::Blob))
     }
 
     /// Adds the first `size` bytes of a workspace file without holding them. `None` if it has shrunk.
@@ -175,7 +216,7 @@ impl<'a> PackWriter<'a> {
     pub fn add_delta(&self, oid: Oid, base: Oid, delta: &[u8]) -> Result<()> {
         let mut header = entry_header(REF_DELTA, delta.len() as u64);
         header.extend(base.0);
-        self.append_bytes(oid, &deflate_onto(header, delta))
+        self.append_bytes(oid, &deflate_onto(header, delta, true))
     }
 
     /// Copies an entry as it is stored, checking it on the way. It must not be a delta by offset.
@@ -189,6 +230,10 @@ impl<'a> PackWriter<'a> {
 
     /// `None` if there was nothing to write.
     pub fn finish(self) -> Result<Option<Written>> {
+        let postponed = std::mem::take(&mut self.postponed.lock().blobs);
+        postponed
+            .into_par_iter()
+            .try_for_each(|(oid, bytes)| self.append_whole(oid, ObjectKind::Blob, &bytes))?;
         let mut body = self.body.lock();
         let slots = std::mem::take(&mut body.slots);
         let (Some(output), false) = (body.output.take(), slots.is_empty()) else { return Ok(None) };

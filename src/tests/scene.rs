@@ -161,7 +161,7 @@ impl Scene {
         let begun = workspace.begin_turn(shape(request.clone()));
         let called = workspace.begin_call(shape(request.clone()));
         work();
-        let returned = workspace.end_call(shape(request.clone()));
+        let returned = workspace.end_call(shape(request.clone()), &|| ());
         let ended = workspace.close_turn(shape(request)).and_then(|id| workspace.summarize(&id));
         called.and(returned).and(ended).and(begun).map(|checkpoint| checkpoint.before.unwrap())
     }

@@ -31,7 +31,7 @@ impl Disaster {
         let work = || {
             workspace.begin_call(shape(call.clone())).unwrap();
             scene.write(NEXT_DOOR, "new");
-            workspace.end_call(shape(call.clone())).unwrap();
+            workspace.end_call(shape(call.clone()), &|| ()).unwrap();
             scene.remove("notes");
             fs::rename(scene.root.join("linked"), scene.root.join("renamed")).unwrap();
             scene.write("copied", "another large file, written in place");

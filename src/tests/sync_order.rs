@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use super::repositories::{GitScene, GitTurn};
-use super::scene::{Played, Scene};
+use super::scene::{Played, Scene, shape};
 use super::scopes::Disaster;
 use crate::os::Step;
 use crate::os::faults::intercept;
@@ -204,6 +204,20 @@ fn a_snapshot_is_durable_before_its_id_is_known() {
 fn an_unchanged_workspace_writes_nothing() {
     let played = Played::new();
     assert_eq!(record(&played.scene, || assert_eq!(played.scene.snapshot().unwrap(), played.after)), []);
+}
+
+#[test]
+fn a_call_that_changes_nothing_syncs_nothing() {
+    let scene = Scene::new(json!({}));
+    let workspace = scene.workspace();
+    workspace.begin_turn(shape(json!({ "session": "s", "turn": 1, "seq": 1 }))).unwrap();
+    let call = |id: &str| {
+        let request = json!({ "session": "s", "turn": 1, "call": id, "tool": "bash", "kind": "shell" });
+        workspace.begin_call(shape(request.clone())).unwrap();
+        workspace.end_call(shape(request), &|| ()).unwrap();
+    };
+    let trace = record(&scene, || ["first", "second"].into_iter().for_each(call));
+    assert!(trace.iter().all(|(event, _)| *event == Event::Change), "{trace:?}");
 }
 
 #[test]

@@ -28,6 +28,8 @@ pub struct Timeline {
     damaged: HashSet<String>,
     /// Lines from another process, or that we wrote in haste, may not be durable yet.
     unsynced: bool,
+    /// Some of them are another process's.
+    has_foreign: bool,
     pub state: State,
 }
 
@@ -64,6 +66,7 @@ impl Timeline {
             lacks_newline: false,
             damaged: HashSet::new(),
             unsynced: false,
+            has_foreign: false,
             state: State::default(),
         }
     }
@@ -95,6 +98,7 @@ impl Timeline {
             }
             (self.end, self.unsynced, self.lacks_newline) =
                 (self.end + line.len() as u64, true, last != b'\n');
+            self.has_foreign = true;
             let was_in_damage = std::mem::replace(&mut is_in_damage, line != b"\n" && !self.take_in(&line));
             if is_in_damage {
                 damages.extend((!was_in_damage).then(|| Damage::after(&self.state)));
@@ -141,6 +145,11 @@ impl Timeline {
         self.write(records, true)
     }
 
+    /// Makes durable what another process has added, since it may have died before it could.
+    pub fn sync_foreign(&mut self) -> Result<()> {
+        self.write(Vec::new(), self.has_foreign)
+    }
+
     /// Adds records that a power cut may take, since it also ends the work that they are about.
     pub fn append_unsynced(&mut self, records: Vec<Record>) -> Result<()> {
         self.write(records, false)
@@ -165,6 +174,7 @@ impl Timeline {
             return Err(error).doing("write", &self.path);
         }
         (self.end, self.unsynced, self.lacks_newline) = (self.end + line.len() as u64, !sync, false);
+        self.has_foreign &= !sync;
         records.into_iter().for_each(|record| self.state.apply(record));
         Ok(())
     }

@@ -23,6 +23,8 @@ use crate::{review, sqlite};
 
 /// A command that ran this long gave a person time to edit beside it.
 const LONG_COMMAND_MS: u64 = 10_000;
+/// Fewer files are scanned in less time than a second preview takes.
+const QUICK_FROM_FILES: u64 = 5_000;
 /// How many of the hunks that a restore undoes are kept with its checkpoint.
 const LISTED_HUNKS: usize = 100;
 
@@ -109,13 +111,15 @@ impl Engine {
         choices: Choices,
         session: Option<String>,
     ) -> Result<Preview> {
+        let quick = choices.quick == Some(true) && self.scanner.file_count() >= QUICK_FROM_FILES;
         let mut request = self.plan_request(choices)?;
         // The snapshot of now may need room, which must not come from what is about to be undone.
         self.in_use = select(self)?.snapshots().collect();
-        let whole = match self.take(Take { purpose: Purpose::Undo, ..Take::default() }) {
+        let whole = match self.take(Take { quick, purpose: Purpose::Undo, ..Take::default() }) {
             Err(error) if error.code == Code::LimitExceeded => None,
             taken => Some(taken?),
         };
+        let is_unconfirmed = quick && self.scanner.was_quick;
         // That snapshot may have given a running call more changes.
         let mut selection = select(self)?;
         self.in_use.extend(selection.snapshots());
@@ -161,11 +165,14 @@ impl Engine {
             advice::other_scopes(&pending).into_iter().chain(git.warnings.clone()).collect();
         advice.extend(self.left_to_do(&history, &plan));
 
+        let files = plan.rows.iter().map(|row| row.file.clone()).collect();
+        let warnings = [self.warnings(&selection, &now, &git)?, advice].concat();
+        if is_unconfirmed {
+            return Ok(Preview { token: String::new(), files, warnings });
+        }
         let expires = os::now_ms().saturating_add(self.settings.preview_ttl_ms);
         let needed = self.in_use.drain().chain([base]).collect();
         self.lease(needed, expires)?;
-        let files = plan.rows.iter().map(|row| row.file.clone()).collect();
-        let warnings = [self.warnings(&selection, &now, &git)?, advice].concat();
         let undid = self.undid(&selection, &history, (&plan, &git), now.root)?;
         let token = self.issue_token(Ticket {
             session,

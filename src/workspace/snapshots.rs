@@ -49,6 +49,10 @@ pub struct Take<'a> {
     pub quick: bool,
     /// The id goes to a caller, who may come back with it at any time.
     pub pinned: bool,
+    /// Quick ones are to follow.
+    pub begins_turn: bool,
+    /// Is called once the workspace has been read, and need no longer be still.
+    pub once_read: Option<&'a (dyn Fn() + Sync)>,
     pub purpose: Purpose,
     /// The snapshot from just before a restore, and the restore's edits, which are no tool call's.
     pub after_restore: Option<(Oid, &'a [Difference])>,
@@ -111,7 +115,7 @@ impl Engine {
         rules.free_bytes =
             os::free_space(&self.store.layout.dir).map_or(0, |(free, _)| 1 << free.max(1).ilog2());
         let surveyed = self.scanner.survey(&rules, take.quick, &self.progress, &self.store.objects);
-        let stored = surveyed.and_then(|survey| Ok((self.store_survey(&survey, take.purpose)?, survey)));
+        let stored = surveyed.and_then(|survey| Ok((self.store_survey(&survey, take)?, survey)));
         if take.needs.is_none() {
             self.problem = stored.as_ref().err().filter(|error| error.code != Code::Cancelled).cloned();
         }
@@ -129,8 +133,14 @@ impl Engine {
                 records.extend(self.attribute(id, &snapshot, &survey, &dead, take)?);
                 records.push(Record::Head { id: Some(id) });
             }
-            self.timeline.append(records)?;
+            match take.quick && records.is_empty() {
+                true => self.timeline.sync_foreign()?,
+                false => self.timeline.append(records)?,
+            }
             self.close_interrupted(&dead, Ok(id))?;
+            if !take.quick && !take.begins_turn && self.timeline.state.open.is_empty() {
+                self.scanner.rest();
+            }
             self.scanner.save_cache(&self.store, false);
             if had_large && !self.settings.protect.has(api::Scope::Large) {
                 // Maintenance tries again.
@@ -142,12 +152,12 @@ impl Engine {
         Ok(id)
     }
 
-    fn store_survey(&mut self, survey: &Survey, purpose: Purpose) -> Result<(Oid, Snapshot)> {
-        self.make_room(survey, purpose)?;
+    fn store_survey(&mut self, survey: &Survey, take: Take) -> Result<(Oid, Snapshot)> {
+        self.make_room(survey, take.purpose)?;
         if self.store.lost_objects {
             self.repositories.forget();
         }
-        let pack = self.store.writer();
+        let pack = self.store.writer().in_haste(take.once_read.is_some());
         let (objects, outside) = (&self.store.objects, self.allowed_outside(&self.timeline.state.outside));
         let mut snapshot = self.scanner.capture(survey, &pack, &objects.large, &self.progress)?;
         snapshot.annex.outside = self.scanner.outside.capture(
@@ -162,6 +172,7 @@ impl Engine {
             }
             false => self.repositories.forget(),
         }
+        take.once_read.inspect(|tell| tell());
         let id = snapshot.write(&pack)?;
         let written = pack.finish()?;
         self.store.publish(written)?;

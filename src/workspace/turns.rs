@@ -48,7 +48,7 @@ impl Workspace {
 
     pub fn begin_turn(self: &Arc<Self>, request: BeginTurn) -> Result<api::Checkpoint> {
         self.or_owe(Missed::BeginTurn(request.clone()), |engine| {
-            let before = engine.take(Take::default())?;
+            let before = engine.take(Take { begins_turn: true, ..Take::default() })?;
             let mut checkpoint = engine.open_turn(&request)?;
             checkpoint.details.before.get_or_insert(before);
             engine.timeline.append(vec![checkpoint.clone().into()])?;
@@ -64,6 +64,9 @@ impl Workspace {
             let after = engine.take(Take { purpose, ..Take::default() })?;
             let checkpoint = engine.close_turn(&request, &Ok(after))?;
             engine.timeline.append_unsynced(vec![checkpoint.clone().into()])?;
+            if engine.timeline.state.open.is_empty() {
+                engine.scanner.rest();
+            }
             Ok(checkpoint.id)
         })
     }
@@ -73,12 +76,13 @@ impl Workspace {
         self.or_owe(Missed::BeginCall(turn), |engine| engine.begin_call(request))
     }
 
-    pub fn end_call(self: &Arc<Self>, request: EndCall) -> Result<()> {
+    pub fn end_call(self: &Arc<Self>, request: EndCall, answer: &(dyn Fn() + Sync)) -> Result<()> {
         self.or_owe(Missed::EndCall(request.clone()), |engine| {
-            let EndCall { session, call } = request;
+            let EndCall { session, call, early } = request;
             if let Some(writer) = engine.timeline.state.writer(&session, &call) {
                 let purpose = purpose_in(engine.timeline.state.get(&writer.checkpoint));
-                engine.take(Take { quick: true, purpose, ..Take::default() })?;
+                let once_read = (early == Some(true)).then_some(answer);
+                engine.take(Take { quick: true, purpose, once_read, ..Take::default() })?;
                 engine.timeline.append_unsynced(vec![Record::Close { session, call }])?;
                 engine.update_pulse();
             }
@@ -153,7 +157,7 @@ impl Engine {
                 Missed::BeginCall(Turn { session, turn }) => {
                     state.turn(&session, turn).map(mark).into_iter().collect()
                 }
-                Missed::EndCall(EndCall { session, call }) => {
+                Missed::EndCall(EndCall { session, call, .. }) => {
                     let point =
                         state.writer(&session, &call).and_then(|writer| state.get(&writer.checkpoint));
                     point.map(mark).into_iter().chain([Record::Close { session, call }]).collect()

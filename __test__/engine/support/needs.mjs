@@ -15,6 +15,7 @@ const REASONS = {
   python: () => windows && !runs('python', '--version') && 'this Windows has no Python to run SQLite with',
   mercurial: () => windows && 'Mercurial is not set up for Windows',
   reftable: () => !gitHasReftable() && 'git makes reftable repositories from version 2.45 on',
+  watcher: () => !linux && !windows && 'only Linux and Windows have a watcher',
   linux: () => !linux && 'only Linux has inotify, /proc, user namespaces and names that are not UTF-8',
 }
 

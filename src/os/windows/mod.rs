@@ -1,11 +1,13 @@
 //! Windows 10 version 1809 and later.
 
 mod busy;
+mod changes;
 mod handle;
 mod names;
 mod nt;
 mod private;
 mod stat;
+pub mod watcher;
 
 use std::fs::{File, OpenOptions};
 use std::io;
