@@ -204,6 +204,17 @@ class Tab {
     return this.timeline.locator('ol > li').filter({ hasText: text })
   }
 
+  /** Opens the time machine, which must be closed, at one of its views. */
+  async openView(name) {
+    await this.hook('timeline-entry').click()
+    await this.timeline.getByRole('tab', { name, exact: true }).click()
+  }
+
+  /** A file's row in the time machine. */
+  changedRow(path) {
+    return this.timeline.locator('[data-index]').filter({ has: this.page.getByTitle(path, { exact: true }) })
+  }
+
   async askToRewind(turn) {
     await this.promptRow(turn).hover()
     await this.promptRow(turn).locator('[data-turnback=rewind]').click()

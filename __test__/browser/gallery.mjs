@@ -6,7 +6,7 @@ import { sql } from '../engine/support/sqlite.mjs'
 import { crashDuring, homeWithFaultyEngine } from '../rig/faults.mjs'
 import { bash, pause, tempDir, until, writeFiles } from '../rig/index.mjs'
 import { recorded, Stage } from './driver.mjs'
-import { DISASTER, PROJECT, TURNS, WORDS } from './story.mjs'
+import { DISASTER, PROJECT, REVIEW, TURNS, WORDS } from './story.mjs'
 
 const GIT = 'git -c user.name=A -c user.email=a@example.com'
 const WINDOW = { width: 1180, height: 800 }
@@ -29,6 +29,7 @@ async function dialogs({ session, tab, page, shoot }) {
   await shoot('dialog-narrow')
   await page.setViewportSize(WINDOW)
   await tab.fileRow('src/config.js').locator('[aria-pressed]').first().click()
+  await tab.fileRow('src/config.js').locator('[data-opener]').click()
   await tab.fileRow('src/checkout.js').getByRole('button').click()
   await tab.hook('diff').waitFor()
   await page.mouse.move(0, 0)
@@ -92,6 +93,60 @@ async function rewound({ session, tab, page, words, shoot }) {
     await session.command(`/time_machine ${verb}`)
   await tab.hook('card').nth(2).scrollIntoViewIfNeeded()
   await shoot('cards')
+}
+
+/** Three edits to one file, and one by hand beside the first. */
+async function review({ stage, tab, page, language, shoot }) {
+  const session = await stage.createSession(REVIEW.files, path.join(tempDir(), 'shipping'))
+  const other = await stage.createSession({}, session.cwd)
+  for (const [each, turn] of [
+    [other, REVIEW.earlier],
+    [session, REVIEW.turn],
+  ]) {
+    const [prompt, reply] = turn[language]
+    await each.prompt(prompt, [...turn.steps, reply])
+    await stage.dsh.rpc('session/rename', { request: { sessionId: each.id, title: prompt } })
+    await recorded(each)
+  }
+  editByHand(session, ...REVIEW.byHand)
+  async function wideAndNarrow(name) {
+    await page.mouse.move(0, 0)
+    await shoot(name)
+    await page.setViewportSize({ width: 400, height: 800 })
+    await shoot(`${name}-narrow`)
+    await page.setViewportSize(WINDOW)
+  }
+
+  await tab.open(session)
+  await tab.tail(1).locator('[data-turnback=changes] button').click()
+  const bars = tab.hook('diff').getByRole('group')
+  await bars.nth(1).getByRole('checkbox').uncheck()
+  await bars.first().getByRole('button').last().click()
+  await wideAndNarrow('hunks')
+  await page.keyboard.press('Escape')
+
+  const tabs = tab.timeline.getByRole('tab')
+  await tab.hook('timeline-entry').click()
+  await tab.timeline.getByRole('switch').click()
+  await wideAndNarrow('all-sessions')
+  await tabs.nth(1).click()
+  await tab.changedRow('src/shipping.js').locator('[data-opener]').click()
+  await wideAndNarrow('changes')
+  await tabs.nth(3).click()
+  await tab.timeline.getByRole('combobox').first().selectOption({ index: 4 })
+  await tab.changedRow('logo.svg').locator('[data-opener]').click()
+  await wideAndNarrow('compare')
+  await tabs.nth(2).click()
+  await shoot('history-start')
+  await tab.timeline.getByRole('button', { name: 'src/shipping.js' }).click()
+  await tab.hook('versions').getByRole('button').first().click()
+  await wideAndNarrow('history')
+  await tabs.last().click()
+  await wideAndNarrow('blame')
+  await page.keyboard.press('Alt+t')
+  for (const verb of ['diff', 'history src/shipping.js']) await session.command(`/time_machine ${verb}`)
+  await tab.hook('versions').scrollIntoViewIfNeeded()
+  await wideAndNarrow('review-cards')
 }
 
 async function trouble({ stage, tab, page, shoot }) {
@@ -234,7 +289,9 @@ async function settings({ tab, page, shoot }) {
   await page.keyboard.press('Escape')
 }
 
-export async function photograph(language, folder) {
+export const SCENES = { timeline, dialogs, rewound, review, disaster, trouble, losses, settings, crash }
+
+export async function photograph(language, folder, scenes) {
   const stage = await new Stage().start({ home: homeWithFaultyEngine() })
   try {
     const words = WORDS[language]
@@ -259,9 +316,7 @@ export async function photograph(language, folder) {
     await stage.dsh.rpc('session/rename', { request: { sessionId: session.id, title: words.title } })
     await recorded(session)
     await tab.open(session)
-    for (const scene of [timeline, dialogs, rewound, disaster, trouble, losses, settings, crash]) {
-      await scene({ stage, session, tab, page, language, words, shoot })
-    }
+    for (const name of scenes) await SCENES[name]({ stage, session, tab, page, language, words, shoot })
   } finally {
     await stage.close()
   }

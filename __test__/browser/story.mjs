@@ -97,6 +97,47 @@ export const DISASTER = {
   ],
 }
 
+const SHIPPING = `export function fee(order) {
+  const base = 490
+  const perKilo = 120
+  return base + perKilo * order.kilos
+}
+
+export function days(order) {
+  return order.express ? 1 : 4
+}
+
+export function isFree(order) {
+  return order.cents >= 5000
+}
+`
+
+const logo = (colour, radius) =>
+  `<svg xmlns="http://www.w3.org/2000/svg" width="96" height="96">\n  <rect x="8" y="8" width="80" height="80" rx="${radius}" fill="${colour}"/>\n</svg>\n`
+
+export const REVIEW = {
+  files: { 'src/shipping.js': SHIPPING.replace('order.kilos', 'order.weight'), 'logo.svg': logo('#888', 0) },
+  earlier: {
+    en: ['Weigh in kilos, and round the logo', 'Done.'],
+    zh: ['重量改用千克，图标改成圆角', '已完成。'],
+    steps: [
+      ...change('src/shipping.js', 'order.weight', 'order.kilos'),
+      read('logo.svg'),
+      write('logo.svg', logo('#4d6bfe', 24)),
+    ],
+  },
+  turn: {
+    en: ['Update the shipping rules', 'Raised the base fee and the limit for free shipping, and cut a day.'],
+    zh: ['更新运费规则', '已提高基础运费和包邮门槛，并把时效缩短了一天。'],
+    steps: [
+      ...change('src/shipping.js', 'base = 490', 'base = 690'),
+      edit('src/shipping.js', '1 : 4', '1 : 3'),
+      edit('src/shipping.js', '>= 5000', '>= 9900 && !order.express'),
+    ],
+  },
+  byHand: ['src/shipping.js', 'perKilo = 120', 'perKilo = 95'],
+}
+
 export const WORDS = {
   en: {
     title: 'Coupons and checkout',

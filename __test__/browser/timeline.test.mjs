@@ -61,6 +61,7 @@ test('the keyboard alone searches, walks the cards and rewinds', async ({ stage,
   await hasFocus(rewind)
   assert.notEqual(await rewind.evaluate((node) => getComputedStyle(node).outlineStyle), 'none')
   await page.keyboard.press('Enter')
+  await hasFocus(tab.confirm)
   await page.keyboard.press('Enter')
   await tab.seesTurns([1])
   await hasFiles(session, { a: '1\n' })

@@ -3,10 +3,15 @@ import { useCallback } from 'react'
 import type { Card, Checkpoint } from '../../host/wire.js'
 import { ChangeSummary, hasChanges } from '../parts/ChangeSummary.tsx'
 import { HistoryIcon } from '../parts/icons.tsx'
+import { take } from '../parts/keys.ts'
 import { Shortfalls } from '../parts/Shortfalls.tsx'
+import { Changes } from '../review/Changes.tsx'
+import { lastTakeBack } from '../review/source.ts'
+import { Versions } from '../review/Versions.tsx'
 import { call } from '../state/api.ts'
 import { useApp, useText } from '../state/app.ts'
 import { useLoaded, useStore } from '../state/store.ts'
+import { useFolderTimeline } from '../timeline/folder.ts'
 import { StateTags } from '../timeline/StateTags.tsx'
 import { undoOffer } from '../timeline/undo.ts'
 import { headingOf, summaryOf } from '../timeline/wording.ts'
@@ -27,7 +32,7 @@ interface RowProps {
 function RowButton({ sessionId, card, checkpoint }: RowProps) {
   const app = useApp()
   const t = useText()
-  const { verb, checkpoints, scopes = [], ...choices } = card
+  const { verb, checkpoints, scopes = [], source, path, ...choices } = card
   // A restore is always taken back whole.
   const ticked = checkpoint.kind === 'restore' ? undefined : scopes
   const offer =
@@ -98,6 +103,31 @@ function List({ sessionId, card, text }: Omit<RowProps, 'checkpoint'> & { text: 
   )
 }
 
+/** The views of the time machine, in the chat. They show how things stand now, like every card. */
+function Review({ sessionId, card: { source, path } }: Omit<RowProps, 'checkpoint'>) {
+  const t = useText()
+  const session = useApp().session(sessionId)
+  const { id, from, to } = source ?? {}
+  const folder = useFolderTimeline(sessionId, id !== undefined).value
+  const checkpoint = folder?.checkpoints.find((each) => each.id === id)
+  if (id && !checkpoint) return null
+  return (
+    <section
+      className={css.review}
+      aria-label={t(path ? 'history.open' : 'tab.changes')}
+      data-keys
+      tabIndex={-1}
+      onKeyDown={(event) => take(event, { z: lastTakeBack(session) })}
+    >
+      {path ? (
+        <Versions sessionId={sessionId} path={path} />
+      ) : (
+        <Changes sessionId={sessionId} source={{ checkpoint, between: from ? { from, to } : undefined }} />
+      )}
+    </section>
+  )
+}
+
 /** A `/time_machine` reply, with buttons for what it would otherwise have the user type. */
 export function CommandCard({ sessionId, node: { args, outcome } }: CommandCardProps) {
   const app = useApp()
@@ -124,7 +154,9 @@ export function CommandCard({ sessionId, node: { args, outcome } }: CommandCardP
           </Button>
         )}
       </header>
-      {text && hasRows && card.verb === 'list' ? (
+      {card?.source || card?.path ? (
+        <Review sessionId={sessionId} card={card} />
+      ) : text && hasRows && card.verb === 'list' ? (
         <List sessionId={sessionId} card={card} text={text} />
       ) : (
         <>

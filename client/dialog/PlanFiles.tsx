@@ -8,15 +8,16 @@ import {
 } from '@deepseek-ai/dsh-client-ui-primitives'
 import type { Resolution } from '../../host/wire.js'
 import { Lines, TextButton } from '../parts/controls.tsx'
-import { Diff } from '../parts/Diff.tsx'
 import { FileList, type FileRow, hasLines } from '../parts/FileList.tsx'
 import { gitName } from '../parts/GitWords.tsx'
 import { reasonText } from '../parts/Shortfalls.tsx'
 import { useText } from '../state/app.ts'
 import { canOverwrite, isOptIn, withResolution, withTicks, withUncertain } from '../state/choices.ts'
+import { isOpenConflict } from '../state/intent.ts'
 import { isGit, withItsGroup } from '../state/scopes.ts'
 import type { PlainKey, Translate } from '../text/index.ts'
 import css from './dialog.module.css'
+import { PlanDiff } from './PlanDiff.tsx'
 import { goesBack, type Preview, type ShownFile } from './usePreview.ts'
 
 const isToDecide = (file: ShownFile) => file.state === 'conflict' && !file.skipped && file.ticked !== false
@@ -27,6 +28,7 @@ function tagOf(file: ShownFile): [PlainKey, Tone] {
     return file.lost ? ['state.lost', 'danger'] : ['undoes.uncovered', 'outline']
   if (file.state === 'uncertain' && !file.ticked) return ['state.uncertain', 'warning']
   if (file.leftAlone) return ['undoes.nothing', 'outline']
+  if (file.keepsHunks && !isOpenConflict(file)) return ['state.someHunks', 'info']
   if (file.state === 'conflict')
     return file.resolution ? ['conflict.overwrite', 'danger'] : ['state.conflict', 'warning']
   if (file.state === 'merged' || file.keepsUncertain) return ['state.merged', 'info']
@@ -45,7 +47,9 @@ function explanationOf(t: Translate, file: ShownFile): string | undefined {
   if (file.state === 'conflict') {
     if (file.refused && canOverwrite(file)) return t('conflict.refused')
     if (file.holder) return t('conflict.heldBy', { holder: file.holder })
-    return t.optional(`${topic}conflict.${file.reason}`) ?? t(`${topic}conflict.edited`)
+    const why = t.optional(`${topic}conflict.${file.reason}`) ?? t(`${topic}conflict.edited`)
+    const hasHunks = why === t('conflict.edited') && file.kind === 'file' && !file.binary && !file.oversized
+    return t.sentences([why, hasHunks && t('conflict.byHunk')])
   }
   if (file.partlyUncertain) return t(file.also ? 'why.takesUncertain' : 'why.keepsUncertain')
   if (file.state === 'merged') return t('why.merged')
@@ -53,9 +57,17 @@ function explanationOf(t: Translate, file: ShownFile): string | undefined {
   return file.oldPath && t(file.carried ? 'why.carried' : 'files.renameBack', { path: file.oldPath })
 }
 
-export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: boolean }) {
+export function PlanFiles({
+  sessionId,
+  preview,
+  disabled,
+}: {
+  sessionId: string
+  preview: Preview
+  disabled: boolean
+}) {
   const t = useText()
-  const { files, urgent, setChoices, loadDiff } = preview
+  const { files, urgent, choices, setChoices } = preview
   const conflicts = files.filter(isToDecide)
   const tickable = files.filter((file) => file.ticked !== undefined)
   // Rows that are uncertain or not advised are ticked one by one, never by the box above them.
@@ -70,7 +82,7 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
     setChoices((choices) => withResolution(choices, some, resolution))
 
   function resolver(file: ShownFile, resolution: Resolution) {
-    const chosen = file.resolution === resolution
+    const chosen = file.resolution === resolution && !choices.hunks.has(file.path)
     return (
       <Button
         variant={chosen ? 'primary' : 'outline'}
@@ -113,7 +125,6 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
       withItsGroup(file, files).find((other) => explanationOf(t, other) === reason) !== file
     const explanation = t.sentences([!repeats && reason, partlyLost && t('why.partlyLost')])
     const conflict = isToDecide(file)
-    const caption = conflict ? t('diff.ifOverwritten') : undefined
     return {
       lead: leadOf(file),
       muted: file.leftAlone,
@@ -144,11 +155,13 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
         </>
       ),
       diff: file.state !== 'uncovered' && !file.carried && hasLines(file) && canOverwrite(file) && (
-        <Diff path={file.path} caption={caption} load={loadDiff} />
+        <PlanDiff sessionId={sessionId} row={file} preview={preview} />
       ),
     }
   }
 
+  // The one row that is there to be looked at.
+  const open = preview.only ?? (conflicts.length === 1 && !conflicts[0].scope ? conflicts[0].path : undefined)
   const allTicked = certain.length > 0 && certain.every((file) => file.ticked)
   return (
     <fieldset className={css.lock} disabled={disabled}>
@@ -174,7 +187,7 @@ export function PlanFiles({ preview, disabled }: { preview: Preview; disabled: b
           )}
           <Lines additions={sum('deletions')} deletions={sum('additions')} />
         </div>
-        <FileList files={files} describe={describe} urgent={urgent} undo />
+        <FileList files={files} describe={describe} urgent={urgent} open={open} undo />
       </div>
     </fieldset>
   )

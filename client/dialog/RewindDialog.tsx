@@ -46,7 +46,8 @@ function Modes({ flow: { intent, change, applying } }: { flow: Confirmation }) {
 function Options({ flow: { intent, change, applying } }: { flow: Confirmation }) {
   const t = useText()
   if (intent.kind === 'redo' || intent.kind === 'reopen') return null
-  if (intent.kind === 'undo' && (intent.checkpoint.kind !== 'turn' || intent.call)) return null
+  if (intent.kind === 'undo' && (intent.checkpoint?.kind !== 'turn' || intent.call || intent.hunk))
+    return null
   if (intent.kind === 'rewind' && intent.latest) {
     const { turn } = intent
     return (
@@ -142,7 +143,9 @@ export function RewindDialog({ request }: { request: DialogRequest }) {
         </p>
         <Modes flow={flow} />
         <Notes sessionId={request.sessionId} flow={flow} />
-        {preview.files.length > 0 && <PlanFiles preview={preview} disabled={applying || !preview.listed} />}
+        {preview.files.length > 0 && (
+          <PlanFiles sessionId={request.sessionId} preview={preview} disabled={applying || !preview.listed} />
+        )}
         {progress && <ProgressBar progress={progress} />}
         <Options flow={flow} />
       </div>

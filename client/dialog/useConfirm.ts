@@ -14,7 +14,16 @@ function isPlain(intent: Intent, plan: Plan): boolean {
   const reachesFar = files.some(
     ({ scope, advised }) => scope === 'repository' || scope === 'outside' || advised === false,
   )
-  return asksNothing(plan) && !isExact(intent) && !stops && !destroys && !reachesFar && warnings.length === 0
+  const replaces = intent.kind === 'undo' && intent.other !== undefined
+  return (
+    asksNothing(plan) &&
+    !replaces &&
+    !isExact(intent) &&
+    !stops &&
+    !destroys &&
+    !reachesFar &&
+    warnings.length === 0
+  )
 }
 
 /** The rows that a plan writes, and the work that it stops. */
@@ -34,7 +43,7 @@ export function useConfirm({ id, sessionId, ...request }: DialogRequest) {
   const [early, setEarly] = useState<'unseen' | Set<string>>()
   const running = useStore(app.dsh.sessions.list).byId[sessionId]?.running
 
-  const failure = preview.failure ?? refusal
+  const failure = preview.failure ?? refusal ?? preview.outdated
   const busyAgents = failure?.code === 'SESSION_RUNNING' ? (failure.agents ?? []) : []
   const stoppable = busyAgents.length > 0 && busyAgents.every((agent) => agent.stoppable)
   // A rewind stops this session's turn by itself; an undo has to be told to.

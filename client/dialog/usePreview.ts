@@ -1,12 +1,15 @@
 import { useCallback, useEffect, useMemo, useRef, useState } from 'react'
-import type { PreviewFile } from '../../host/wire.js'
+import type { PreviewFile, Refusal } from '../../host/wire.js'
+import { DISPLAY } from '../diff/contents.ts'
 import { call, refusalOf } from '../state/api.ts'
 import {
   amended,
   type Choices,
   canOverwrite,
+  resolutionOf,
   selectionOf,
   startingChoices,
+  withHunksKept,
   withResolution,
   withTicks,
 } from '../state/choices.ts'
@@ -57,7 +60,7 @@ function rowOf(file: PreviewFile, first: PreviewFile, choices: Choices, answered
     also,
     partlyUncertain: Boolean(file.keepsUncertain || (first.keepsUncertain && (also || !answered))),
   }
-  const resolution = choices.resolutions.get(file.path)
+  const resolution = resolutionOf(choices, file.path)
   if (file.state === 'uncovered') return row
   // What was said of another row of its group holds for this one.
   if (answered && file.state !== 'conflict') return { ...row, ticked: !file.leftAlone }
@@ -74,12 +77,22 @@ export function usePreview(sessionId: string, intent: Intent, earlier?: Choices)
   const [choices, setChoices] = useState(earlier ?? startingChoices(intent))
 
   const asked = useRef<Intent>()
+  const [outdated, setOutdated] = useState<Refusal>()
   const { value, failure, current } = useLoaded(
     useCallback(
       async (signal) => {
         if (asked.current === intent) await settle(signal)
         asked.current = intent
-        return { intent, choices, plan: await plan(sessionId, intent, selectionOf(choices)) }
+        try {
+          return { intent, choices, plan: await plan(sessionId, intent, selectionOf(choices)) }
+        } catch (error) {
+          const named = [...choices.hunks.values()].some(({ size }) => size > 0)
+          if (named && refusalOf(error).code === 'PREVIEW_STALE' && !signal.aborted) {
+            setOutdated(refusalOf(error))
+            setChoices(withHunksKept)
+          }
+          throw error
+        }
       },
       [sessionId, intent, choices],
     ),
@@ -107,10 +120,12 @@ export function usePreview(sessionId: string, intent: Intent, earlier?: Choices)
 
   const loadDiff = useCallback(
     async (path: string) => {
-      const diffOf = ({ token }: { token: string }) =>
-        call('preview-diff', { sessionId, token, paths: [path] })
+      const diffOf = async ({ token }: { token: string }) => ({
+        token,
+        ...(await call('preview-diff', { sessionId, token, paths: [path], ...DISPLAY })),
+      })
       const rowIn = ({ files }: { files: PreviewFile[] }) => files.filter((file) => file.path === path)
-      if (!value) return { files: [] }
+      if (!value) return { token: '', files: [] }
       if (rowIn(value.plan).some(isWritten)) {
         try {
           return await diffOf(value.plan)
@@ -138,6 +153,10 @@ export function usePreview(sessionId: string, intent: Intent, earlier?: Choices)
     /** The plan to apply, once it is there. */
     ready: current && !better ? value?.plan : undefined,
     failure: current ? failure : undefined,
+    /** The one file that was asked for. */
+    only: intent.kind === 'undo' ? (intent.hunk?.path ?? intent.other?.version?.as) : undefined,
+    /** Why the hunks that were chosen are ticked no more. */
+    outdated,
     files,
     /** The sections that have had a conflict. */
     urgent,

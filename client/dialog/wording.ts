@@ -15,6 +15,7 @@ export function titleOf(t: Translate, intent: Intent): string {
     case 'reopen':
       return t('title.reopen')
     case 'undo': {
+      if (intent.title || !intent.checkpoint) return intent.title ?? t('title.undoChanges')
       const { kind, turn, label, time } = intent.checkpoint
       if (intent.call) return t('title.undoCall', { tool: intent.call.tool })
       if (kind === 'save') return t('title.save', { name: label ?? `${t('point.save')} ${t.time(time)}` })
@@ -27,7 +28,10 @@ export function titleOf(t: Translate, intent: Intent): string {
 
 export function verbOf(intent: Intent) {
   if (intent.kind === 'rewind') return intent.branch ? 'branch' : 'rewind'
-  if (intent.kind === 'undo') return intent.checkpoint.kind === 'turn' ? 'undo' : 'restore'
+  if (intent.kind === 'undo')
+    return (intent.checkpoint ? intent.checkpoint.kind === 'turn' : !intent.other?.version)
+      ? 'undo'
+      : 'restore'
   return intent.kind
 }
 
@@ -43,6 +47,8 @@ function chatSentence(t: Translate, intent: Intent, plan: Plan): string {
 function filesSentence(t: Translate, intent: Intent, plan: Plan, written: ShownFile[]): string {
   const n = written.length
   if (n === 0) return t('will.keepFiles')
+  if (intent.kind === 'undo' && intent.other?.version) return t('will.replace')
+  if (intent.kind === 'undo' && intent.other?.between) return t('will.undoBetween', { n })
   if (isExact(intent)) return t('will.restoreExactly', { n })
   if (plan.onSend) return t('will.restoreOnSend', { n })
   if (written.some((file) => file.resolution === 'overwrite')) return t('will.overwrite', { n })
@@ -66,6 +72,7 @@ export function outcomeOf(t: Translate, intent: Intent, plan: Plan, files: Shown
   const toFiles = t.sentences([
     git.some(goesBack) && written.length === 0 && t(gitAlone),
     filesSentence(t, intent, plan, written),
+    written.some((file) => file.keepsHunks) && t('will.keepHunks'),
     git.some(goesBack) && written.length > 0 && t('will.gitToo'),
     lost > 0 && t('outcome.lost', { n: lost }),
     git.some((file) => file.lost) && t('outcome.gitLost'),

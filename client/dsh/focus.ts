@@ -21,3 +21,17 @@ export function sessionBeingTypedIn(): string | undefined {
   if (!composer?.textContent) return undefined
   return composer.closest<HTMLElement>('[data-conversation-session]')?.dataset.conversationSession
 }
+
+/** If the focus loses its place in a list of files, it goes to the row that takes that place, or else to the panel or card. */
+export function keepFocusNear() {
+  const holder = document.activeElement
+  const list = holder?.closest('[data-turnback=files]')
+  const index = holder?.closest<HTMLElement>('[data-index]')?.dataset.index
+  const panel = holder?.closest<HTMLElement>('[data-keys]')
+  catchFocus(() => {
+    const openers = list?.isConnected ? [...list.querySelectorAll<HTMLElement>('[data-opener]')] : []
+    const same = openers.find((opener) => opener.closest(`[data-index="${index}"]`))
+    const heir = same ?? openers.at(-1) ?? panel
+    heir?.focus()
+  })
+}

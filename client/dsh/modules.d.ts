@@ -71,13 +71,27 @@ declare module '@deepseek-ai/dsh-client-ui-primitives' {
   export const Tag: FC<{ tone?: Tone; className?: string; children: ReactNode }>
   export const PathLabel: FC<{ path: string; className?: string }>
   export function fileSizeText(bytes: number): string
+  /** False if the browser refused. */
+  export function writeClipboard(text: string): Promise<boolean>
+
+  export interface Span {
+    text: string
+    style: { color?: string }
+  }
+  export function languageForPath(path: string): string | undefined
+  /** Gives each line's spans, or nothing while the grammar loads. It is a new function once that is there. */
+  export function useCodeHighlighter(language?: string): (code: string) => Span[][] | undefined
 
   type Icon = FC<{ size?: number; className?: string }>
   export const IconBranchOutlineRegular: Icon
   export const IconChevronDownOutlineRegular: Icon
+  export const IconChevronLeftOutlineRegular: Icon
   export const IconChevronRightOutlineRegular: Icon
   export const IconChevronUpOutlineRegular: Icon
   export const IconCloseOutlineRegular: Icon
+  export const IconCompareSplitOutlineRegular: Icon
+  export const IconCopyOutlineRegular: Icon
+  export const IconDownloadOutlineRegular: Icon
   export const IconEditOutlineRegular: Icon
   export const IconInfoOutlineRegular: Icon
   export const IconPinOutlineRegular: Icon

@@ -1,5 +1,5 @@
 import { Tooltip } from '@deepseek-ai/dsh-client-ui-primitives'
-import type { ComponentProps } from 'react'
+import { type ComponentProps, useId } from 'react'
 import type { Progress } from '../../host/wire.js'
 import { useText } from '../state/app.ts'
 import css from './controls.module.css'
@@ -25,6 +25,31 @@ export function IconButton({ label, detail, shortcutKeys, side = 'bottom', ...pr
 /** A button inside a line of text. */
 export function TextButton(props: ButtonProps) {
   return <button type="button" className={css.textButton} {...props} />
+}
+
+interface SelectProps {
+  label: string
+  /** Each a value and its text. */
+  options: [string, string][]
+  value: string
+  onChange(value: string): void
+}
+
+/** The browser's own, which copes with thousands of options. Its label and its field are cells of the grid around it. */
+export function Select({ label, options, value, onChange }: SelectProps) {
+  const id = useId()
+  return (
+    <>
+      <label htmlFor={id}>{label}</label>
+      <select id={id} className={css.select} value={value} onChange={(event) => onChange(event.target.value)}>
+        {options.map(([value, text]) => (
+          <option key={value} value={value}>
+            {text}
+          </option>
+        ))}
+      </select>
+    </>
+  )
 }
 
 interface LineCounts {

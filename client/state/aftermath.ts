@@ -18,9 +18,11 @@ export function whatWasDone(t: Translate, plan: Plan, wrote: boolean): string {
   const [git, others] = [files.filter(isGit), files.filter((file) => !isGit(file))]
   const isLeft = (file: PreviewFile) => file.leftAlone && !file.lost
   const [written, left] = [others.filter(isWritten).length, others.filter(isLeft).length]
+  const partly = others.filter((file) => isWritten(file) && file.keepsHunks).length
   const lost = files.filter((file) => file.lost).map(({ path }) => path)
   const sentences = [
-    wrote && written > 0 && t('toast.restored', { n: written }),
+    wrote && written > partly && t('toast.restored', { n: written - partly }),
+    wrote && partly > 0 && t('toast.hunks', { n: partly }),
     wrote && git.some(isWritten) && t('toast.git'),
     left > 0 && t('outcome.leftAlone', { n: left }),
     git.some(isLeft) && t('outcome.gitLeftAlone'),

@@ -4,7 +4,7 @@ import type { Push, Refusal, Routes } from '../../host/wire.js'
 const BASE = 'api/turnback/'
 const RECONNECT_MS = { first: 1000, longest: 30_000 }
 
-class Refused extends Error {
+export class Refused extends Error {
   constructor(readonly refusal: Refusal) {
     super(refusal.message)
   }

@@ -8,12 +8,12 @@ import { detailText } from '../parts/Note.tsx'
 import { type Translate, translator } from '../text/index.ts'
 import { leftToDo, whatWasDone } from './aftermath.ts'
 import { call, refusalOf } from './api.ts'
-import type { Choices } from './choices.ts'
+import { type Choices, selectionOf, startingChoices } from './choices.ts'
 import { Composer } from './composer.ts'
 import { type Draft, draftOf } from './draft.ts'
 import { Editor } from './editor.ts'
 import { apply, asksNothing, type Intent, type Plan, plan, replacesSession } from './intent.ts'
-import { SessionState } from './session.ts'
+import { type PanelView, SessionState } from './session.ts'
 import { Remote, Store, useStore } from './store.ts'
 
 export const REQUIRED_SERVICES = ['slots', 'locale', 'sessions', 'conversation', 'uiWorkspace'] as const
@@ -44,6 +44,8 @@ export class App {
   readonly notice = new Store<Notice | undefined>(undefined)
   /** Set while DSH has a sidebar to show the timeline in. */
   readonly timelinePanel = new Store<{ open(): void } | undefined>(undefined)
+  /** Counts the times that any session's checkpoints may have changed. */
+  readonly revision = new Store(0)
   readonly stores = new Remote(() => call('stores', {}))
   readonly errors = new Remote(() => call('errors', {}))
   private readonly sessions = new Map<string, SessionState & { composer: Composer }>()
@@ -70,6 +72,8 @@ export class App {
   }
 
   receive(push: Push) {
+    if (push.type === 'changed' || push.type === 'stores' || push.type === 'hello')
+      this.revision.set(this.revision.getSnapshot() + 1)
     if (push.type === 'changed') {
       this.sessions.get(push.sessionId)?.invalidate()
       this.stores.invalidate()
@@ -86,6 +90,11 @@ export class App {
 
   notify(notice: Omit<Notice, 'id'>) {
     this.notice.set({ ...notice, id: ++this.lastId })
+  }
+
+  showInPanel(sessionId: string, view: Partial<PanelView>) {
+    this.session(sessionId).show(view)
+    this.timelinePanel.getSnapshot()?.open()
   }
 
   /** Opens the dialog. */
@@ -106,7 +115,7 @@ export class App {
     const edited = composer.watchEdits()
     busy.set(true)
     try {
-      const planned = await plan(sessionId, intent)
+      const planned = await plan(sessionId, intent, selectionOf(startingChoices(intent)))
       if (asksNothing(planned)) await this.carryOut(sessionId, intent, planned, edited)
       else this.ask(sessionId, intent)
     } catch (error) {
@@ -160,10 +169,16 @@ export class App {
     const text = whatWasDone(this.t, planned, id !== undefined)
     if (!id) return this.notify({ text })
     const redo: Intent = { kind: 'undo', checkpoint: { id, kind: 'restore', time: Date.now() } }
+    const session = this.session(sessionId)
+    const takeBack = () => {
+      session.takeBack = undefined
+      void this.askOnlyIfNeeded(sessionId, redo)
+    }
+    session.takeBack = takeBack
     this.notify({
       text,
       success: !planned.files.some((file) => file.lost) && !leftToDo(this.t, planned),
-      action: { label: this.t('action.takeBack'), run: () => void this.askOnlyIfNeeded(sessionId, redo) },
+      action: { label: this.t('action.takeBack'), run: takeBack },
     })
   }
 

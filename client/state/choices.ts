@@ -1,6 +1,9 @@
 // What the user said of single rows in the dialog. It names rows and never lists the plan, so it holds for any later plan.
-import type { FileChoice, PreviewFile, Resolution } from '../../host/wire.js'
+import type { FileChoice, Hunk, PreviewFile, Resolution } from '../../host/wire.js'
 import { type Intent, isOpenConflict, type UndoIntent } from './intent.ts'
+
+/** `open`: a conflict that is yet to be decided. */
+export type HunkChoice = 'undo' | 'open' | Resolution
 
 /** Maps and sets, because a file may be called `constructor`. */
 export interface Choices {
@@ -8,24 +11,41 @@ export interface Choices {
   /** Rows that go back although they are uncertain or not advised. */
   also: ReadonlySet<string>
   resolutions: ReadonlyMap<string, Resolution>
+  /** Of the files that are decided hunk by hunk, by id. A hunk that is not named is kept. */
+  hunks: ReadonlyMap<string, ReadonlyMap<string, HunkChoice>>
   /** As a command gave them, until the first plan shows which rows they mean. */
   given?: Pick<UndoIntent, 'skip' | 'scopes' | 'resolveAll'>
 }
 
+export const undone = ({ state }: Pick<Hunk, 'state'>): HunkChoice => (state === 'conflict' ? 'open' : 'undo')
+
 export function startingChoices(intent: Intent): Choices {
-  const none: Choices = { ticks: new Map(), also: new Set(), resolutions: new Map() }
+  const none: Choices = { ticks: new Map(), also: new Set(), resolutions: new Map(), hunks: new Map() }
   if (intent.kind !== 'undo') return none
-  const { skip, scopes, resolveAll } = intent
+  const { skip, scopes, resolveAll, hunk } = intent
+  if (hunk) return { ...none, hunks: new Map([[hunk.path, new Map([[hunk.id, undone(hunk)]])]]) }
   return skip?.length || scopes || resolveAll ? { ...none, given: { skip, scopes, resolveAll } } : none
 }
 
-export function selectionOf({ ticks, also, resolutions, given }: Choices): FileChoice {
+/** A file's colliding hunks are overwritten only once each of them is decided. */
+export function resolutionOf({ resolutions, hunks }: Choices, path: string): Resolution | undefined {
+  const said = new Set(hunks.get(path)?.values())
+  return said.has('overwrite') && !said.has('open') ? 'overwrite' : resolutions.get(path)
+}
+
+export function selectionOf(choices: Choices): FileChoice {
+  const { ticks, also, resolutions, hunks, given } = choices
   const ticked = (wanted: boolean) => [...ticks].flatMap(([path, on]) => (on === wanted ? [path] : []))
+  const taken = (said: ReadonlyMap<string, HunkChoice>) =>
+    [...said.keys()].filter((id) => said.get(id) !== 'keep')
+  const resolved = [...resolutions.keys(), ...hunks.keys()].map((path) => [path, resolutionOf(choices, path)])
   return {
     skip: [...(given?.skip ?? []), ...ticked(false)],
     unskip: ticked(true),
     also: [...also],
-    resolve: Object.fromEntries(resolutions),
+    resolve: Object.fromEntries(resolved),
+    hunks:
+      hunks.size > 0 ? Object.fromEntries([...hunks].map(([path, said]) => [path, taken(said)])) : undefined,
   }
 }
 
@@ -36,11 +56,17 @@ export const canOverwrite = ({ reason = '' }: PreviewFile) =>
 const namesOf = (files: PreviewFile[]) =>
   files.flatMap(({ path, oldPath }) => (oldPath === undefined ? [path] : [path, oldPath]))
 
-/** What was decided of a conflict does not carry over to another part of the change. */
+/** What was decided of a conflict, or of a hunk, does not carry over to another part of the change. */
 function withoutResolutions(choices: Choices, files: PreviewFile[]): Choices {
   const resolutions = new Map(choices.resolutions)
   for (const { path } of files) resolutions.delete(path)
-  return { ...choices, resolutions }
+  return { ...withoutHunks(choices, files), resolutions }
+}
+
+function withoutHunks(choices: Choices, files: PreviewFile[]): Choices {
+  const hunks = new Map(choices.hunks)
+  for (const { path } of files) hunks.delete(path)
+  return { ...choices, hunks }
 }
 
 export function withUncertain(choices: Choices, files: PreviewFile[], taken: boolean): Choices {
@@ -57,18 +83,35 @@ export function withTicks(choices: Choices, files: PreviewFile[], ticked: boolea
   const affected = ticked ? files.filter(isOptIn) : files
   // One kept row would hold back all of its group.
   const kept = files.filter(({ git, resolution }) => git?.group !== undefined && resolution === 'keep')
-  return withUncertain(withoutResolutions({ ...choices, ticks }, kept), affected, ticked)
+  return withUncertain(withoutResolutions(withoutHunks({ ...choices, ticks }, files), kept), affected, ticked)
 }
 
 export function withResolution(choices: Choices, files: PreviewFile[], resolution: Resolution): Choices {
   const entries = files.map((file) => [file.path, canOverwrite(file) ? resolution : 'keep'] as const)
-  return { ...choices, resolutions: new Map([...choices.resolutions, ...entries]) }
+  return { ...withoutHunks(choices, files), resolutions: new Map([...choices.resolutions, ...entries]) }
 }
+
+export function withHunks(choices: Choices, file: PreviewFile, said: Map<string, HunkChoice>): Choices {
+  const others = withoutResolutions(file.leftAlone ? withTicks(choices, [file], true) : choices, [file])
+  return { ...others, hunks: new Map(others.hunks).set(file.path, said) }
+}
+
+/** Their hunks are no longer the ones that were chosen, so none of them goes back unasked. */
+export const withHunksKept = (choices: Choices): Choices => ({
+  ...choices,
+  hunks: new Map([...choices.hunks.keys()].map((path) => [path, new Map()])),
+})
 
 /** "Overwrite" was said of bytes that may no longer be the ones on disk. */
 export const withoutOverwrites = (choices: Choices): Choices => ({
   ...choices,
   resolutions: new Map([...choices.resolutions].filter(([, resolution]) => resolution === 'keep')),
+  hunks: new Map(
+    [...choices.hunks].map(([path, said]) => [
+      path,
+      new Map([...said].map(([id, choice]) => [id, choice === 'overwrite' ? 'open' : choice])),
+    ]),
+  ),
 })
 
 /** The choices to plan again with, if these rows show that the present ones do not say what the user meant. */

@@ -2,11 +2,13 @@
 import type {
   Checkpoint,
   FileChoice,
+  Hunk,
   PreviewFile,
   Resolution,
   Restored,
   RewindMode,
   RewindReply,
+  Routes,
   Scope,
   Warning,
 } from '../../host/wire.js'
@@ -26,10 +28,16 @@ export interface RewindIntent {
 
 export interface UndoIntent {
   kind: 'undo'
-  checkpoint: Pick<Checkpoint, 'id' | 'kind' | 'turn' | 'label' | 'time'>
+  checkpoint?: Pick<Checkpoint, 'id' | 'kind' | 'turn' | 'label' | 'time'>
+  /** In place of a checkpoint: the session's net change, a comparison, or what came after a file's version. */
+  other?: Pick<Routes['preview']['request'], 'net' | 'between' | 'version'>
+  /** The dialog's, where the checkpoint does not say it all. */
+  title?: string
   call?: Checkpoint['calls'][number]
   /** Limits it to these files. */
   paths?: string[]
+  /** Of this file, only this hunk starts ticked. */
+  hunk?: { path: string; id: string; state: Hunk['state'] }
   exact?: boolean
   /** Rows that start unticked. */
   skip?: string[]
@@ -75,16 +83,19 @@ function send(sessionId: string, intent: Exclude<Intent, UndoIntent>, step: Step
 export async function plan(sessionId: string, intent: Intent, choice: FileChoice = {}): Promise<Plan> {
   if (intent.kind === 'undo') {
     const { checkpoint, exact, paths } = intent
-    const { skip, also, resolve } = choice
+    const { skip, also, resolve, hunks } = choice
     return call('preview', {
       sessionId,
-      id: checkpoint.id,
+      id: checkpoint?.id,
+      anySession: true,
+      ...intent.other,
       call: intent.call?.id,
       exact,
       paths,
       skip,
       also,
       resolve,
+      hunks,
       scopes: SCOPES,
     })
   }
@@ -106,7 +117,7 @@ export function apply(
 /** Whether it also takes back what others did. A saved point is always restored so. */
 export function isExact(intent: Intent): boolean {
   return Boolean(
-    ('exact' in intent && intent.exact) || (intent.kind === 'undo' && intent.checkpoint.kind === 'save'),
+    ('exact' in intent && intent.exact) || (intent.kind === 'undo' && intent.checkpoint?.kind === 'save'),
   )
 }
 

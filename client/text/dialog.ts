@@ -48,7 +48,7 @@ export const dialog = {
   },
   'will.overwrite': {
     en: '{n} files will be restored, replacing your edits where you chose to.',
-    one: '1 file will be restored, replacing your edits to it.',
+    one: '1 file will be restored, replacing your edits where you chose to.',
     zh: '将还原 {n} 个文件，你选择覆盖的修改会被替换。',
   },
   'will.restoreUncertain': {

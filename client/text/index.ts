@@ -6,6 +6,7 @@ import { dock } from './dock.ts'
 import { drafts } from './drafts.ts'
 import { files } from './files.ts'
 import { git } from './git.ts'
+import { review } from './review.ts'
 import { scopes } from './scopes.ts'
 import { settings } from './settings.ts'
 import { timeline } from './timeline.ts'
@@ -27,6 +28,7 @@ const dictionary = {
   ...drafts,
   ...files,
   ...git,
+  ...review,
   ...scopes,
   ...settings,
   ...timeline,

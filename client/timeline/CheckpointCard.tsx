@@ -1,11 +1,13 @@
 import {
   Button,
   IconChevronRightOutlineRegular,
+  IconCompareSplitOutlineRegular,
   IconEditOutlineRegular,
   IconPinOutlineRegular,
 } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useRef, useState } from 'react'
 import type { Checkpoint } from '../../host/wire.js'
+import { titleOf } from '../dialog/wording.ts'
 import { baseName, ChangeSummary, hasChanges } from '../parts/ChangeSummary.tsx'
 import { IconButton, LinesBar } from '../parts/controls.tsx'
 import { UndoIcon } from '../parts/icons.tsx'
@@ -13,6 +15,8 @@ import { FailureNote } from '../parts/Note.tsx'
 import { Shortfalls } from '../parts/Shortfalls.tsx'
 import { call } from '../state/api.ts'
 import { useApp, useText } from '../state/app.ts'
+import type { Intent } from '../state/intent.ts'
+import { useStore } from '../state/store.ts'
 import { CheckpointDetails } from './CheckpointDetails.tsx'
 import { NameForm } from './NameForm.tsx'
 import { StateTags } from './StateTags.tsx'
@@ -27,20 +31,26 @@ interface CardProps {
   checkpoint: Checkpoint
   /** `pending`: rewound, and can still be restored in place. */
   standing?: 'pending' | 'rewound'
+  /** Names the session that it belongs to, where that is another. */
+  elsewhere?: string
   current: boolean
   onShow(): void
 }
 
-function Actions({ sessionId, checkpoint, standing }: Omit<CardProps, 'current' | 'onShow'>) {
+function Actions({ sessionId, checkpoint, standing, elsewhere }: Omit<CardProps, 'current' | 'onShow'>) {
   const app = useApp()
   const t = useText()
   const { kind, turn } = checkpoint
+  const busy = useStore(app.session(sessionId).busy)
   const offer = undoOffer(checkpoint)
+  const titleIn = (session: string, intent: Intent) =>
+    t('title.elsewhere', { title: titleOf(t, intent), session })
   if (standing === 'pending') {
     return (
       <Button
         variant="outline"
         size="sm"
+        disabled={busy}
         onClick={() => app.askOnlyIfNeeded(sessionId, { kind: 'redo', turn })}
       >
         {t('dock.restoreToHere')}
@@ -49,7 +59,7 @@ function Actions({ sessionId, checkpoint, standing }: Omit<CardProps, 'current' 
   }
   return (
     <>
-      {kind === 'turn' && turn !== undefined && standing !== 'rewound' && (
+      {kind === 'turn' && turn !== undefined && standing !== 'rewound' && !elsewhere && (
         <Button
           variant="outline"
           size="sm"
@@ -64,7 +74,9 @@ function Actions({ sessionId, checkpoint, standing }: Omit<CardProps, 'current' 
         <Button
           variant={kind === 'save' ? 'outline' : 'ghost'}
           size="sm"
-          onClick={() => app.ask(sessionId, offer.intent)}
+          onClick={() =>
+            app.ask(sessionId, { ...offer.intent, title: elsewhere && titleIn(elsewhere, offer.intent) })
+          }
         >
           {t(offer.label)}
         </Button>
@@ -74,7 +86,8 @@ function Actions({ sessionId, checkpoint, standing }: Omit<CardProps, 'current' 
 }
 
 export function CheckpointCard({ current, onShow, ...props }: CardProps) {
-  const { sessionId, checkpoint, standing } = props
+  const { sessionId, checkpoint, standing, elsewhere } = props
+  const app = useApp()
   const { id, kind, label, unprotected, undone, files, fileCount, scoped } = checkpoint
   const t = useText()
   const head = useRef<HTMLButtonElement>(null)
@@ -101,6 +114,7 @@ export function CheckpointCard({ current, onShow, ...props }: CardProps) {
           <StateTags checkpoint={checkpoint} rewound={standing !== undefined} />
           <time className={css.time}>{t.time(checkpoint.time)}</time>
         </span>
+        {elsewhere && <span className={css.paths}>{t('session.in', { session: elsewhere })}</span>}
         {label && (
           <span className={css.label}>
             <IconPinOutlineRegular size={13} />
@@ -139,9 +153,19 @@ export function CheckpointCard({ current, onShow, ...props }: CardProps) {
         <div className={css.buttons}>
           <Actions {...props} />
           <span className={css.spacer} />
-          <IconButton label={t('point.name')} onClick={() => setNaming(true)}>
-            <IconEditOutlineRegular size={14} />
-          </IconButton>
+          {checkpoint.after && (
+            <IconButton
+              label={t('compare.withNow')}
+              onClick={() => app.showInPanel(sessionId, { tab: 'compare', from: id, to: 'now' })}
+            >
+              <IconCompareSplitOutlineRegular size={14} />
+            </IconButton>
+          )}
+          {!elsewhere && (
+            <IconButton label={t('point.name')} onClick={() => setNaming(true)}>
+              <IconEditOutlineRegular size={14} />
+            </IconButton>
+          )}
         </div>
       )}
     </li>

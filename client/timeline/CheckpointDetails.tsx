@@ -1,23 +1,14 @@
-import { IconChevronRightOutlineRegular, Tag, type Tone } from '@deepseek-ai/dsh-client-ui-primitives'
+import { IconChevronRightOutlineRegular } from '@deepseek-ai/dsh-client-ui-primitives'
 import { useCallback, useState } from 'react'
 import type { Checkpoint, FileDiff } from '../../host/wire.js'
-import { Lines, TextButton } from '../parts/controls.tsx'
-import { Diff } from '../parts/Diff.tsx'
-import { FileList, type FileRow, hasLines } from '../parts/FileList.tsx'
+import { TextButton } from '../parts/controls.tsx'
+import { FileList, type FileRow } from '../parts/FileList.tsx'
 import { FailureNote } from '../parts/Note.tsx'
+import { fileRow } from '../review/fileRow.tsx'
 import { call } from '../state/api.ts'
 import { useApp, useText } from '../state/app.ts'
-import { SCOPES } from '../state/scopes.ts'
 import { useLoaded } from '../state/store.ts'
 import css from './timeline.module.css'
-
-const TONES: Record<FileDiff['status'], Tone> = {
-  added: 'success',
-  deleted: 'danger',
-  modified: 'neutral',
-  renamed: 'neutral',
-  uncovered: 'outline',
-}
 
 interface DetailsProps {
   sessionId: string
@@ -26,38 +17,17 @@ interface DetailsProps {
 
 type ToolCall = Checkpoint['calls'][number]
 
-function ChangedFiles({ sessionId, checkpoint, callId }: DetailsProps & { callId?: string }) {
-  const t = useText()
+function ChangedFiles({ sessionId, checkpoint, toolCall }: DetailsProps & { toolCall?: ToolCall }) {
+  const app = useApp()
   const { id } = checkpoint
-  const loadDiff = useCallback(
-    (path?: string) =>
-      call('diff', {
-        sessionId,
-        id,
-        call: callId,
-        scopes: SCOPES,
-        paths: path === undefined ? undefined : [path],
-      }),
-    [sessionId, id, callId],
+  const callId = toolCall?.id
+  const { value, failure } = useLoaded(
+    useCallback(() => call('changes', { sessionId, id, call: callId }), [sessionId, id, callId]),
   )
-  const { value, failure } = useLoaded(useCallback(() => loadDiff(), [loadDiff]))
 
   const lost = new Set(checkpoint.gaps.filter((gap) => gap.lost).map(({ path }) => path))
-  const describe = (file: FileDiff): FileRow => ({
-    trail: (
-      <>
-        <Lines {...file} />
-        {file.uncertain && <Tag tone="warning">{t('state.uncertain')}</Tag>}
-        {lost.has(file.path) ? (
-          <Tag tone="danger">{t('state.lost')}</Tag>
-        ) : (
-          <Tag tone={TONES[file.status]}>{t(`did.${file.status}`)}</Tag>
-        )}
-      </>
-    ),
-    remark: file.oldPath && t('files.renamedFrom', { path: file.oldPath }),
-    diff: file.status !== 'uncovered' && hasLines(file) && <Diff path={file.path} load={loadDiff} />,
-  })
+  const source = { checkpoint, call: toolCall }
+  const describe = (file: FileDiff): FileRow => fileRow({ app, sessionId, source }, file, lost.has(file.path))
 
   if (failure) return <FailureNote failure={failure} />
   // Until the whole list is there. It has no row for what is made again, so it may be empty.
@@ -84,7 +54,7 @@ function CallRow({ toolCall, ...props }: DetailsProps & { toolCall: ToolCall }) 
           {t('point.undoCall')}
         </TextButton>
       </div>
-      {open && <ChangedFiles {...props} callId={toolCall.id} />}
+      {open && <ChangedFiles {...props} toolCall={toolCall} />}
     </li>
   )
 }

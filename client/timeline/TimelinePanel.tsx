@@ -1,27 +1,16 @@
-import {
-  Button,
-  IconChevronDownOutlineRegular,
-  IconChevronUpOutlineRegular,
-  IconPinOutlineRegular,
-  IconSearchOutlineRegular,
-  Input,
-} from '@deepseek-ai/dsh-client-ui-primitives'
-import { type KeyboardEvent, useCallback, useEffect, useRef, useState } from 'react'
-import type { Checkpoint } from '../../host/wire.js'
-import { hidesTurn, useHiddenRanges } from '../chat/hidden.ts'
-import { isUpgradeNotice } from '../dock/UpgradeNotice.tsx'
-import { firstTurnInView, scrollToLatest, scrollToTurn } from '../dsh/scroll.ts'
+import { SegmentedControl } from '@deepseek-ai/dsh-client-ui-primitives'
+import { type KeyboardEvent, useEffect, useRef } from 'react'
 import type { SessionProps } from '../dsh/types.ts'
-import { FailureNote, Note, warningText } from '../parts/Note.tsx'
-import { call } from '../state/api.ts'
+import { take } from '../parts/keys.ts'
+import { Changes } from '../review/Changes.tsx'
+import { Compare } from '../review/Compare.tsx'
+import { History } from '../review/History.tsx'
+import { lastTakeBack } from '../review/source.ts'
 import { useApp, useText } from '../state/app.ts'
-import { checkpointOfTurn } from '../state/session.ts'
-import { type Store, settle, useLoaded, useStore } from '../state/store.ts'
-import { CheckpointCard } from './CheckpointCard.tsx'
-import { NameForm } from './NameForm.tsx'
+import { PANEL_TABS } from '../state/session.ts'
+import { type Store, useStore } from '../state/store.ts'
+import { Timeline } from './Timeline.tsx'
 import css from './timeline.module.css'
-
-const PAGE = 30
 
 /** The arrow keys, Home and End walk from the search box through the cards. */
 function walk(event: KeyboardEvent<HTMLElement>) {
@@ -39,76 +28,33 @@ function walk(event: KeyboardEvent<HTMLElement>) {
   targets[event.key]?.focus()
 }
 
+/** The time machine: the timeline, and the views beside it. */
 export function TimelinePanel({ focusWanted, ...session }: SessionProps & { focusWanted: Store<boolean> }) {
   const { sessionId } = session
-  const app = useApp()
   const t = useText()
-  const state = app.session(sessionId)
-  const { value: timeline, failure } = useStore(state.timeline)
-  const pending = useStore(state.view).value?.pending
-  const hidden = useHiddenRanges(app, session)
-  const turns = (session.useProjection('turnOutline') ?? []).filter(({ turn }) => !hidesTurn(hidden, turn))
-  const [query, setQuery] = useState('')
-  const [shown, setShown] = useState(PAGE)
-  const [saving, setSaving] = useState(false)
-  const [current, setCurrent] = useState<string>()
+  const state = useApp().session(sessionId)
+  const { tab } = useStore(state.panel)
 
   const panel = useRef<HTMLElement>(null)
-  const focusSearch = () => panel.current?.querySelector('input')?.focus({ preventScroll: true })
+  const find = (selector: string) => panel.current?.querySelector<HTMLElement>(selector)
+  const focusView = () =>
+    (find('[type=search], select, [data-opener]') ?? panel.current)?.focus({ preventScroll: true })
   const wantsFocus = useStore(focusWanted)
   useEffect(() => {
     if (!wantsFocus) return
     // The sidebar takes the focus for its pane as it opens.
     const frame = requestAnimationFrame(() => {
-      focusSearch()
+      focusView()
       focusWanted.set(false)
     })
     return () => cancelAnimationFrame(frame)
   })
 
-  // The host searches, since the page has only the first paths of each checkpoint.
-  const words = query.trim()
-  const found = useLoaded(
-    useCallback(
-      async (signal) =>
-        timeline && words
-          ? settle(signal).then(() => call('timeline', { sessionId, brief: true, query: words }))
-          : undefined,
-      [sessionId, words, timeline],
-    ),
-  )
-  const checkpoints = ((words && found.value) || timeline)?.checkpoints
-  const problem = failure ?? found.failure ?? timeline?.problem
-
-  /** A restore or a saved point lies in the last turn that started before it. */
-  function show(checkpoint: Checkpoint) {
-    setCurrent(checkpoint.id)
-    const target = turns.findLast(({ seq }) => seq <= checkpoint.seq) ?? turns[0]
-    if (target) void scrollToTurn(app.dsh.sessions, sessionId, target)
-  }
-
-  function showPreviousTurn() {
-    const from = firstTurnInView(sessionId)
-    const target = turns.findLast(({ turn }) => turn < from)
-    if (!target) return
-    setCurrent(checkpointOfTurn(timeline, target.turn)?.id)
-    void scrollToTurn(app.dsh.sessions, sessionId, target)
-  }
-
-  function showLatest() {
-    setCurrent(undefined)
-    scrollToLatest(sessionId)
-  }
-
-  function standingOf(checkpoint: Checkpoint) {
-    const { kind, turn = -1 } = checkpoint
-    if (kind === 'turn' && pending?.turns.some((rewound) => rewound.turn === turn)) return 'pending'
-    return kind === 'turn' && hidesTurn(hidden, turn) ? 'rewound' : undefined
-  }
-
   function onKeyDown(event: KeyboardEvent<HTMLElement>) {
-    if (event.key === 'Escape' && !event.defaultPrevented && !query) state.composer.focus()
-    else walk(event)
+    const searching = find('[type=search]') === event.target && (event.target as HTMLInputElement).value
+    if (event.key === 'Escape' && !event.defaultPrevented && !searching) return state.composer.focus()
+    walk(event)
+    take(event, { z: lastTakeBack(state), j: () => find('[data-opener]')?.focus() })
   }
 
   return (
@@ -116,78 +62,30 @@ export function TimelinePanel({ focusWanted, ...session }: SessionProps & { focu
       ref={panel}
       className={css.panel}
       data-turnback="timeline"
+      data-keys
       aria-label={t('timeline.title')}
+      tabIndex={-1}
       onKeyDown={onKeyDown}
     >
-      <div className={css.tools}>
-        <Input
-          type="search"
-          data-stop
-          className={css.search}
-          icon={<IconSearchOutlineRegular size={14} />}
-          aria-label={t('timeline.search')}
-          placeholder={t('timeline.search')}
-          value={query}
-          onChange={(event) => setQuery(event.target.value)}
-        />
-        <div className={css.buttons}>
-          <Button
-            variant="outline"
-            size="sm"
-            icon={<IconPinOutlineRegular size={14} />}
-            onClick={() => setSaving(true)}
-          >
-            {t('timeline.save')}
-          </Button>
-          <span className={css.spacer} />
-          <Button size="sm" icon={<IconChevronUpOutlineRegular size={14} />} onClick={showPreviousTurn}>
-            {t('timeline.previous')}
-          </Button>
-          <Button size="sm" icon={<IconChevronDownOutlineRegular size={14} />} onClick={showLatest}>
-            {t('timeline.latest')}
-          </Button>
-        </div>
-        {saving && (
-          <NameForm
-            submit={(label) => call('save', { sessionId, label: label || undefined })}
-            onDone={() => {
-              setSaving(false)
-              focusSearch()
-            }}
-          />
-        )}
-        {problem && <FailureNote failure={problem} />}
-        {timeline?.warnings
-          .filter((warning) => !isUpgradeNotice(warning))
-          .map((warning) => (
-            <Note key={warning.message} tone="warning">
-              {warningText(t, warning)}
-            </Note>
-          ))}
-      </div>
-      <div className={css.scroller}>
-        <ol className={css.cards}>
-          {checkpoints?.slice(0, shown).map((checkpoint) => (
-            <CheckpointCard
-              key={checkpoint.id}
-              sessionId={sessionId}
-              checkpoint={checkpoint}
-              standing={standingOf(checkpoint)}
-              current={checkpoint.id === current}
-              onShow={() => show(checkpoint)}
-            />
-          ))}
-        </ol>
-        {!problem && !checkpoints?.length && (
-          <p className={css.empty}>
-            {t(checkpoints ? (words ? 'timeline.noMatch' : 'timeline.empty') : 'loading')}
-          </p>
-        )}
-        {checkpoints && checkpoints.length > shown && (
-          <Button size="sm" data-stop className={css.earlier} onClick={() => setShown(shown + PAGE)}>
-            {t('timeline.earlier')}
-          </Button>
-        )}
+      <SegmentedControl
+        id="turnback-view"
+        className={css.tabs}
+        label={t('timeline.title')}
+        value={tab}
+        options={PANEL_TABS.map((value) => ({ value, label: t(`tab.${value}`) }))}
+        onChange={(tab) => state.show({ tab })}
+      />
+      <div
+        id={`turnback-view-${tab}-panel`}
+        role="tabpanel"
+        aria-labelledby={`turnback-view-${tab}`}
+        className={css.view}
+        data-tab={tab}
+      >
+        {tab === 'timeline' && <Timeline {...session} />}
+        {tab === 'changes' && <Changes sessionId={sessionId} source={{}} />}
+        {tab === 'history' && <History sessionId={sessionId} />}
+        {tab === 'compare' && <Compare sessionId={sessionId} />}
       </div>
     </section>
   )
