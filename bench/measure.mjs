@@ -8,6 +8,7 @@ import { dsh } from './sections/dsh.mjs'
 import { footprint } from './sections/footprint.mjs'
 import { growth } from './sections/growth.mjs'
 import { history } from './sections/history.mjs'
+import { page } from './sections/page.mjs'
 import { proportion } from './sections/proportion.mjs'
 import { race } from './sections/race.mjs'
 import { review } from './sections/review.mjs'
@@ -34,7 +35,7 @@ export async function measure(options) {
 
   /** @type {Tree[]} */
   const trees = []
-  if (options.sections.some((section) => section !== 'proportion')) {
+  if (options.sections.some((section) => section !== 'proportion' && section !== 'page')) {
     if (options.folder) trees.push(await folderTree(options.folder))
     else for (const name of options.trees) trees.push(await linuxTree(name))
   }
@@ -55,6 +56,8 @@ export async function measure(options) {
     save()
   }
   if (options.sections.includes('proportion')) results.proportions = await proportion(options)
+  save()
+  if (options.sections.includes('page')) results.page = await page(options)
   remove(scratchDir)
   save()
   console.error(`Took ${Math.round((Date.now() - Date.parse(date)) / 1000)} s. The results are in ${file}\n`)

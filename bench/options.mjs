@@ -16,6 +16,7 @@ const SECTIONS = [
   'scaling',
   'dsh',
   'proportion',
+  'page',
 ]
 
 export const USAGE = `Usage: npm run bench -- [options] [folder]
@@ -27,12 +28,13 @@ Measures on Debian's Linux source, or on a copy of the folder.
                         on the largest tree: growth, footprint, scaling
                         on the smallest tree: history, review, scopes, terminal, dsh
                         on awkward workspaces of its own: proportion
+                        in a browser: page
                         fsck checks the stores that the other sections made
   --peers a,b           of ${PEERS.join(', ')}; or none, to time the engine alone
   --baseline FOLDER     a built checkout of another version, to race and to run on DSH too
   --rounds N            in place of each section's own number
   --turns N             in place of growth's 200 and the 2,000 of history, review and terminal
-  --shrink N            divide the sizes in proportion and scopes by N
+  --shrink N            divide the sizes in proportion, scopes and page by N
   --no-build            use the build that is there; so does TURNBACK_LINK=1
   --chart               draw docs/images/speed.svg
   --from FILE           print, or draw, an earlier run's results`

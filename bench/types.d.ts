@@ -38,7 +38,7 @@ export interface Plan {
   rounds?: number
   /** Replaces the number of turns that `growth` and `history` record. */
   turns?: number
-  /** Divides the sizes in `proportion` and `scopes`. */
+  /** Divides the sizes in `proportion`, `scopes` and `page`. */
   shrink?: number
 }
 
@@ -58,6 +58,9 @@ export interface Figure {
   unit: 'ms' | 'MiB' | '×'
   detail?: string
 }
+
+/** One of the web UI, which needs no tree. */
+export type PageFigure = Omit<Figure, 'tree' | 'unit'> & { unit: 'ms' | 'KB' }
 
 /** An empty workspace, open, with a data folder of its own. */
 export interface Stage {
@@ -92,6 +95,7 @@ export interface Results {
   laps: Lap[]
   figures: Figure[]
   proportions?: Proportion[]
+  page?: PageFigure[]
 }
 
 /** What one call cost a process that does nothing else. Memory is in MiB above that of bare Node. */

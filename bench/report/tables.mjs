@@ -3,7 +3,7 @@ import { MIB } from '../disk.mjs'
 import { TITLES } from '../rows.mjs'
 import { median } from '../timing.mjs'
 
-/** @import { Figure, Lap, Proportion, Results } from '../types.d.ts' */
+/** @import { Figure, Lap, PageFigure, Proportion, Results } from '../types.d.ts' */
 
 /** About three significant digits. @param {number} value */
 export function rounded(value) {
@@ -45,7 +45,7 @@ function lapTable(laps) {
   return [['median, ms', 'rounds', ...columns.map(([, title]) => title)], ...rows]
 }
 
-/** @param {Figure} figure */
+/** @param {Figure | PageFigure} figure */
 const figureRow = ({ title, value, unit, detail = '' }) => [
   title,
   rounded(value) + (unit === '×' ? unit : ` ${unit}`),
@@ -62,7 +62,7 @@ const FIGURE_HEADING = ['', 'measured', 'from']
 const PROPORTION_HEADING = ['workspace', 'sizes', 'cost', 'smaller', 'larger', 'ratio']
 
 /** @param {Results} results */
-export function markdown({ machine, trees, laps, figures, proportions }) {
+export function markdown({ machine, trees, laps, figures, proportions, page }) {
   const parts = trees.flatMap((tree) => {
     const tables = [
       lapTable(laps.filter((lap) => lap.tree === tree.name)),
@@ -72,6 +72,7 @@ export function markdown({ machine, trees, laps, figures, proportions }) {
   })
   if (proportions)
     parts.push('### Awkward workspaces', table([PROPORTION_HEADING, ...proportions.map(proportionRow)]))
+  if (page) parts.push('### The page', table([FIGURE_HEADING, ...page.map(figureRow)]))
   const facts = Object.entries(machine).map(([name, value]) => `- ${name}: ${value}`)
   return [...parts, '### Machine', facts.join('\n')].join('\n\n')
 }
