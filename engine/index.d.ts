@@ -20,8 +20,10 @@ export function checkPatterns(settings: T.Settings): Promise<T.BadPattern[]>
 /** Makes no store. */
 export function findWorkspace(request: T.FolderRequest): Promise<T.FoundWorkspace>
 /** Takes no lock, so it answers while a store is busy. */
-export function listStores(request: { dataDir: string }): Promise<T.StoreInfo[]>
+export function listStores(request: T.StoreRequest): Promise<T.StoreInfo[]>
 export function deleteStore(request: { dataDir: string; key: string }): Promise<void>
+/** Gives `root` the store of a folder that is gone. The store that it had is kept, and can be adopted again. */
+export function adoptStore(request: T.AdoptRequest): Promise<T.Adopted>
 
 /**
  * Calls run in the order in which they were made, off the JS thread. Paths are relative, with `/`.

@@ -47,6 +47,7 @@ export const checkPatterns = standalone('checkPatterns')
 export const findWorkspace = standalone('findWorkspace')
 export const listStores = standalone('listStores')
 export const deleteStore = standalone('deleteStore')
+export const adoptStore = standalone('adoptStore')
 
 /**
  * @param {unknown} options

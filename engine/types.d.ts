@@ -47,7 +47,11 @@ never?: Array<string>,
  */
 storeSettings?: StoreSettings, };
 
-export type Settings = { include?: Array<string>, exclude?: Array<string>, maxFileBytes?: number, maxFiles?: number, maxStoreBytes?: number, maxRecords?: number, keepTurns?: number, maxDiffChars?: number, previewTtlMs?: number, merge?: boolean, protect?: Protect, autoMaintenance?: AutoMaintenance,
+export type Settings = { include?: Array<string>, exclude?: Array<string>, maxFileBytes?: number, maxFiles?: number, maxStoreBytes?: number, maxRecords?: number, keepTurns?: number,
+/**
+ * Checkpoints expire at this age. With 0, the default, none does.
+ */
+keepDays?: number, maxDiffChars?: number, previewTtlMs?: number, merge?: boolean, protect?: Protect, autoMaintenance?: AutoMaintenance,
 /**
  * Pass over a bad pattern and name it in `warnings`, in place of refusing all settings.
  */
@@ -68,7 +72,11 @@ export type GitHead = { commit?: string, branch?: string, };
 /**
  * `HEAD_MOVED` has `from` and `to`, `OTHER_SCOPES` has `scopes`, and one about files the first few `paths`.
  */
-export type Warning = { code: string, message: string, from?: GitHead, to?: GitHead, paths?: Array<string>, scopes?: Array<Scope>, };
+export type Warning = { code: string, message: string, from?: GitHead, to?: GitHead, paths?: Array<string>, scopes?: Array<Scope>,
+/**
+ * `MAYBE_MOVED`: the key of the old store, whose folder is in `paths`, and the command that adopts it.
+ */
+store?: string, command?: string, };
 
 export type Skipped = { path: string, reason: string, };
 
@@ -320,6 +328,10 @@ export type Status = { root: string, gitDir: string, bytes: number, interrupted:
  */
 bytesAfterRepack: number,
 /**
+ * The paths that were erased, and are no longer captured.
+ */
+forgotten: Array<string>,
+/**
  * As of the last scan, like all that follows.
  */
 protection: Protection,
@@ -439,6 +451,70 @@ rejected?: Array<Rejected>, before?: string, after?: string,
 data?: JsonValue, };
 
 export type CheckpointDiffRequest = { session: string, id: string, call?: string, paths?: Array<string>, scopes?: Array<Scope>, };
+
+/**
+ * Under another name in this store, in a repository of the user's, or in another workspace's store.
+ */
+export type CopyPlace = "store" | "git" | "other-store";
+
+/**
+ * Takes `paths` or `matching`, or else `checkpoint`.
+ */
+export type ForgetRequest = {
+/**
+ * Files and folders. One outside the workspace has its absolute path.
+ */
+paths?: Array<string>,
+/**
+ * Gitignore patterns, which stand for the stored paths that they match and `include` does not.
+ */
+matching?: Array<string>,
+/**
+ * A checkpoint of any session, to drop with its prompt and commands.
+ */
+checkpoint?: string,
+/**
+ * Only say what would go.
+ */
+dryRun?: boolean, };
+
+export type Affected = { id: string, session: string, kind: CheckpointKind, time: number, turn?: number, label?: string, prompt?: string, };
+
+export type OtherCopy = { path: string, place: CopyPlace, };
+
+export type Forgotten = {
+/**
+ * With the logs of each database.
+ */
+paths: Array<string>,
+/**
+ * How many versions of them were stored, and their size.
+ */
+versions: number, bytes: number,
+/**
+ * Those that changed them, and the saved points that hold them, newest first. Or the one that is dropped.
+ */
+checkpoints: Array<Affected>,
+/**
+ * How many checkpoints hold a version, whether or not they changed it.
+ */
+heldBy: number,
+/**
+ * These are not erased. At most 100.
+ */
+copies: Array<OtherCopy>,
+/**
+ * The checkpoints whose prompt or commands have a word of the files that looks like a key.
+ */
+mentions: Array<string>,
+/**
+ * They tell of `copies` and `mentions` too.
+ */
+warnings: Array<Warning>, };
+
+export type CaptureAgain = { paths: Array<string>, };
+
+export type StillForgotten = { forgotten: Array<string>, };
 
 /**
  * An `operation` is a merge, rebase or the like under way. A `worktree` is the `.git` file or the data of a linked
@@ -812,7 +888,26 @@ export type BadPattern = { setting: string, pattern: string, message: string, };
 
 export type Maintained = { bytesBefore: number, bytesAfter: number, expired: number, };
 
-export type StoreRequest = { dataDir: string, key?: string, };
+export type StoreRequest = { dataDir: string,
+/**
+ * Only this store.
+ */
+key?: string,
+/**
+ * Also find each store's `largest`, which reads all its folders.
+ */
+largest?: boolean,
+/**
+ * Likewise its `matches`: what it holds that these gitignore patterns match, and those of `include` do not.
+ */
+matching?: Array<string>, include?: Array<string>, };
+
+export type AdoptRequest = { dataDir: string, key: string, root: string, };
+
+/**
+ * The keys of the stores that the folder had until now.
+ */
+export type Adopted = { displaced: Array<string>, };
 
 /**
  * `exists` tells whether the workspace still does.
@@ -821,7 +916,15 @@ export type StoreInfo = { key: string, root: string, dir: string, bytes: number,
 /**
  * The sessions whose pending rewind needs this store.
  */
-holds: Array<string>, };
+holds: Array<string>,
+/**
+ * The ten paths that take the most room, with all their versions.
+ */
+largest?: Array<SizedFile>, matches?: Array<string>,
+/**
+ * Its folder has adopted another store.
+ */
+displaced?: boolean, };
 
 export type TimelineRequest = { session?: string, limit?: number, allFiles?: boolean,
 /**
@@ -873,6 +976,10 @@ export type FolderRequest = { folder: string, dataDir: string, };
  * The nearest folder upwards that has a store, else the one that was asked about.
  */
 export type FoundWorkspace = { root: string, hasStore: boolean,
+/**
+ * `MAYBE_MOVED` names each store that may be this folder's, and the command that adopts it.
+ */
+warnings: Array<Warning>,
 /**
  * The folder that was asked about, in its one spelling.
  */
@@ -969,6 +1076,10 @@ status(request?: undefined, cancellable?: Cancellable): Promise<Status>,
 maintain(request?: MaintainRequest, cancellable?: Cancellable): Promise<Maintained>,
 /** Likewise, if `autoMaintenance` says that it is time. The store counts the turns of all processes. */
 maintainIfDue(request?: undefined, cancellable?: Cancellable): Promise<Maintained | undefined>,
+/** Erases every stored version of some paths and stops capturing them, or drops one checkpoint. It waits for maintenance while other calls go on, and ends every token. */
+forget(request?: ForgetRequest, cancellable?: Cancellable): Promise<Forgotten>,
+/** Has forgotten paths captured from now on. What was erased stays so. */
+captureAgain(request: CaptureAgain, cancellable?: Cancellable): Promise<StillForgotten>,
 /** If this or one of the next three rejects, the turn is marked as unprotected. */
 beginTurn(request: BeginTurn, cancellable?: Cancellable): Promise<Checkpoint>,
 /** Later calls do not wait while its lines are counted. It also applies `keepTurns` and `maxRecords`. */

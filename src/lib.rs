@@ -3,6 +3,7 @@
 
 mod api;
 mod binding;
+mod erasure;
 mod error;
 mod extract;
 mod os;

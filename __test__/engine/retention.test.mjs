@@ -10,6 +10,7 @@ import { assertSound } from './support/git.mjs'
 import { has } from './support/needs.mjs'
 import { seeded } from './support/random.mjs'
 import { scene } from './support/scene.mjs'
+import { recordsOf, seal } from './support/seal.mjs'
 import { session } from './support/turns.mjs'
 
 const random = seeded('retention')
@@ -176,4 +177,40 @@ test('the store of a vanished workspace is listed, and deleted only on request',
   assert.equal(vanished.bytes + present.bytes, bytesOnDisk(s))
   await deleteStore({ dataDir: s.dataDir, key: vanished.key })
   assert.deepEqual([await list(), bytesOnDisk(s)], [[present], present.bytes])
+})
+
+test('keepDays is off by default, and then expires what is older, unless it is named or held', async (t) => {
+  const s = await scene(t)
+  const main = session(s)
+  await play(main, 5)
+  await name(s, 2)
+  await s.ws.hold({ session: 'main', checkpoints: [(await main.list({ turn: 3 }))[0].id] })
+  const file = `${await s.storeDir()}/timeline`
+  await s.ws.close()
+  const daysOld = ({ turn }) => (turn === 5 ? 9 : 11)
+  const aged = (record) => ({ ...record, time: record.time && record.time - daysOld(record) * 86_400_000 })
+  fs.writeFileSync(
+    file,
+    recordsOf(file).reduce((text, record) => text + seal([aged(record)]), ''),
+  )
+  for (const keepDays of [undefined, 0, 12]) {
+    await s.restart({ keepDays })
+    assert.equal((await s.ws.maintain()).expired, 0)
+  }
+  await s.ws.configure({ keepDays: 10 })
+  await main.turn({ a: 'new' })
+  assert.deepEqual(await main.turns(), [2, 3, 5, 6])
+})
+
+test('the listing names the paths that take the most room, with all their versions', async (t) => {
+  const tree = { '.gitignore': '.env', small: '1', once: random.bytes(30_000), '.env': random.bytes(10_000) }
+  const s = await scene(t, { ...tree, large: random.bytes(90_000) }, { maxFileBytes: 50_000 })
+  await play(session(s), 3, () => ({ 'd/often': random.bytes(20_000) }))
+  await s.ws.maintain()
+  const [[plain], [{ largest }]] = await Promise.all(
+    [{}, { largest: true }].map((more) => listStores({ dataDir: s.dataDir, ...more })),
+  )
+  assert.equal(plain.largest, undefined)
+  const rounded = largest.slice(0, 4).map(({ path, bytes }) => `${path} ${Math.round(bytes / 10_000)}`)
+  assert.deepEqual(rounded, ['large 9', 'd/often 6', 'once 3', '.env 1'])
 })

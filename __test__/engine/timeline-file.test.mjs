@@ -3,21 +3,10 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import test from 'node:test'
-import { gzipSync } from 'node:zlib'
 import { scene } from './support/scene.mjs'
+import { linesOf, recordsOf, seal } from './support/seal.mjs'
 import { session } from './support/turns.mjs'
 
-/** A gzip stream ends with the CRC-32 of its contents, and their length. */
-function seal(records) {
-  const json = JSON.stringify(records)
-  const zipped = gzipSync(json)
-  return `${zipped
-    .readUInt32LE(zipped.length - 8)
-    .toString(16)
-    .padStart(8, '0')} ${json}\n`
-}
-const linesOf = (file) => fs.readFileSync(file, 'utf8').match(/.*\n/g)
-const recordsOf = (file) => linesOf(file).flatMap((line) => JSON.parse(line.slice(9)))
 const timelineOf = async (s) => path.join(await s.storeDir(), 'timeline')
 
 /** Each rewrites the timeline of a workspace, and closes it. */

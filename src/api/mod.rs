@@ -1,5 +1,6 @@
 //! What callers send and get back. `engine/types.d.ts` is generated from this folder, comments included.
 
+pub mod erasure;
 pub mod git;
 pub mod review;
 pub mod scopes;
@@ -25,7 +26,16 @@ pub fn flag(on: bool) -> Option<bool> {
 
 impl Warning {
     pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.into(), message: message.into(), from: None, to: None, paths: None, scopes: None }
+        Self {
+            code: code.into(),
+            message: message.into(),
+            from: None,
+            to: None,
+            paths: None,
+            scopes: None,
+            store: None,
+            command: None,
+        }
     }
 }
 
@@ -65,6 +75,8 @@ shapes! {
         max_store_bytes: u64,
         max_records: u64,
         keep_turns: u64,
+        /// Checkpoints expire at this age. With 0, the default, none does.
+        keep_days: u64,
         max_diff_chars: u64,
         preview_ttl_ms: u64,
         merge: bool,
@@ -82,7 +94,15 @@ shapes! {
     optional { commit: String, branch: String, }
     /// `HEAD_MOVED` has `from` and `to`, `OTHER_SCOPES` has `scopes`, and one about files the first few `paths`.
     struct Warning { code: String, message: String, }
-    optional { from: GitHead, to: GitHead, paths: Vec<String>, scopes: Vec<Scope>, }
+    optional {
+        from: GitHead,
+        to: GitHead,
+        paths: Vec<String>,
+        scopes: Vec<Scope>,
+        /// `MAYBE_MOVED`: the key of the old store, whose folder is in `paths`, and the command that adopts it.
+        store: String,
+        command: String,
+    }
     struct Skipped { path: String, reason: String, }
     struct ProgressReport { phase: Phase, done: u64, total: u64, }
 
@@ -267,6 +287,8 @@ shapes! {
         turns_since_maintenance: u64,
         /// The store's size after its last full repack, or the least that it has been since.
         bytes_after_repack: u64,
+        /// The paths that were erased, and are no longer captured.
+        forgotten: Vec<String>,
         /// As of the last scan, like all that follows.
         protection: Protection,
         /// How many files are covered, and how many ignored ones are watched for changes.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::shapes::shapes;
-use super::{Checkpoint, CheckpointKind};
+use super::{Checkpoint, CheckpointKind, SizedFile};
 
 shapes! {
     ;
@@ -19,7 +19,18 @@ shapes! {
     struct BadPattern { setting: String, pattern: String, message: String, }
     struct Maintained { bytes_before: u64, bytes_after: u64, expired: u64, }
     struct StoreRequest { data_dir: String, }
-    optional { key: String, }
+    optional {
+        /// Only this store.
+        key: String,
+        /// Also find each store's `largest`, which reads all its folders.
+        largest: bool,
+        /// Likewise its `matches`: what it holds that these gitignore patterns match, and those of `include` do not.
+        matching: Vec<String>,
+        include: Vec<String>,
+    }
+    struct AdoptRequest { data_dir: String, key: String, root: String, }
+    /// The keys of the stores that the folder had until now.
+    struct Adopted { displaced: Vec<String>, }
     /// `exists` tells whether the workspace still does.
     struct StoreInfo {
         key: String,
@@ -29,6 +40,13 @@ shapes! {
         exists: bool,
         /// The sessions whose pending rewind needs this store.
         holds: Vec<String>,
+    }
+    optional {
+        /// The ten paths that take the most room, with all their versions.
+        largest: Vec<SizedFile>,
+        matches: Vec<String>,
+        /// Its folder has adopted another store.
+        displaced: bool,
     }
 
     struct TimelineRequest {}

@@ -12,6 +12,8 @@ shapes! {
     struct FoundWorkspace {
         root: String,
         has_store: bool,
+        /// `MAYBE_MOVED` names each store that may be this folder's, and the command that adopts it.
+        warnings: Vec<super::Warning>,
         /// The folder that was asked about, in its one spelling.
         folder: String,
     }

@@ -11,6 +11,7 @@ use napi_derive::napi;
 use super::queue::Answer::Now;
 use super::queue::{Queue, answer, early, later, respond};
 use super::request::Request;
+use crate::api::erasure::{CaptureAgain, ForgetRequest, Forgotten, StillForgotten};
 use crate::api::review::*;
 use crate::api::sessions::{CheckpointPreview, Recall, SessionChoices};
 use crate::api::terminal::*;
@@ -155,6 +156,16 @@ calls! {
             Ok(due.map_or(Now(None), |_| later(move |workspace| workspace.maintain_if_due(&stop))))
         }
     };
+    /// Erases every stored version of some paths and stops capturing them, or drops one checkpoint. It waits for
+    /// maintenance while other calls go on, and ends every token.
+    fn forget(request: ForgetRequest) -> Forgotten = {
+        |_workspace| {
+            let stop = CALLER.with_borrow(Arc::clone);
+            Ok(later(move |workspace| workspace.forget(request, &stop)))
+        }
+    };
+    /// Has forgotten paths captured from now on. What was erased stays so.
+    fn capture_again(request: CaptureAgain) -> StillForgotten = locked;
 
     /// If this or one of the next three rejects, the turn is marked as unprotected.
     fn begin_turn(request: BeginTurn) -> Checkpoint = { |workspace| workspace.begin_turn(request).map(Now) };

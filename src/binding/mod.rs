@@ -10,8 +10,6 @@ mod pages;
 pub mod queue;
 mod request;
 
-use std::path::Path;
-
 use calls::Channel;
 use napi::Env;
 use napi::bindgen_prelude::Object;
@@ -19,11 +17,9 @@ use napi_derive::napi;
 use queue::{Queue, answer};
 use request::Request;
 
-use crate::api::StoreRequest;
 use crate::error::Result;
-use crate::timeline::log;
-use crate::workspace::Workspace;
-use crate::{settings, store};
+use crate::settings;
+use crate::workspace::{self, Workspace};
 
 /// For what needs no workspace. It gets a thread of its own.
 fn alone(env: &Env, json: String, work: fn(&mut Request) -> Result<String>) -> napi::Result<Object<'_>> {
@@ -54,23 +50,27 @@ pub fn check_patterns(env: &Env, json: String) -> napi::Result<Object<'_>> {
 #[napi(catch_unwind)]
 pub fn list_stores(env: &Env, json: String) -> napi::Result<Object<'_>> {
     alone(env, json, |request| {
-        let StoreRequest { data_dir, .. } = request.read()?;
-        request.reply(store::list_stores(Path::new(&data_dir), log::holders)?)
+        request.read().and_then(workspace::list_stores).and_then(|done| request.reply(done))
     })
 }
 
 #[napi(catch_unwind)]
 pub fn delete_store(env: &Env, json: String) -> napi::Result<Object<'_>> {
     alone(env, json, |request| {
-        let StoreRequest { data_dir, key } = request.read()?;
-        request.reply(store::delete_store(Path::new(&data_dir), &key.unwrap_or_default())?)
+        request.read().and_then(workspace::delete_store).and_then(|done| request.reply(done))
     })
 }
 
 #[napi(catch_unwind)]
 pub fn find_workspace(env: &Env, json: String) -> napi::Result<Object<'_>> {
     alone(env, json, |request| {
-        let found = crate::workspace::find_workspace(request.read()?)?;
-        request.reply(found)
+        request.read().and_then(workspace::find_workspace).and_then(|done| request.reply(done))
+    })
+}
+
+#[napi(catch_unwind)]
+pub fn adopt_store(env: &Env, json: String) -> napi::Result<Object<'_>> {
+    alone(env, json, |request| {
+        request.read().and_then(workspace::adopt_store).and_then(|done| request.reply(done))
     })
 }

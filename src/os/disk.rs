@@ -3,6 +3,7 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{self, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::{Kind, Stamp, Stat, Step, platform, step};
@@ -179,6 +180,15 @@ pub fn remove_tree(path: &Path) -> Result<()> {
     unless_missing(removed).map(drop).doing("remove", path)
 }
 
+/// Removes, durably, the files and whole folders in a folder whose names are `unwanted`.
+pub fn clear(folder: &Path, unwanted: impl Fn(&str) -> bool) -> Result<()> {
+    let names = list(folder)?;
+    for path in names.iter().filter(|name| unwanted(name)).map(|name| folder.join(name)) {
+        if path.is_dir() { remove_tree(&path) } else { remove(&path) }?;
+    }
+    if names.is_empty() { Ok(()) } else { sync_folder(folder) }
+}
+
 /// Writes a whole file and syncs it. It is the caller's to rename into place.
 pub fn write_synced(path: &Path, bytes: &[u8]) -> Result<()> {
     let mut output = Output::create(path)?;
@@ -236,6 +246,17 @@ impl Lock {
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(error).doing("lock", path),
         }
+    }
+
+    /// Waits until it is free. `None` once `stop` is set.
+    pub fn wait_unless(path: &Path, stop: &AtomicBool) -> Result<Option<Self>> {
+        while !stop.load(Relaxed) {
+            match Self::attempt(path)? {
+                None => std::thread::sleep(Duration::from_millis(20)),
+                lock => return Ok(lock),
+            }
+        }
+        Ok(None)
     }
 
     /// Sets the lock file's time to now. Failure only makes its holder seem to have died earlier.

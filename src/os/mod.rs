@@ -6,6 +6,7 @@ mod dir;
 pub mod disk;
 #[cfg(test)]
 pub mod faults;
+mod identity;
 pub mod memory;
 #[cfg(unix)]
 #[path = "unix.rs"]
@@ -30,6 +31,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 pub use dir::Dir;
 #[cfg(test)]
 use faults::step;
+pub use identity::Identity;
 #[cfg(windows)]
 use platform::watcher;
 pub use platform::{

@@ -22,6 +22,7 @@ pub fn is_loss(objects: &Objects, before: Option<Entry>, after: Option<Entry>) -
             let inner = snapshot::compare(objects, old, new.inside().unwrap_or(old))?;
             inner.iter().try_fold(false, |lost, own| Ok(lost || is_loss(objects, own.before, own.after)?))
         }
+        (_, Entry::Uncovered { .. }) if reason == Reason::Forgotten => Ok(differ(before, after)),
         // The mark of a repository or a crowded folder also changes when something is added.
         _ if folder || reason == Reason::Repository => Ok(false),
         (_, Entry::Uncovered { .. }) => Ok(differ(before, after)),

@@ -44,7 +44,11 @@ impl Repositories {
             if direct && top.is_symlink() {
                 top = os::canonical(&top).unwrap_or(top);
             }
-            if self.known.contains_key(&top) || top == site.root {
+            let is_forgotten = || site.forgotten.covers(&path::from_text(&place_of(&site.root, &top)));
+            if self.known.contains_key(&top)
+                || top == site.root
+                || (!site.forgotten.is_empty() && is_forgotten())
+            {
                 continue;
             }
             let (reading, tree) = match old.remove(&top) {
@@ -60,7 +64,8 @@ impl Repositories {
                         table.free_memory();
                     }
                     if !reading.unlinked.is_empty() {
-                        self.unlinked.retain(|(source, name)| !site.pool.has(name) && source.is_file());
+                        self.unlinked
+                            .retain(|(source, name)| !site.pool.has_or_stands_in(name) && source.is_file());
                         self.unlinked.extend(reading.unlinked.iter().cloned());
                         self.to_copy.append(&mut reading.unlinked);
                     }
@@ -81,7 +86,7 @@ impl Repositories {
         let waiting: Vec<_> = self
             .unlinked
             .iter()
-            .filter(|(source, name)| !self.site.pool.has(name) && source.is_file())
+            .filter(|(source, name)| !self.site.pool.has_or_stands_in(name) && source.is_file())
             .collect();
         for (top, (Reading { unit, .. }, _)) in &self.known {
             let waits = waiting.iter().any(|(source, name)| *source == full_path(top, name));

@@ -5,11 +5,13 @@
 //! restore makes the disk show the difference between its journal's two states.
 
 mod advice;
+mod barred;
 mod capture;
 mod checksums;
 mod choice;
 mod commits;
 mod description;
+mod erasing;
 mod folders;
 mod history;
 mod index;
@@ -33,17 +35,21 @@ mod upkeep;
 mod whole;
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 pub use capture::Repositories;
 pub use description::describe;
+pub use erasing::{Tracer, can_forget, erase};
 pub use history::differences;
 pub use names::is_row_above;
-pub use pool::Pool;
+pub use pool::{Pool, Unlinked};
 pub use shift::Shift;
 pub use undo::Undo;
 pub use upkeep::release_links;
 
 use crate::os::Volume;
+use crate::scan::PathSet;
+use crate::store::Layout;
 
 const NOT_COPIED: &str = "not-copied";
 
@@ -53,9 +59,20 @@ pub struct Site {
     pub root: PathBuf,
     pub volume: Volume,
     pub pool: Pool,
+    /// The paths that are never captured, in any scope.
+    pub forgotten: Arc<PathSet>,
 }
 
 impl Site {
+    pub fn new(layout: &Layout, volume: Volume) -> Self {
+        Self {
+            root: layout.root.clone(),
+            volume,
+            pool: Pool::new(layout.repositories()),
+            forgotten: Arc::default(),
+        }
+    }
+
     fn path(&self, place: &str) -> PathBuf {
         names::full_path(&self.root, crate::path::from_text(place))
     }

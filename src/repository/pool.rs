@@ -2,13 +2,13 @@
 //! folder. A link is the user's own file: it is only ever read, linked to and unlinked.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
-use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
 
+use super::barred::{Barred, original_of};
 use super::checksums;
 use super::names::full_path;
 use crate::error::{Doing, Result};
@@ -28,11 +28,12 @@ type Checked = HashMap<RelPath, (u64, u64, i64)>;
 pub struct Pool {
     pub dir: PathBuf,
     checked: Arc<Mutex<Checked>>,
+    pub(super) barred: Arc<Barred>,
 }
 
 impl Pool {
     pub fn new(dir: PathBuf) -> Self {
-        Self { dir, checked: Arc::default() }
+        Self { dir, checked: Arc::default(), barred: Arc::default() }
     }
 
     pub fn path(&self, name: &[u8]) -> PathBuf {
@@ -57,11 +58,15 @@ impl Pool {
             // If this fails, so do the links.
             let _ = sharing::create_folders(&self.path(folder));
         }
-        let link = |name: RelPath| match sharing::link(&full_path(git_dir, &name), &self.path(&name)) {
-            Err(error) if error.kind() != io::ErrorKind::AlreadyExists => {
-                Some((full_path(git_dir, &name), name))
-            }
-            _ => None,
+        let link = |name: RelPath| {
+            let source = full_path(git_dir, &name);
+            let is_done = match self.may_be_barred(&source, &name) {
+                // A pack is copied without them.
+                Ok(true) if !name.starts_with(b"objects/pack/") => true,
+                Ok(false) => sharing::link(&source, &self.path(&name)).is_ok() || self.has(&name),
+                _ => self.has_or_stands_in(&name),
+            };
+            (!is_done).then_some((source, name))
         };
         new.map(|name| path::join(folder, name)).filter_map(link).collect()
     }
@@ -77,9 +82,14 @@ impl Pool {
             .saturating_sub(self.files().iter().filter(|file| file.is_sole).map(|file| file.bytes).sum());
         // A pack before its index.
         files.sort_by(|a, b| b.1.cmp(&a.1));
-        for (source, name) in files.iter().filter(|(_, name)| !self.has(name)) {
+        for (source, name) in files.iter().filter(|(_, name)| !self.has_or_stands_in(name)) {
             let Some(size) = disk::stamp(source)?.map(|stamp| stamp.size) else { continue };
-            if size <= left && size as i64 <= self.room()? {
+            if size > left || size as i64 > self.room()? {
+                continue;
+            }
+            if self.may_be_barred(source, name)? {
+                left -= if name.ends_with(b".pack") { self.sift(source, name).map(|()| size)? } else { 0 };
+            } else {
                 let (temporary, target) = (self.dir.join(format!("{:x}.tmp", os::random())), self.path(name));
                 sharing::create_folders(&self.path(path::split(name).0)).doing("create", &target)?;
                 let copied = sharing::copy(source, &temporary, cancelled)
@@ -133,6 +143,10 @@ impl Pool {
             .try_for_each(|folder| disk::sync_folder(&folder))
     }
 
+    pub fn names(&self) -> Vec<RelPath> {
+        self.files().into_iter().map(|file| file.name).collect()
+    }
+
     pub fn files(&self) -> Vec<Kept> {
         let (mut found, mut pending) = (Vec::new(), vec![RelPath::new()]);
         while let Some(folder) = pending.pop() {
@@ -165,18 +179,20 @@ impl Pool {
     ) -> Result<()> {
         let now = os::file_clock();
         let is_being_copied =
-            |file: &Kept| file.name.ends_with(b".tmp") && now - file.since < GRACE_NS / 7 / 24;
-        for file in
-            files.extract_if(.., |file| !listed.contains(&file.name)).filter(|file| !is_being_copied(file))
-        {
+            |file: &Kept| !file.name.contains(&b'/') && now - file.since < GRACE_NS / 7 / 24;
+        let is_in = |names: &HashSet<RelPath>, file: &Kept| {
+            names.contains(&file.name) || names.contains(&original_of(&file.name))
+        };
+        for file in files.extract_if(.., |file| !is_in(listed, file)).filter(|file| !is_being_copied(file)) {
             // On Windows it cannot go while git has it open under its other name. Then it goes next time.
-            let _ = disk::remove(&self.path(&file.name));
+            disk::remove(&self.path(&file.name))
+                .or_else(|error| if cfg!(windows) { Ok(()) } else { Err(error) })?;
         }
         files.retain(|file| file.is_sole);
         files.sort_by_key(|file| file.since);
         let (mut held, mut room) =
             (files.iter().map(|file| file.bytes).sum::<u64>(), self.room()? - wanted as i64);
-        for file in files.iter().filter(|file| !needed.contains(&file.name)) {
+        for file in files.iter().filter(|file| !is_in(needed, file)) {
             if room < 0 || (held > quota && now - file.since > GRACE_NS) {
                 disk::remove(&self.path(&file.name))?;
                 (held, room) = (held - file.bytes, room + file.bytes as i64);

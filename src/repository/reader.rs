@@ -16,7 +16,7 @@ use crate::error::Result;
 use crate::os::{self, Dir, Kind, Stamp, disk};
 use crate::path::{self, RelPath};
 use crate::scan::{self, git_refs::KnownRefs};
-use crate::store::{Entry, FolderId, ObjectKind, PackWriter, folder, mark};
+use crate::store::{Entry, FolderId, ObjectKind, PackWriter, Reason, folder, mark};
 
 /// The most names under `refs` and under `logs`, and under any other folder.
 const MOST_REFS: usize = 20_000;
@@ -342,6 +342,7 @@ impl<'a> Reader<'a> {
             }
             self.allowance = self.allowance.saturating_sub(1);
             let entry = match kind {
+                _ if self.is_forgotten(&path) => Some(self.leave_forgotten(&path, kind == Kind::Folder)),
                 Kind::Folder if matches!(&path[..], b"modules" | b"worktrees") => self.find_inner(&path, 0),
                 Kind::Folder => match self.tolerate(&path, dir.child(&name)) {
                     Some(child) => self.folder(&child, &path)?,
@@ -354,6 +355,22 @@ impl<'a> Reader<'a> {
         let id: FolderId =
             folder::write(self.pack, entries.iter().map(|(name, entry)| (&name[..], *entry, None)))?;
         Ok(Some(Entry::Folder { id, mode: stat.stamp.mode }))
+    }
+
+    fn is_forgotten(&self, path: &[u8]) -> bool {
+        let forgotten = &self.site.forgotten;
+        !forgotten.is_empty()
+            && forgotten.contains(&path::join(&path::from_text(&self.new.unit.about.place), path))
+    }
+
+    fn leave_forgotten(&mut self, path: &[u8], folder: bool) -> Entry {
+        self.new.unit.about.partial = true;
+        *self.found.entry(path.to_vec()).or_insert(Entry::Uncovered {
+            reason: Reason::Forgotten,
+            folder,
+            mark: 0,
+            seen: None,
+        })
     }
 
     /// A submodule's name may have slashes, so its git folder can lie deeper.

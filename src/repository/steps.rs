@@ -178,7 +178,11 @@ fn items(objects: &Objects, a: &Unit, b: &Unit) -> Result<BTreeSet<Item>> {
     }
     found.extend(refs.into_iter().map(|name| if name == STASH { Item::Stash } else { Item::Ref(name) }));
     found.extend((a.index != b.index).then_some(Item::Index));
-    for path in a.own.keys().chain(b.own.keys()).filter(|path| a.own.get(*path) != b.own.get(*path)) {
+    let forgotten = a.own.iter().chain(&b.own).filter(|(_, entry)| entry.uncovered().is_some());
+    let is_known = |path: &&RelPath| !forgotten.clone().any(|(own, _)| path::is_within(path, own));
+    for path in
+        a.own.keys().chain(b.own.keys()).filter(|path| a.own.get(*path) != b.own.get(*path)).filter(is_known)
+    {
         let item = [Item::Stash, Item::Operation].into_iter().find(|item| item.owns(path));
         found.insert(item.unwrap_or_else(|| Item::File(path.clone())));
     }

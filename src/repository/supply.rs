@@ -44,7 +44,7 @@ pub fn gone_since(objects: &Objects, unit: &Unit, listings: &[Table]) -> Result<
     Ok(gone)
 }
 
-fn ids_in(text: &[u8]) -> impl Iterator<Item = Oid> {
+pub fn ids_in(text: &[u8]) -> impl Iterator<Item = Oid> {
     let words = text.split(|byte| !byte.is_ascii_hexdigit()).filter(|word| word.len() == 40);
     words.filter_map(|word| str::from_utf8(word).ok()?.parse().ok())
 }
@@ -163,7 +163,9 @@ impl<'a> Supply<'a> {
             let name = format!("objects/{}/{}", &hex[..2], &hex[2..]).into_bytes();
             if self.gone.contains(&name) && is_good(&name)? { files.push(name) } else { absent.push(id) }
         }
-        for stem in self.gone.iter().filter_map(|name| name.strip_suffix(b"idx")) {
+        for index in self.gone.iter().filter(|name| name.ends_with(b".idx")) {
+            let index = pool.stand_in(index).unwrap_or_else(|| index.clone());
+            let stem = &index[..index.len() - "idx".len()];
             let [index, pack, promisor] =
                 ["idx", "pack", "promisor"].map(|ending| [stem, ending.as_bytes()].concat());
             let Some(file) = disk::open(&pool.path(&index))?.filter(|_| !absent.is_empty()) else { continue };

@@ -122,7 +122,7 @@ impl Unit {
         pack.add(ObjectKind::Tree, &tree::encode(entries))
     }
 
-    fn read(objects: &Objects, id: Oid) -> Result<Self> {
+    pub fn read(objects: &Objects, id: Oid) -> Result<Self> {
         let parts = tree_entries(objects, id)?;
         let part = |name: &str| parts.get(name).copied();
         let about = part("about").map(|id| objects.read(id, ObjectKind::Blob)).transpose()?;

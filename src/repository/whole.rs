@@ -135,7 +135,8 @@ impl Shift<'_> {
     fn build(&self, at: &Path, unit: &Unit) -> Result<()> {
         make_folders(at, unit.about.mode)?;
         let dir = Dir::open(at).doing("open", at)?;
-        let (restorer, files) = (self.restorer(&dir), self.edits(FolderId::EMPTY, unit.files)?);
+        let (restorer, mut files) = (self.restorer(&dir), self.edits(FolderId::EMPTY, unit.files)?);
+        files.retain(|file| file.after.and_then(Entry::uncovered).is_none());
         restorer.apply(self.journal, &restorer.check(&files, &[])?, &[])?;
         self.put_back_objects(at, unit)?;
         let (nothing, mut unheard) =

@@ -10,7 +10,7 @@ use crate::os::{Stamp, disk};
 use crate::store::Layout;
 
 /// Raise the last number when the model or a coverage rule changes within a version.
-const HEADER: &str = concat!("turnback stat cache ", env!("CARGO_PKG_VERSION"), " 3\n");
+const HEADER: &str = concat!("turnback stat cache ", env!("CARGO_PKG_VERSION"), " 4\n");
 
 #[derive(Serialize, Deserialize)]
 pub struct Cache<F> {

@@ -35,12 +35,12 @@ use git_refs::KnownRefs;
 pub use model::Totals;
 use model::{Folder, Item};
 use outside::Outside;
+pub use path_set::PathSet;
 pub use patterns::{Matcher, Patterns};
 use repository::{Repository, Tracked};
 use rules::Scope;
 pub use rules::{Needs, Rules};
 use walk::{Place, Walk};
-use whereabouts::{Whereabouts, was_deleted};
 
 use crate::api::{Phase, Scopes, Skipped, Warning};
 use crate::error::{Code, Doing, Error, Result};
@@ -56,7 +56,8 @@ pub struct Scanner {
     tree: Folder,
     tracked: Option<Tracked>,
     refs: KnownRefs,
-    whereabouts: Option<Whereabouts>,
+    /// The root as the store last saw it.
+    pub last_seen: Option<os::Identity>,
     /// The last survey found the root itself deleted.
     pub is_deleted: bool,
     /// The last survey took the watcher's word.
@@ -104,7 +105,7 @@ impl Scanner {
             tree,
             tracked: None,
             refs: KnownRefs::default(),
-            whereabouts: None,
+            last_seen: None,
             is_deleted: false,
             was_quick: false,
             mounts: Vec::new(),
@@ -190,6 +191,18 @@ impl Scanner {
         self.tree.tally()
     }
 
+    /// Drops what is remembered of the contents of these paths.
+    pub fn leave_out(&mut self, forgotten: &PathSet) {
+        self.tree.leave_out(forgotten, &[]);
+        self.outside = Outside::default();
+    }
+
+    /// Removes the stat cache, which the next snapshot saves again.
+    pub fn discard_cache(&mut self, store: &Store) -> Result<()> {
+        (self.unsaved, self.saved_at) = (self.unsaved + 1, None);
+        disk::remove(&store.layout.stat_cache())
+    }
+
     /// Makes the next full scan read this file, whatever its stamp.
     pub fn distrust(&mut self, path: &[u8]) {
         match self.tree.item_at(path) {
@@ -235,10 +248,8 @@ impl Scanner {
     ) -> Result<Survey> {
         let max_file_bytes = rules.settings.max_file_bytes;
         let dir = match Dir::open(&self.root) {
-            Err(error)
-                if error.kind() == std::io::ErrorKind::NotFound
-                    && was_deleted(&self.root, self.whereabouts) =>
-            {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => {
+                whereabouts::require_deleted(&self.root, self.last_seen)?;
                 let stamp = os::Stamp { mode: self.tree.stamp.mode, ..Default::default() };
                 self.tree = Folder::default();
                 (self.tree.stamp, self.is_deleted) = (stamp, true);
@@ -248,8 +259,7 @@ impl Scanner {
             opened => opened.doing("open the workspace", &self.root)?,
         };
         let stat = dir.own_stat().doing("read", &self.root)?;
-        (self.whereabouts, self.is_deleted) =
-            (Some(Whereabouts::of(&self.root, &stat, self.whereabouts)), false);
+        self.is_deleted = false;
         let root = self.root.clone();
         let around = Repository::around(&root)?;
         let scope = Scope::of_root(&self.root, around.as_ref(), &mut self.tracked, self.volume.folds_case)?;

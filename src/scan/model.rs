@@ -3,11 +3,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Patterns;
 use super::aside::{Aside, Keeping};
 use super::git_refs::KnownRefs;
 use super::repository::Tracked;
 use super::rules::Verdict;
+use super::{PathSet, Patterns};
 use crate::api::{Skipped, Warning};
 use crate::os::{Events, Stamp, WatchId};
 use crate::path;
@@ -333,6 +333,19 @@ impl Folder {
                 Item::Aside(file) => file.forget_missing(objects),
                 Item::Folder(folder) => folder.forget_missing(objects),
                 _ => {}
+            }
+        }
+    }
+
+    /// `at` is the folder's own path.
+    pub fn leave_out(&mut self, forgotten: &PathSet, at: &[u8]) {
+        self.id = None;
+        for node in self.nodes.iter_mut().filter(|node| *node.name != *b".git") {
+            let path = path::join(at, &node.name);
+            if forgotten.contains(&path) {
+                node.item = Item::uncovered(Reason::Forgotten);
+            } else if let Some(folder) = node.folder_mut().filter(|_| forgotten.has_any_inside(&path)) {
+                folder.leave_out(forgotten, &path);
             }
         }
     }

@@ -40,6 +40,12 @@ impl PathSet {
     }
 
     fn spell<'a>(&self, path: &'a [u8]) -> Cow<'a, [u8]> {
+        // Only the path of a file outside has Windows' own separator.
+        if cfg!(windows) && path.contains(&b'\\') {
+            let slashed: Vec<u8> =
+                path.iter().map(|byte| if *byte == b'\\' { b'/' } else { *byte }).collect();
+            return self.spell(&slashed).into_owned().into();
+        }
         if self.folds_case { path::fold(path).into() } else { path.into() }
     }
 
@@ -47,6 +53,18 @@ impl PathSet {
         !self.paths.is_empty() && {
             let path = self.spell(path);
             self.paths.binary_search_by(|(range, _)| self.at(range).cmp(&path)).is_ok()
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.paths.is_empty()
+    }
+
+    /// Whether it has the path, or a folder above it.
+    pub fn covers(&self, path: &[u8]) -> bool {
+        !self.is_empty() && {
+            let path = self.spell(path);
+            path::ancestors(&path).chain([&*path]).any(|own| self.contains(own))
         }
     }
 

@@ -176,6 +176,8 @@ pub struct Rules<'a> {
     pub most_files: u64,
     /// What the store's disk has free, in rough steps.
     pub free_bytes: u64,
+    /// What was erased, and is captured for no reason at all.
+    pub forgotten: Arc<PathSet>,
     include: Matcher,
     exclude: Matcher,
     reserved: PathSet,
@@ -202,6 +204,7 @@ impl<'a> Rules<'a> {
             folds_case,
             most_files,
             free_bytes: u64::MAX,
+            forgotten: Arc::default(),
             only: needs.only.as_ref().map(needed),
             include: Matcher::new(settings.include.clone(), folds_case),
             exclude: Matcher::new(settings.exclude.clone(), folds_case),
@@ -214,7 +217,8 @@ impl<'a> Rules<'a> {
 
     /// Equal keys mean equal verdicts for the same names anywhere in this folder.
     pub fn key(&self, scope: &Scope, folder: &[u8]) -> u64 {
-        let sets = [&*scope.tracked, &self.reserved, &self.written, &self.reveal, &self.rescue];
+        let sets =
+            [&*scope.tracked, &self.reserved, &self.written, &self.reveal, &self.rescue, &self.forgotten];
         let Settings { include, exclude, max_file_bytes, protect, .. } = self.settings;
         let ignores = scope.ignores.as_ref().map(|layer| layer.key);
         key_of((
@@ -240,6 +244,9 @@ impl<'a> Rules<'a> {
         }
         if self.reserved.contains(path) {
             return Verdict::Skip(Reason::Reserved);
+        }
+        if self.forgotten.contains(path) {
+            return Verdict::Skip(Reason::Forgotten);
         }
         if scope.verdict == Verdict::Rescued || self.rescue.contains(path) {
             return Verdict::Rescued;

@@ -3,41 +3,20 @@
 
 use std::path::Path;
 
-use crate::os::{self, Dir, Kind, Stat};
+use crate::error::{Code, Result};
+use crate::os::Identity;
 
-/// The root as it was last seen.
-#[derive(Clone, Copy)]
-pub struct Whereabouts {
-    device: u64,
-    inode: u64,
-    birth: Option<i64>,
-}
-
-fn parent_and_name(root: &Path) -> Option<(Dir, Vec<u8>)> {
-    Some((Dir::open(root.parent()?).ok()?, os::to_bytes(root.file_name()?)))
-}
-
-impl Whereabouts {
-    pub fn of(root: &Path, stat: &Stat, known: Option<Self>) -> Self {
-        let (device, inode) = (stat.device, stat.stamp.inode);
-        let birth = || parent_and_name(root).and_then(|(parent, name)| parent.birth(&name));
-        known.filter(|known| (known.device, known.inode) == (device, inode)).unwrap_or_else(|| Self {
-            device,
-            inode,
-            birth: birth(),
-        })
+/// For a root that is not there. `known` is how it was last seen.
+pub fn require_deleted(root: &Path, known: Option<Identity>) -> Result<()> {
+    let gone = |why: String| Err(Code::Io.error(format!("The workspace {} {why}", root.display())));
+    let parent = root.parent().and_then(|parent| Some((parent, Identity::of(parent)?)));
+    let Some((parent, _)) = parent.filter(|(_, own)| known.is_none_or(|known| known.volume == own.volume))
+    else {
+        return gone("is missing, with the folder or the disk that it was in. If it was deleted, make an empty folder there and try again.".into());
+    };
+    let mut siblings = parent.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    match known.and_then(|known| siblings.find(|path| Identity::of(path) == Some(known))) {
+        Some(path) => gone(format!("has been renamed to {}. Open that folder.", path.display())),
+        None => Ok(()),
     }
-}
-
-pub fn was_deleted(root: &Path, known: Option<Whereabouts>) -> bool {
-    let Some((parent, _)) = parent_and_name(root) else { return false };
-    known.is_none_or(|Whereabouts { device, inode, birth }| {
-        let is_root = |(name, kind): &(Vec<u8>, Kind)| {
-            *kind == Kind::Folder
-                && parent.stat(name).is_ok_and(|stat| stat.stamp.inode == inode)
-                && parent.birth(name) == birth
-        };
-        parent.own_stat().is_ok_and(|stat| stat.device == device)
-            && !parent.list().unwrap_or_default().iter().any(is_root)
-    })
 }

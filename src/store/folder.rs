@@ -47,12 +47,14 @@ pub enum Reason {
     Remade,
     /// An SQLite file that cannot be had together with its log.
     Database,
+    /// Erased from every snapshot on request.
+    Forgotten,
     /// A reason that a later version wrote.
     Unsupported,
 }
 
 impl Reason {
-    const NAMES: [(Self, &str); 12] = [
+    const NAMES: [(Self, &str); 13] = [
         (Self::Repository, "repository"),
         (Self::Reserved, "reserved"),
         (Self::Special, "special"),
@@ -65,19 +67,20 @@ impl Reason {
         (Self::Generated, "generated"),
         (Self::Remade, "remade"),
         (Self::Database, "database"),
+        (Self::Forgotten, "forgotten"),
     ];
 
     pub fn name(self) -> &'static str {
         Self::NAMES.iter().find(|(reason, _)| *reason == self).map_or("unsupported", |(_, name)| name)
     }
 
-    fn named(name: &str) -> Self {
+    pub(super) fn named(name: &str) -> Self {
         Self::NAMES.iter().find(|(_, known)| *known == name).map_or(Self::Unsupported, |(reason, _)| *reason)
     }
 
     /// Left out although nobody asked for that, so worth reporting.
     pub fn is_skip(self) -> bool {
-        !self.is_by_rule() && !matches!(self, Self::Repository | Self::Reserved)
+        !self.is_by_rule() && !matches!(self, Self::Repository | Self::Reserved | Self::Forgotten)
     }
 
     /// Left out by a rule, though it could be read and stored.
@@ -271,7 +274,7 @@ pub fn write<'a>(
     })
 }
 
-pub(super) fn read(objects: &Objects, id: FolderId) -> Result<Stored> {
+pub fn read(objects: &Objects, id: FolderId) -> Result<Stored> {
     let load = |oid: Option<Oid>, kind| match oid {
         None | Some(Oid::EMPTY_TREE) => Ok(Vec::new()),
         Some(oid) => objects.read(oid, kind),

@@ -11,13 +11,16 @@ mod kept;
 pub mod large;
 mod layout;
 pub mod mark;
+pub mod marker;
 mod objects;
 mod oid;
 pub mod outside;
 mod pack;
 pub mod refs;
+pub mod register;
 pub mod repack;
 mod rewrite;
+pub mod sift;
 pub mod snapshot;
 pub mod tree;
 pub mod versions;
@@ -31,7 +34,7 @@ use std::sync::atomic::AtomicBool;
 pub use browser::Browser;
 pub use folder::{Entry, FolderId, Reason};
 pub use large::{LargeFiles, Version};
-pub use layout::{Layout, delete_store, list_stores};
+pub use layout::Layout;
 pub use objects::Objects;
 pub use oid::{ObjectKind, Oid};
 use pack::Pack;
@@ -204,6 +207,21 @@ impl Store {
         }
         disk::sync_folder(&self.layout.packs())?;
         self.refresh()
+    }
+
+    /// Deletes all that may hold objects and is no pack of ours: work in progress, damaged packs, and what git has
+    /// made. Needs the locks of maintenance and of copying too.
+    pub fn remove_strays(&self) -> Result<()> {
+        let Layout { dir, .. } = &self.layout;
+        let is_ours = |name: &str| {
+            let path = self.layout.packs().join(name).with_extension("pack");
+            self.objects.packs.iter().any(|pack| pack.path == path)
+        };
+        disk::clear(&self.layout.packs(), |name| !is_ours(name))?;
+        disk::clear(&self.layout.git().join("objects"), |name| name != "pack")?;
+        disk::clear(&self.layout.damaged(), |_| true)?;
+        disk::clear(&self.layout.repositories(), |name| name.contains('.'))?;
+        disk::clear(dir, |name| name.ends_with(".tmp") || name.ends_with(".idx"))
     }
 
     /// Deletes what crashes left behind. A pack without an index is set aside, as it may be a whole one.

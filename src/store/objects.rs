@@ -8,9 +8,10 @@ use parking_lot::Mutex;
 use super::folder::{self, FolderId, Listing};
 use super::index::Slot;
 use super::pack::{Pack, damaged};
-use super::{LargeFiles, ObjectKind, Oid};
+use super::{LargeFiles, Layout, ObjectKind, Oid};
 use crate::api::Scopes;
 use crate::error::{Result, corrupt};
+use crate::os::disk;
 
 #[derive(Clone, Default)]
 pub struct Objects {
@@ -31,6 +32,16 @@ const MOST_CACHED_ENTRIES: usize = 200_000;
 impl Objects {
     pub(super) fn of(packs: Vec<Arc<Pack>>) -> Self {
         Self { packs, ..Self::default() }
+    }
+
+    /// For a reader without the store's lock, to whom any object may turn out to be missing.
+    pub fn glimpse(layout: &Layout) -> Result<Self> {
+        let mut packs = Vec::new();
+        for name in disk::list(&layout.packs())?.iter().filter(|name| name.ends_with(".pack")) {
+            packs.extend(Pack::at(layout.packs().join(name))?.map(Arc::new));
+        }
+        packs.sort_by_key(|pack| std::cmp::Reverse(pack.bytes));
+        Ok(Self { large: LargeFiles::of(layout), ..Self::of(packs) })
     }
 
     pub fn in_view(&self, view: Scopes) -> Self {

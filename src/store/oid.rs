@@ -14,6 +14,8 @@ pub enum ObjectKind {
     Commit = 1,
     Tree = 2,
     Blob = 3,
+    /// Only in the packs of a user's repository.
+    Tag = 4,
 }
 
 impl ObjectKind {
@@ -23,6 +25,7 @@ impl ObjectKind {
             Self::Commit => "commit",
             Self::Tree => "tree",
             Self::Blob => "blob",
+            Self::Tag => "tag",
         };
         Sha1::new_with_prefix(format!("{name} {size}\0"))
     }

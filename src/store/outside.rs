@@ -32,7 +32,11 @@ pub fn write(pack: &PackWriter, files: &Files) -> Result<Option<Oid>> {
         let words = match *entry {
             None => "absent".into(),
             Some(Entry::File { mode, .. }) => format!("file {mode:o}"),
-            Some(Entry::Uncovered { reason: Reason::TooLarge, mark, .. }) => format!("too-large {mark:x}"),
+            Some(Entry::Uncovered {
+                reason: reason @ (Reason::TooLarge | Reason::Forgotten), mark, ..
+            }) => {
+                format!("{} {mark:x}", reason.name())
+            }
             Some(_) => "unreadable".into(),
         };
         writeln!(facts, "{words} {name}").expect("a string takes any write");
@@ -58,9 +62,9 @@ pub fn read(objects: &Objects, id: Option<Oid>) -> Result<Files> {
                 let mode = u16::from_str_radix(mode, 8).ok()?;
                 Some(Entry::File { oid: *blobs.get(name.as_bytes())?, mode, origin: 0 })
             }
-            Some(("too-large", mark)) => {
+            Some((reason @ ("too-large" | "forgotten"), mark)) => {
                 let mark = u64::from_str_radix(mark, 16).ok()?;
-                Some(Entry::Uncovered { reason: Reason::TooLarge, folder: false, mark, seen: None })
+                Some(Entry::Uncovered { reason: Reason::named(reason), folder: false, mark, seen: None })
             }
             _ => Some(Entry::unknown(Reason::Unreadable)),
         };

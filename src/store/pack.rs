@@ -67,6 +67,11 @@ impl Pack {
         }))
     }
 
+    /// Likewise if the pack itself is missing.
+    pub fn at(path: PathBuf) -> Result<Option<Self>> {
+        disk::stamp(&path)?.map_or(Ok(None), |stamp| Self::load(path, stamp))
+    }
+
     /// The same pack, read afresh. An index that is lost or damaged is written again from what we remember.
     pub fn mended(&self, scratch: &Path) -> Result<Option<Self>> {
         if let Some(sound) = Self::load(self.path.clone(), self.stamp)? {
@@ -119,6 +124,7 @@ impl Pack {
             1 => Form::Whole(ObjectKind::Commit),
             2 => Form::Whole(ObjectKind::Tree),
             3 => Form::Whole(ObjectKind::Blob),
+            4 => Form::Whole(ObjectKind::Tag),
             REF_DELTA => {
                 Form::Delta { base: *self.find(Oid::from_slice(rest.split_off(..20)?)?)?, by_id: true }
             }
@@ -172,7 +178,7 @@ impl Reader<'_> {
         Ok(self.first_bytes(slot, 32)?.0)
     }
 
-    fn inflate(&mut self, slot: &Slot) -> Result<(Form, Vec<u8>)> {
+    pub fn inflate(&mut self, slot: &Slot) -> Result<(Form, Vec<u8>)> {
         let (header, stored) = self.first_bytes(slot, u64::MAX)?;
         let mut bytes = vec![0; header.size as usize];
         match libdeflater::Decompressor::new().zlib_decompress(&stored[header.length..], &mut bytes) {

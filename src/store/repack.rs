@@ -57,7 +57,7 @@ impl Marks {
                 hasher.finish()
             };
             match kind {
-                ObjectKind::Blob => {}
+                ObjectKind::Blob | ObjectKind::Tag => {}
                 ObjectKind::Commit => {
                     let links = snapshot::commit_links(&objects.read(oid, kind)?);
                     let (tree, parent) = links.ok_or_else(|| damaged(oid))?;

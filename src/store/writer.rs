@@ -279,7 +279,12 @@ impl Written {
 
     /// Moves the pack into `folder`, the index last: it is what makes a pack visible. Returns the pack's path.
     pub fn publish(self, folder: &Path) -> Result<PathBuf> {
-        let path = folder.join(format!("pack-{}.pack", self.checksum));
+        self.publish_as(folder, "pack-")
+    }
+
+    /// The same, with a name that has this before the pack's checksum.
+    pub fn publish_as(self, folder: &Path, prefix: &str) -> Result<PathBuf> {
+        let path = folder.join(format!("{prefix}{}.pack", self.checksum));
         disk::rename(&self.temporary, &path)?;
         disk::rename(&self.temporary.with_extension("idx"), &path.with_extension("idx"))?;
         Ok(path)

@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use serde_json::json;
 
 use super::damage::stride;
+use super::forgetting::Leak;
 use super::repositories::{self, GitScene, GitTurn};
 use super::scene::{Played, Scene, shape};
 use super::scopes::Disaster;
@@ -303,4 +304,43 @@ fn an_edit_that_lands_during_a_restore_is_kept_and_the_rest_rolled_back() {
     assert!(scene.picture()["edited"].ends_with("just in time"));
     new.insert("edited".into(), scene.picture()["edited"].clone());
     assert_eq!(scene.picture(), new);
+}
+
+#[test]
+fn forgetting() {
+    at_every_write("forgetting", &[FAULTS[0], Fault::Crash], |trial| {
+        let mut leak = Leak::new();
+        assert!(leak.is_in_store());
+        let is_done = trial.run(&mut leak.scene, Leak::forget).is_ok();
+        let status = leak.scene.workspace().locked(|engine| engine.status()).unwrap();
+        // It has not begun, or it has ended, or the status says that it has not.
+        if status.forgotten.is_empty() {
+            assert!(!is_done);
+            Leak::forget(&leak.scene).unwrap();
+        } else if status.warnings.iter().any(|warning| warning.code == "FORGET_UNFINISHED") {
+            assert!(!is_done);
+            leak.scene.workspace().maintain_if_due(&<_>::default()).unwrap();
+        }
+        assert!(!leak.is_in_store() && leak.has_rest_of_pack());
+        assert_eq!(leak.scene.go_to(&leak.first).unwrap().written, ["a"]);
+        assert!(!leak.is_in_store() && leak.scene.root.join("keys/large").exists());
+    });
+}
+
+/// Under Wine a folder's birth time changes with its names.
+#[cfg(unix)]
+#[test]
+fn the_claim_of_a_moved_folder() {
+    let points = sweep(&FAULTS, true, |trial| {
+        let mut scene = Scene::new(json!({}));
+        scene.write("a", "0");
+        let first = scene.snapshot().unwrap();
+        let old = std::mem::replace(&mut scene.root, scene.home.join("moved"));
+        std::fs::rename(old, &scene.root).unwrap();
+        scene.restart();
+        let _ = trial.run(&mut scene, |scene| scene.workspace().locked(|_| Ok(())));
+        scene.write("a", "1");
+        assert_eq!(scene.go_to(&first).unwrap().written, ["a"]);
+    });
+    assert!(points * stride() > 20, "the faults do not reach the claim");
 }

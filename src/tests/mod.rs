@@ -3,6 +3,7 @@
 
 mod damage;
 mod faults;
+mod forgetting;
 mod formats;
 mod races;
 mod repositories;

@@ -38,6 +38,7 @@ fn the_typescript_types_are_those_of_the_api() {
     expected += "export type JsonValue = any\n";
     for (docs, declaration) in [
         crate::api::declarations(),
+        crate::api::erasure::declarations(),
         crate::api::git::declarations(),
         crate::api::review::declarations(),
         crate::api::scopes::declarations(),

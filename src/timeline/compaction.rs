@@ -20,7 +20,10 @@ impl State {
     /// The lines that give this state, less the snapshots that are not `live`. A checkpoint shares its line with
     /// all its changes, and replaces a stub from further up: so it is whole, or it is listed as unprotected.
     pub fn to_lines(&self, live: &HashSet<Oid>, now: u64) -> Vec<Vec<Record>> {
+        // It is there twice, since its loss would have a secret captured again.
+        let erasure = (self.erasure.edition > 0).then(|| Record::Erasure(self.erasure.clone()));
         let mut records = vec![Record::Head { id: self.head }];
+        records.extend(erasure.clone().into_iter().chain(self.alias_records(live)));
         for (&id, known) in self.snapshots.iter().filter(|(id, _)| live.contains(id)) {
             records.push(Record::Snapshot {
                 id,
@@ -58,6 +61,7 @@ impl State {
         records.extend(self.holds.iter().map(hold));
         records.extend(self.last_restore.clone().map(|restore| Record::Restored { restore }));
         records.extend(self.review_records());
+        records.extend(erasure);
         records.push(Record::Upkeep(self.upkeep));
         lines.extend(records.into_iter().map(|record| vec![record]));
         lines

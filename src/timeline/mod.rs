@@ -1,6 +1,7 @@
 //! The timeline: which snapshots exist, the checkpoints of every session, who changed what, and what may
 //! be dropped. It reads no objects and no workspace files.
 
+mod aliases;
 pub mod authorship;
 pub mod bisect;
 mod compaction;
@@ -22,4 +23,4 @@ pub use record::{OwnedChange, Record, Share};
 pub use retention::Retention;
 pub use review::UndoneHunk;
 pub use selection::Selection;
-pub use state::Point;
+pub use state::{Point, State};

@@ -80,6 +80,12 @@ pub enum Record {
         session: String,
         files: std::collections::BTreeMap<String, Option<u64>>,
     },
+    Erasure(Erasure),
+    /// A snapshot had these ids before something was erased from it.
+    Alias {
+        id: Oid,
+        former: Vec<Oid>,
+    },
     /// Written by a later version.
     #[serde(other)]
     Unknown,
@@ -94,6 +100,20 @@ pub struct Upkeep {
     pub turns: u64,
     pub bytes_after_repack: u64,
     pub eviction: Option<Eviction>,
+}
+
+/// What has been erased on request.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase", default)]
+pub struct Erasure {
+    /// Goes up with each change to `paths` or to history, by which every process knows to drop what it remembers.
+    pub edition: u64,
+    /// These are not captured.
+    pub paths: Vec<String>,
+    /// Nor are the git objects and LFS files with these ids, which are versions of them.
+    pub objects: Vec<String>,
+    /// Nothing names the erased bytes any more, but they may still be on the disk.
+    pub is_unfinished: bool,
 }
 
 /// History that was dropped for want of room.

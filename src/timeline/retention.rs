@@ -8,7 +8,8 @@ use crate::api::{CheckpointKind, CheckpointState};
 use crate::settings::Settings;
 use crate::store::Oid;
 
-const KEEP_RESTORES_MS: u64 = 7 * 24 * 3600 * 1000;
+const DAY_MS: u64 = 24 * 3600 * 1000;
+const KEEP_RESTORES_MS: u64 = 7 * DAY_MS;
 
 /// Something that a quota may take.
 pub struct Expendable {
@@ -32,8 +33,7 @@ impl<'a> Retention<'a> {
 
     fn protects(&self, Point { checkpoint, .. }: &Point) -> bool {
         checkpoint.details.label.is_some()
-            || checkpoint.state == CheckpointState::Open
-            || self.in_use.contains(&*checkpoint.id)
+            || self.is_in_use(checkpoint)
             || (checkpoint.kind == CheckpointKind::Restore
                 && self.now.saturating_sub(checkpoint.time) < KEEP_RESTORES_MS)
     }
@@ -57,6 +57,17 @@ impl<'a> Retention<'a> {
             }
         };
         beyond.map(leave).collect()
+    }
+
+    /// Applies `keepDays`.
+    pub fn by_age(&self, days: u64) -> Vec<Record> {
+        let is_old = |item: &Expendable| self.now.saturating_sub(item.time) > days.saturating_mul(DAY_MS);
+        self.expendable().into_iter().filter(is_old).map(|item| item.removal).collect()
+    }
+
+    /// Whether a tool call or a pending rewind needs this checkpoint.
+    pub fn is_in_use(&self, checkpoint: &Checkpoint) -> bool {
+        checkpoint.state == CheckpointState::Open || self.in_use.contains(&*checkpoint.id)
     }
 
     /// Applies `maxRecords`. The newest checkpoint stays even if the protected ones fill the allowance.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::OnceLock;
 
-use super::record::{Checkpoint, Details, OwnedChange, Record, Upkeep, Writer};
+use super::record::{Checkpoint, Details, Erasure, OwnedChange, Record, Upkeep, Writer};
 use crate::api::{CheckpointKind, CheckpointState, Failure};
 use crate::error::{Code, Error, Result};
 use crate::os;
@@ -50,6 +50,9 @@ pub struct State {
     pub next_order: u64,
     pub upkeep: Upkeep,
     pub review: super::review::Review,
+    pub erasure: Erasure,
+    /// From a snapshot's former id to its present one.
+    pub aliases: HashMap<Oid, Oid>,
 }
 
 impl Point {
@@ -129,6 +132,8 @@ impl State {
             Record::Upkeep(upkeep) => self.upkeep = upkeep,
             Record::Hunks { path, undone } => self.review.set_undone(path, undone),
             Record::Reviewed { session, files } => self.review.mark(session, files),
+            Record::Erasure(erasure) => self.erasure = erasure,
+            Record::Alias { id, former } => self.aliases.extend(former.into_iter().map(|old| (old, id))),
             Record::Generation { .. } | Record::Unknown => {}
         }
     }
@@ -160,6 +165,17 @@ impl State {
             self.sessions.get_mut(session).map(|orders| orders.remove(&order));
         }
         Some(point)
+    }
+
+    /// All snapshots, the head before the rest.
+    pub fn newest_first(&self) -> Vec<Oid> {
+        let mut ids: Vec<_> = self
+            .snapshots
+            .iter()
+            .map(|(id, known)| (Some(*id) == self.head, known.first_seen, *id))
+            .collect();
+        ids.sort_unstable();
+        ids.into_iter().rev().map(|(.., id)| id).collect()
     }
 
     /// The turns that were under way where a line of the file is damaged, and so may have lost a change.

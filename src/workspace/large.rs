@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
 
 use super::{Engine, Workspace};
 use crate::api::Scope;
@@ -35,7 +34,7 @@ impl Engine {
         Ok((self.settings.max_store_bytes / 4 * 3).saturating_sub(taken).min(self.free_bytes()? / 2))
     }
 
-    fn versions_in(&self, snapshots: impl IntoIterator<Item = Oid>) -> Result<HashSet<Version>> {
+    pub(super) fn versions_in(&self, snapshots: impl IntoIterator<Item = Oid>) -> Result<HashSet<Version>> {
         let (objects, mut lists, mut versions) = (&self.store.objects, HashSet::new(), HashSet::new());
         for id in snapshots.into_iter().filter(|id| objects.contains(*id)) {
             let list = Snapshot::read(objects, id)?.annex.large;
@@ -121,14 +120,8 @@ impl Workspace {
         let heed = || {
             if stop.load(Relaxed) { Err(Code::Cancelled.error("The call was cancelled.")) } else { Ok(()) }
         };
-        let lock = loop {
-            self.engine.lock().scanner.has_new_large = false;
-            match Lock::attempt(&self.layout.copying_lock())? {
-                _ if heed().is_err() => return Ok(None),
-                Some(lock) => break lock,
-                None => std::thread::sleep(Duration::from_millis(20)),
-            }
-        };
+        self.engine.lock().scanner.has_new_large = false;
+        let Some(lock) = Lock::wait_unless(&self.layout().copying_lock(), stop)? else { return Ok(None) };
         loop {
             let (root, files, mut found, mut room) = self.locked(|engine| {
                 engine.scanner.has_new_large = false;
@@ -157,7 +150,7 @@ impl Workspace {
     }
 
     pub(super) fn maintain_large(self: &Arc<Self>, stop: &AtomicBool) -> Result<()> {
-        if !self.layout.large().exists() {
+        if !self.layout().large().exists() {
             return Ok(());
         }
         self.locked(|engine| engine.release_large(0))?;

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use super::runs::is_terminal;
-use super::{Engine, paths};
+use super::{Engine, moves, paths};
 use crate::api::terminal::{FolderRequest, FoundWorkspace, Located, Lookup};
 use crate::api::{CheckpointKind, CheckpointPreviewRequest, Choices, Protection, Scope, Undone};
 use crate::error::{Code, Result};
-use crate::store::Layout;
 use crate::timeline::{Point, Query};
 use crate::{os, path};
 
@@ -18,13 +17,14 @@ const NAMED_IDS: usize = 8;
 pub fn find_workspace(request: FolderRequest) -> Result<FoundWorkspace> {
     let folder = paths::resolve("folder", &request.folder)?;
     let data_dir = paths::resolve("dataDir", &request.data_dir)?;
-    let found = folder.ancestors().find(|root| Layout::new(&data_dir, root).timeline().exists());
+    let (found, warnings) = moves::nearest_with_store(&data_dir, &folder)?;
     if found.is_none() && !folder.is_dir() {
         return Err(Code::BadRequest.error(format!("{:?} is not a folder.", request.folder)));
     }
     let text = |path: &Path| path::to_text(&os::to_bytes(path.as_os_str()));
     Ok(FoundWorkspace {
-        root: text(found.unwrap_or(&folder)),
+        root: text(found.as_ref().unwrap_or(&folder)),
+        warnings,
         has_store: found.is_some(),
         folder: text(&folder),
     })

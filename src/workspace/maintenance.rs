@@ -7,7 +7,6 @@ use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::time::Duration;
 
 use super::{Engine, Workspace};
 use crate::api::{AutoMaintenance, MaintainRequest, Maintained};
@@ -34,6 +33,8 @@ pub enum Thoroughness {
     Usual,
     /// Leave no waste at all.
     Exact,
+    /// The same, or fail: no want of room excuses it.
+    Erase,
     /// Rewrite every pack.
     Full,
 }
@@ -85,7 +86,8 @@ impl Engine {
         // A store that stays over the threshold is repacked in full again only once it has grown by a quarter.
         let much =
             threshold_bytes.unwrap_or(512 << 20).max(known.bytes_after_repack + known.bytes_after_repack / 4);
-        (enabled != Some(false) && known.turns >= check_every_turns.unwrap_or(5))
+        let has_come = enabled != Some(false) && known.turns >= check_every_turns.unwrap_or(5);
+        (has_come || self.timeline.state.erasure.is_unfinished)
             .then(|| MaintainRequest { full: Some(disk::tree_bytes(&self.store.layout.dir) >= much) })
     }
 
@@ -104,7 +106,7 @@ impl Engine {
     pub(super) fn needed_now(&self) -> Result<Vec<Oid>> {
         let journal = match self.journal() {
             // There is no telling which two it named.
-            Err(error) if error.code == Code::StoreCorrupt => return Ok(self.newest_first()),
+            Err(error) if error.code == Code::StoreCorrupt => return Ok(self.timeline.state.newest_first()),
             journal => journal?,
         };
         Ok(journal
@@ -112,17 +114,6 @@ impl Engine {
             .flat_map(|journal| [journal.before, journal.after])
             .chain(self.in_use.iter().copied())
             .collect())
-    }
-
-    fn newest_first(&self) -> Vec<Oid> {
-        let state = &self.timeline.state;
-        let mut ids: Vec<_> = state
-            .snapshots
-            .iter()
-            .map(|(id, known)| (Some(*id) == state.head, known.first_seen, *id))
-            .collect();
-        ids.sort_unstable();
-        ids.into_iter().rev().map(|(.., id)| id).collect()
     }
 
     /// Applies every limit but the quota.
@@ -161,7 +152,12 @@ impl Sweep {
         // Version 0.1 left large objects whole in the packs that it merged.
         let may_be_old = !engine.timeline.state.upkeep.is_maintained && thoroughness != Thoroughness::RollUp;
         let retry = if may_be_old || thoroughness == Thoroughness::Full { Retry::Yes } else { Retry::No };
-        Self { thoroughness, retry, objects: engine.store.objects.clone(), snapshots: engine.newest_first() }
+        Self {
+            thoroughness,
+            retry,
+            objects: engine.store.objects.clone(),
+            snapshots: engine.timeline.state.newest_first(),
+        }
     }
 
     /// Frees what it can with no loss, for a caller that holds the store's lock. It writes nothing in vain.
@@ -192,6 +188,7 @@ impl Sweep {
             Thoroughness::Squeeze => alike(&Objects::default())?,
             Thoroughness::Usual => worth_rewriting(TOLERATED_WASTE)?,
             Thoroughness::Exact => worth_rewriting(0)?,
+            Thoroughness::Erase => objects.wasteful_packs(&marks, 0),
             Thoroughness::Full => objects.clone(),
         };
         let to_copy = |old: &Objects| {
@@ -199,8 +196,9 @@ impl Sweep {
             old.select(|oid| (!self.thoroughness.drops() || marks.contains(oid)) && !staying.contains(oid))
         };
         let dir = temporary.parent().unwrap_or(&temporary);
-        if old.stored_bytes(&to_copy(&old))
-            > os::free_space(dir).doing("measure the free space of", dir)?.0 / 2
+        if self.thoroughness != Thoroughness::Erase
+            && old.stored_bytes(&to_copy(&old))
+                > os::free_space(dir).doing("measure the free space of", dir)?.0 / 2
         {
             // With no room for a copy, only the packs that are nearly all waste can go.
             old = if self.thoroughness.drops() {
@@ -232,7 +230,7 @@ impl Copied {
                 marks = Marks::default();
             }
             let never = AtomicBool::new(false);
-            for id in engine.newest_first() {
+            for id in engine.timeline.state.newest_first() {
                 marks.add(&engine.store.objects, id, &never)?;
             }
             let staying = engine.store.objects.without(&old.except(&new));
@@ -256,7 +254,7 @@ impl Workspace {
     /// Needs the maintenance lock.
     fn sweep(self: &Arc<Self>, sweep: Sweep, stop: &AtomicBool) -> Result<()> {
         let seen = sweep.objects.clone();
-        let copied = sweep.copy(self.layout.temporary_repack(), stop);
+        let copied = sweep.copy(self.layout().temporary_repack(), stop);
         self.locked(|engine| match copied {
             Err(_) if stop.load(Relaxed) || !engine.store.objects.holds_all(&seen) => Ok(()),
             copied => copied?.finish(engine),
@@ -275,39 +273,40 @@ impl Workspace {
         Ok(due.map(|_| maintained))
     }
 
-    /// Waits for any other maintenance of this store. If the workspace closes, it stops early and is no failure.
-    fn maintain_as(
-        self: &Arc<Self>,
-        decide: impl FnOnce() -> Result<Option<MaintainRequest>>,
-        stop: &Cancellation,
-    ) -> Result<Maintained> {
+    /// Waits for any other maintenance of this store. Closing the workspace sets `stop`, which gives `None`.
+    pub(super) fn lock_maintenance(&self, stop: &Cancellation) -> Result<Option<Lock>> {
         {
             let mut stops = self.maintaining.lock();
             stops.retain(|other| Arc::strong_count(other) > 1);
             stops.push(stop.clone());
             stop.fetch_or(self.closing.load(Relaxed), Relaxed);
         }
-        let (bytes_before, mut expired) = (disk::tree_bytes(&self.layout.dir), 0);
-        disk::create_folders(&self.layout.dir)?;
-        while !stop.load(Relaxed) {
-            let Some(_lock) = Lock::attempt(&self.layout.maintenance_lock())? else {
-                std::thread::sleep(Duration::from_millis(20));
-                continue;
-            };
-            if let Some(request) = decide()? {
-                expired = self.tidy(request.full == Some(true), stop)?;
-            }
-            break;
+        disk::create_folders(&self.layout().dir)?;
+        Lock::wait_unless(&self.layout().maintenance_lock(), stop)
+    }
+
+    /// If the workspace closes, it stops early and is no failure.
+    fn maintain_as(
+        self: &Arc<Self>,
+        decide: impl FnOnce() -> Result<Option<MaintainRequest>>,
+        stop: &Cancellation,
+    ) -> Result<Maintained> {
+        let (bytes_before, mut expired) = (disk::tree_bytes(&self.layout().dir), 0);
+        if let Some(_lock) = self.lock_maintenance(stop)?
+            && let Some(request) = decide()?
+        {
+            expired = self.tidy(request.full == Some(true), stop)?;
         }
         if stop.load(Relaxed) && !self.closing.load(Relaxed) {
             return Err(Code::Cancelled.error("The call was cancelled."));
         }
-        Ok(Maintained { bytes_before, bytes_after: disk::tree_bytes(&self.layout.dir), expired })
+        Ok(Maintained { bytes_before, bytes_after: disk::tree_bytes(&self.layout().dir), expired })
     }
 
     /// Needs the maintenance lock. Returns how many checkpoints have expired.
     fn tidy(self: &Arc<Self>, is_full: bool, stop: &AtomicBool) -> Result<u64> {
-        disk::remove(&self.layout.temporary_repack())?;
+        disk::remove(&self.layout().temporary_repack())?;
+        self.finish_forgetting(stop)?;
         let mut expired = 0;
         let mut count_expired = |engine: &Engine, before: usize| {
             expired += before.saturating_sub(engine.timeline.state.points.len()) as u64;
@@ -348,7 +347,7 @@ impl Workspace {
             // One that fails, or finds maintenance under way, is tried again some packs later.
             engine.roll_up_at = count + ROLL_UP_AT / 3;
             let _ = self.in_background(move |workspace| {
-                if let Ok(Some(_lock)) = Lock::attempt(&workspace.layout.maintenance_lock()) {
+                if let Ok(Some(_lock)) = Lock::attempt(&workspace.layout().maintenance_lock()) {
                     let sweep = workspace.locked(|engine| Sweep::begin(engine, Thoroughness::RollUp));
                     let _ = sweep.and_then(|sweep| workspace.sweep(sweep, &workspace.closing));
                 }

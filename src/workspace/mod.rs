@@ -5,10 +5,13 @@ mod advice;
 mod checkpoints;
 mod choices;
 mod extracts;
+mod foresight;
+mod forgetting;
 mod git_moves;
 mod large;
 mod lookup;
 mod maintenance;
+mod moves;
 mod outside;
 mod paths;
 mod previews;
@@ -22,6 +25,7 @@ mod search;
 mod snapshots;
 mod status;
 mod stored_settings;
+mod stores;
 mod tickets;
 mod turns;
 mod versions;
@@ -33,19 +37,22 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::thread::{self, JoinHandle};
 
 pub use lookup::find_workspace;
+pub use moves::adopt_store;
 use parking_lot::Mutex;
 use paths::Root;
 use rayon::{ThreadPool, ThreadPoolBuilder};
+pub use stores::{delete_store, list_stores};
 
 use crate::api::{Location, StoreSettings};
 use crate::error::{Code, Doing, Error, Result};
 use crate::os::{self, Volume};
 use crate::path::RelPath;
 use crate::progress::{Cancellation, Progress};
-use crate::repository::{Pool, Repositories, Site};
+use crate::repository::{Repositories, Site};
 use crate::scan::Scanner;
 use crate::settings::Settings;
-use crate::store::{Layout, Oid, Store};
+use crate::store::marker::Marker;
+use crate::store::{Layout, Oid, Store, register};
 use crate::timeline::Timeline;
 use crate::timeline::owners::Owner;
 
@@ -55,7 +62,8 @@ const MOST_THREADS: usize = if cfg!(test) { 1 } else { 8 };
 
 pub struct Workspace {
     engine: Mutex<Engine>,
-    layout: Layout,
+    /// That of the engine, for those who cannot wait for it.
+    layout: Mutex<Layout>,
     pool: ThreadPool,
     closing: AtomicBool,
     /// What stops each maintenance that is under way.
@@ -66,6 +74,8 @@ pub struct Workspace {
 }
 
 pub struct Engine {
+    address: moves::Address,
+    marker: Marker,
     root: Root,
     volume: Volume,
     /// The store and DSH's home, where they are inside the workspace.
@@ -80,6 +90,7 @@ pub struct Engine {
     scanner: Scanner,
     repositories: Repositories,
     owner: Owner,
+    erased: forgetting::Heeded,
     tickets: HashMap<String, tickets::Ticket>,
     owed: Vec<turns::Owed>,
     bisection: Option<extracts::Bisection>,
@@ -104,32 +115,36 @@ pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHan
 impl Workspace {
     /// Writes nothing, so it succeeds even where the store cannot be made yet.
     pub fn open(location: Location, settings: Settings, progress: Arc<Progress>) -> Result<Arc<Self>> {
-        let root = Root { path: paths::resolve("root", &location.root)? };
+        let asked = paths::resolve("root", &location.root)?;
         let data_dir = paths::resolve("dataDir", &location.data_dir)?;
-        let layout = Layout::new(&data_dir, &root.path);
+        // What is wrong with the data folder shows when the store is locked.
+        let layout =
+            register::locate(&data_dir, &asked).unwrap_or_else(|_| register::usual(&data_dir, &asked));
+        let (root, address) =
+            (Root { path: layout.root.clone() }, moves::Address { root: asked, data_dir: data_dir.clone() });
         // A workspace that has been deleted can be brought back from its store.
         let is_deleted = root.path.symlink_metadata().is_err() && layout.timeline().exists();
         let on_disk = if is_deleted { root.path.parent() } else { Some(&*root.path) };
         let Some(on_disk) = on_disk.filter(|folder| folder.is_dir()) else {
             return Err(Code::BadRequest.error(format!("root {:?} is not a folder.", location.root)));
         };
-        let (mut reserved, mut never) = (Vec::new(), location.never.unwrap_or_default());
+        let mut never = location.never.unwrap_or_default();
         let settings = match location.store_settings {
             Some(StoreSettings::Read) => stored_settings::read(&layout, &mut never, settings)?,
             _ => settings,
         };
         let resolved = never.iter().map(|path| paths::resolve("never", path));
         let barred = resolved.chain([Ok(data_dir)]).collect::<Result<Vec<PathBuf>>>()?;
-        for path in &barred {
-            reserved.extend(root.reserve(path)?);
-        }
+        let reserved = root.reserved(&barred)?;
         let volume = os::volume(on_disk).doing("read", on_disk)?;
         let threads = thread::available_parallelism().map_or(2, usize::from).min(MOST_THREADS);
         let pool = ThreadPoolBuilder::new().num_threads(threads).stack_size(os::STACK_BYTES);
         let pool = pool.thread_name(|n| format!("turnback-{n}")).build().map_err(spawn_failed)?;
-        let site = Site { root: root.path.clone(), volume, pool: Pool::new(layout.repositories()) };
         let engine = Engine {
-            repositories: Repositories::new(site),
+            address,
+            marker: Marker::default(),
+            erased: Default::default(),
+            repositories: Repositories::new(Site::new(&layout, volume)),
             scanner: Scanner::new(root.path.clone(), volume),
             store: Store::new(layout.clone()),
             timeline: Timeline::new(layout.timeline()),
@@ -153,7 +168,7 @@ impl Workspace {
         let (closing, maintaining, is_copying, background) = Default::default();
         Ok(Arc::new(Self {
             engine: Mutex::new(engine),
-            layout,
+            layout: Mutex::new(layout),
             pool,
             closing,
             maintaining,
@@ -162,13 +177,17 @@ impl Workspace {
         }))
     }
 
+    fn layout(&self) -> Layout {
+        self.layout.lock().clone()
+    }
+
     /// Runs one operation. It waits for other threads and processes to finish theirs.
     pub fn locked<T: Send>(
         self: &Arc<Self>,
         operation: impl FnOnce(&mut Engine) -> Result<T> + Send,
     ) -> Result<T> {
         let engine = &mut *self.engine.lock();
-        let _lock = self.layout.lock()?;
+        let _lock = self.lock_store(engine)?;
         engine.progress.heed_caller();
         let result = self.pool.install(|| {
             if !std::mem::take(&mut engine.consistent) {
@@ -224,7 +243,7 @@ impl Workspace {
             let _ = thread.join();
         }
         // A store that has been deleted must not come back just for this.
-        if self.engine.lock().consistent && self.layout.timeline().exists() {
+        if self.engine.lock().consistent && self.layout().timeline().exists() {
             let _ = self.locked(|engine| {
                 engine.scanner.save_cache(&engine.store, true);
                 Ok(())
@@ -244,12 +263,15 @@ impl Engine {
         self.timeline = Timeline::new(self.store.layout.timeline());
         self.scanner = Scanner::new(self.root.path.clone(), self.volume);
         self.scanner.load_cache(&mut self.store);
-        self.repositories.forget();
+        self.repositories = Repositories::new(Site::new(&self.store.layout, self.volume));
+        self.erased = Default::default();
     }
 
     fn refresh(&mut self) -> Result<()> {
         self.store.refresh()?;
         self.timeline.refresh()?;
+        self.scanner.last_seen = self.marker.folders.last().copied();
+        self.heed_erasure();
         // Reading must work while the store is unwritable. A snapshot insists on this.
         let _ = self.settle_owed();
         // They are tried again at each operation.

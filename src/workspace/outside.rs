@@ -21,7 +21,9 @@ impl Engine {
             let is_excluded = |count: usize| {
                 exclude.decide(&path::to_text(&names[..count].join(&b'/')), count < names.len()) == Some(true)
             };
-            !self.never.iter().any(|folder| Path::new(&full).starts_with(folder))
+            // The workspace may have been moved to where such a file was.
+            !self.never.iter().chain([&self.root.path]).any(|folder| Path::new(&full).starts_with(folder))
+                && !self.repositories.site.forgotten.covers(path)
                 && !names.iter().any(|name| os::is_git_name(name, true))
                 && !(1..=names.len()).any(is_excluded)
         };

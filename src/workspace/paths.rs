@@ -51,15 +51,16 @@ impl Root {
         join_names(canonical.strip_prefix(&self.path).ok()?.components())
     }
 
-    /// Where a folder that must never be captured lies in the workspace, if it does.
-    pub fn reserve(&self, folder: &Path) -> Result<Option<RelPath>> {
-        match self.inside(folder) {
-            Some(path) if path.is_empty() => Err(Code::BadRequest.error(format!(
+    /// Where the folders that must never be captured lie in the workspace.
+    pub fn reserved(&self, folders: &[PathBuf]) -> Result<Vec<RelPath>> {
+        let inside: Vec<_> = folders.iter().filter_map(|folder| self.inside(folder)).collect();
+        if inside.iter().any(Vec::is_empty) {
+            return Err(Code::BadRequest.error(format!(
                 "The workspace {} is dataDir or DSH's home, which snapshots never cover.",
                 self.path.display()
-            ))),
-            other => Ok(other),
+            )));
         }
+        Ok(inside)
     }
 
     /// A path as a row names it: its last name is not followed if it is a link. `.` is the root.

@@ -164,6 +164,7 @@ impl Engine {
         let mut advice: Vec<_> =
             advice::other_scopes(&pending).into_iter().chain(git.warnings.clone()).collect();
         advice.extend(self.left_to_do(&history, &plan));
+        advice.extend(self.moved_warning());
 
         let files = plan.rows.iter().map(|row| row.file.clone()).collect();
         let warnings = [self.warnings(&selection, &now, &git)?, advice].concat();

@@ -5,6 +5,8 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use super::{Engine, Workspace};
 use crate::error::Result;
+use crate::os::disk::Lock;
+use crate::repository::Unlinked;
 use crate::timeline::Retention;
 use crate::{os, repository};
 
@@ -24,9 +26,18 @@ impl Workspace {
     pub(super) fn copy_objects_if_due(self: &Arc<Self>, engine: &mut Engine) {
         let files = std::mem::take(&mut engine.repositories.to_copy);
         if !files.is_empty() && !cfg!(test) && !self.closing.load(Relaxed) {
-            let (pool, quota) = (engine.repositories.site.pool.clone(), engine.settings.max_store_bytes);
             // What is not copied is reported by `status`, and tried again after the next start.
-            let _ = self.in_background(move |workspace| drop(pool.copy_in(files, quota, &workspace.closing)));
+            let _ = self.in_background(move |workspace| drop(workspace.copy_objects(files)));
         }
+    }
+
+    fn copy_objects(self: &Arc<Self>, files: Vec<Unlinked>) -> Result<()> {
+        // Nothing is forgotten while this is held, so what the pool bars stays true.
+        let Some(_lock) = Lock::wait_unless(&self.layout().copying_lock(), &self.closing)? else {
+            return Ok(());
+        };
+        let (pool, quota) = self
+            .locked(|engine| Ok((engine.repositories.site.pool.clone(), engine.settings.max_store_bytes)))?;
+        pool.copy_in(files, quota, &self.closing)
     }
 }

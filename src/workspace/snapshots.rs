@@ -89,7 +89,7 @@ impl Engine {
     /// The id of a snapshot that this store has.
     pub(super) fn known(&self, id: &str) -> Result<Oid> {
         require_word("snapshot id", id)?;
-        let known = Oid::parse(id).filter(|oid| self.timeline.state.snapshots.contains_key(oid));
+        let known = Oid::parse(id).and_then(|oid| self.timeline.state.resolve(oid));
         known.ok_or_else(|| {
             Code::NoPoint.error(format!("This store has no snapshot {id:?}. It may have expired."))
         })
@@ -111,6 +111,7 @@ impl Engine {
             take.needs.unwrap_or(&no_needs),
             take.purpose.stretch(self.settings.max_files, self.settings.max_files.max(FILES_OVERDRAFT)),
         );
+        rules.forgotten = self.repositories.site.forgotten.clone();
         // In rough steps, so that what is kept does not change with every write to the disk.
         rules.free_bytes =
             os::free_space(&self.store.layout.dir).map_or(0, |(free, _)| 1 << free.max(1).ilog2());
@@ -176,6 +177,7 @@ impl Engine {
         let id = snapshot.write(&pack)?;
         let written = pack.finish()?;
         self.store.publish(written)?;
+        self.bar_staged(snapshot.annex.repositories)?;
         Ok((id, snapshot))
     }
 

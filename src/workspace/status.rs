@@ -54,7 +54,8 @@ impl Engine {
         let (skipped, mut warnings) = self.scanner.report();
         let upkeep = self.upkeep();
         warnings.extend(self.settings.warnings.iter().cloned().chain(upkeep.warnings));
-        if self.store.layout.was_upgraded()? && self.settings.protect.has(Scope::Ignored) {
+        warnings.extend(self.move_warnings()?.into_iter().chain(self.unfinished_warning()));
+        if self.marker.upgraded_from.is_some() && self.settings.protect.has(Scope::Ignored) {
             let message = "Ignored files such as .env are now kept in the store too, which only your account can read. \
                 To turn that off, set protect.ignored to false.";
             warnings.push(Warning::new("SCOPES_ADDED", message));
@@ -100,6 +101,7 @@ impl Engine {
             bytes_after_repack: upkeep.bytes_after_repack,
             covered: totals.files,
             ignored: totals.noted,
+            forgotten: self.timeline.state.erasure.paths.clone(),
             scopes,
             protection,
             problem,

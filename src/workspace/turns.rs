@@ -170,13 +170,18 @@ impl Engine {
         Ok(())
     }
 
-    /// Applies `keepTurns` to these sessions, and `maxRecords`.
+    /// Applies `keepTurns` to these sessions, and `keepDays` and `maxRecords`.
     pub(super) fn apply_counts(&mut self, sessions: impl IntoIterator<Item = String>) -> Result<()> {
         for session in sessions {
             let records = Retention::new(&self.timeline.state, os::now_ms())
                 .by_turns(&session, self.settings.keep_turns);
             self.timeline.append_unsynced(records)?;
         }
+        let aged = self
+            .settings
+            .keep_days
+            .map(|days| Retention::new(&self.timeline.state, os::now_ms()).by_age(days));
+        self.timeline.append_unsynced(aged.unwrap_or_default())?;
         let records = Retention::new(&self.timeline.state, os::now_ms()).by_records(&self.settings);
         self.timeline.append(records)
     }

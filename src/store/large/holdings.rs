@@ -45,6 +45,12 @@ impl LargeFiles {
         Ok(found.into_values().collect())
     }
 
+    /// What the store alone holds of a version.
+    pub fn bytes_of(&self, version: Version) -> u64 {
+        let is_ours = self.has_copy(version) || self.link(version).is_some_and(|link| !link.hard_linked);
+        if is_ours { version.size } else { 0 }
+    }
+
     /// For how many milliseconds the version has been known to be out of the workspace.
     pub fn time_away(&self, version: Version, is_in_workspace: bool) -> Result<u64> {
         let path = self.path(version, LEFT);
@@ -59,6 +65,19 @@ impl LargeFiles {
 
     pub fn release(&self, version: Version) -> Result<()> {
         [COPY, LINK, CHECK, LEFT].iter().try_for_each(|ending| disk::remove(&self.path(version, ending)))
+    }
+
+    /// Lets go, durably, of all that no snapshot names, however new it is.
+    pub fn keep_only(&self, named: &HashSet<Version>) -> Result<()> {
+        let is_unnamed = |name: &str| match name.split_once('.') {
+            Some((_, ALIAS)) => false,
+            Some((version, COPY | LINK | CHECK | LEFT)) => {
+                Version::parse(version).is_none_or(|own| !named.contains(&own))
+            }
+            _ => true,
+        };
+        disk::clear(&self.dir, is_unnamed)?;
+        self.tidy(named)
     }
 
     /// Removes what crashes left behind, and all about versions that are neither held nor `named` by a snapshot.

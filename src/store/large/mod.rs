@@ -106,6 +106,11 @@ impl LargeFiles {
         Ok(bytes.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default())
     }
 
+    /// Its id as a blob, once the background has read it.
+    pub fn checksum(&self, version: Version) -> Option<Oid> {
+        self.check(version).ok()?.id
+    }
+
     fn set_check(&self, version: Version, check: &Check) -> Result<()> {
         let text = serde_json::json!(check).to_string();
         disk::replace_via(&self.path(version, "tmp"), &self.path(version, CHECK), text.as_bytes())
