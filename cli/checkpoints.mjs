@@ -39,7 +39,7 @@ export function fileLine(say, { path, oldPath, status, additions, deletions, sco
   ]
 }
 
-/** How to give another command for the same workspace. @type {(invocation: import('./types.js').Invocation) => string} */
+/** How to give another command for the same workspace. @type {(invocation: Pick<import('./types.js').Invocation, 'options' | 'folder' | 'dataDir'>) => string} */
 export function turnbackHere({ options, folder, dataDir }) {
   const flags = [
     options.C && `-C ${shellWord(folder)}`,

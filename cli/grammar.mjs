@@ -50,6 +50,7 @@ const reading = () => import('./commands/reading.mjs')
 const restoring = () => import('./commands/restoring.mjs')
 const recording = () => import('./commands/recording.mjs')
 const upkeep = () => import('./commands/upkeep.mjs')
+const stores = () => import('./commands/stores.mjs')
 const completing = () => import('./commands/completing.mjs')
 
 /** Each is described by the texts `about.<name>` and `examples.<name>`. @satisfies {Record<string, Form>} */
@@ -97,10 +98,17 @@ export const COMMANDS = {
     options: ['good', 'bad'],
     load: async () => (await import('./commands/bisect.mjs')).bisect,
   },
+  forget: {
+    usage: '<path…>',
+    takes: [0, Infinity],
+    options: ['yes', 'dryRun', 'checkpoint', 'captureAgain'],
+    load: async () => (await import('./commands/forgetting.mjs')).forget,
+  },
   status: { usage: '', takes: [0, 0], load: async () => (await upkeep()).status },
   recover: { usage: '', takes: [0, 0], options: ['yes'], load: async () => (await restoring()).recover },
-  stores: { usage: '', takes: [0, 0], load: async () => (await upkeep()).stores },
+  stores: { usage: '', takes: [0, 0], load: async () => (await stores()).stores },
   tidy: { usage: '', takes: [0, 0], load: async () => (await upkeep()).tidy },
+  adopt: { usage: '<store>', takes: [1, 1], options: ['yes'], load: async () => (await stores()).adopt },
   completions: {
     usage: `<${SHELLS.join('|')}>`,
     takes: [1, 1],

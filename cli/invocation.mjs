@@ -5,8 +5,9 @@ import { readFileSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { isAbsolute, join, relative, resolve, sep } from 'node:path'
 import { findWorkspace, openWorkspace } from '../engine/index.mjs'
-import { defaultDataDir, lastDataDirFile } from '../host/terminal/places.mjs'
+import { defaultDataDir, lastDataDirFile, withCommands } from '../host/terminal/places.mjs'
 import { refusal } from '../words/refusal.mjs'
+import { turnbackHere } from './checkpoints.mjs'
 import { withProgress } from './progress.mjs'
 import { canAsk } from './questions.mjs'
 
@@ -55,7 +56,12 @@ export function createInvocation(given) {
   let finding
   /** @type {Workspace | undefined} */
   let opened
-  const find = () => (finding ??= findWorkspace({ folder, dataDir }))
+  /** @type {Invocation['find']} */
+  async function look() {
+    const found = await findWorkspace({ folder, dataDir })
+    return { ...found, warnings: withCommands(found.warnings, turnbackHere({ options, folder, dataDir })) }
+  }
+  const find = () => (finding ??= look())
 
   return {
     ...given,
@@ -64,11 +70,13 @@ export function createInvocation(given) {
     find,
     async open({ create = false } = {}) {
       const found = await find()
-      if (!found.hasStore && !create)
+      if (!found.hasStore && !create) {
+        const nothing = `Nothing is recorded of ${JSON.stringify(found.root)} in ${JSON.stringify(dataDir)}.`
         throw refusal(
           'NO_POINT',
-          `Nothing is recorded of ${JSON.stringify(found.root)} in ${JSON.stringify(dataDir)}.`,
+          [nothing, ...found.warnings.slice(0, 1).map(({ message }) => message)].join(' '),
         )
+      }
       const previewTtlMs = !options.yes && canAsk() ? PATIENCE_MS : undefined
       opened ??= await openWorkspace({
         root: found.root,

@@ -29,6 +29,7 @@ export const Config = z.object({
   maxStoreBytes: liveCount(4096 * MIB),
   maxRecords: liveCount(20_000),
   keepTurns: liveCount(200),
+  keepDays: liveCount(0, 0),
   autoMaintenance: z.object({
     enabled: liveSwitch(),
     thresholdBytes: liveCount(512 * MIB, 0),

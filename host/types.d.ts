@@ -31,6 +31,8 @@ export interface Settings {
   maxStoreBytes: number
   maxRecords: number
   keepTurns: number
+  /** 0: off. */
+  keepDays: number
   autoMaintenance: { enabled: boolean; thresholdBytes: number; checkEveryTurns: number }
   timeoutMs: number
   maxDiffChars: number

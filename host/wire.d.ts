@@ -29,6 +29,7 @@ export type {
   FileDiff as ChangedFile,
   FileHistory,
   FileVersion,
+  Forgotten,
   Gap,
   GitHead as Head,
   GitRow,
@@ -170,6 +171,8 @@ export interface Status {
   ignored?: number
   /** Empty if the store cannot be read. */
   scopes: ScopeStatus[]
+  /** The paths that were erased, and are no longer captured. */
+  forgotten: string[]
   interrupted: boolean
   readOnly: boolean
   watching: boolean
@@ -268,13 +271,17 @@ export interface Routes extends ConversationRoutes, ReviewRoutes {
   stop: Route<InSession & { target: string }, Empty>
   /** The data behind a `/time_machine` reply, from the row's `args` and `outcome.text`. Works after a restart. */
   card: Route<InSession & { args: string; text: string }, Card>
-  stores: Route<Empty, { dataDir: string; stores: Store[] }>
+  /** With `matching`, each store has the `matches` of these gitignore patterns. */
+  stores: Route<{ largest?: boolean; matching?: string[] }, { dataDir: string; stores: Store[] }>
   /** What each scope holds now. It scans that workspace, so ask when the person does. */
-  'store-scopes': Route<{ key: string }, { scopes: ScopeStatus[] }>
+  'store-scopes': Route<{ key: string }, { scopes: ScopeStatus[]; forgotten: string[] }>
   /** Takes this warning out of every `timeline` and `status`, for good. */
   'dismiss-warning': Route<{ code: 'SCOPES_ADDED' }, Empty>
   'tidy-store': Route<{ key: string }, { bytesBefore: number; bytesAfter: number; expired: number }>
   'delete-store': Route<{ key: string }, Empty>
+  /** Erases for good, so ask first with what `dryRun` answers. */
+  forget: Route<{ key: string } & Engine.ForgetRequest, Engine.Forgotten>
+  'capture-again': Route<{ key: string } & Engine.CaptureAgain, Engine.StillForgotten>
   /** The patterns among these that the engine would pass over. Nothing is saved. */
   'check-patterns': Route<{ include?: string[]; exclude?: string[] }, { bad: BadPattern[] }>
   /** Newest first. */
@@ -325,5 +332,5 @@ export type Push =
   | { type: 'error'; error: LoggedError }
   /** Refetch `errors`: some were put right. */
   | { type: 'errors' }
-  /** Refetch `stores` and every timeline: a store was tidied or deleted, or a setting changed. */
+  /** Refetch `stores` and every timeline: a store was tidied, deleted or erased from, or a setting changed. */
   | { type: 'stores' }

@@ -27,9 +27,9 @@ const LEAST_PATIENCE_MS = 10_000
 /** @param {Settings} settings */
 function engineSettings(settings) {
   const { include, exclude, protect, maxFileBytes, maxFiles, merge, maxDiffChars, previewTtlMs } = settings
-  const { maxStoreBytes, maxRecords, keepTurns, autoMaintenance } = settings
+  const { maxStoreBytes, maxRecords, keepTurns, keepDays, autoMaintenance } = settings
   const files = { include, exclude, protect, maxFileBytes, maxFiles, merge, maxDiffChars, previewTtlMs }
-  return { ...files, maxStoreBytes, maxRecords, keepTurns, autoMaintenance, skipBadPatterns: true }
+  return { ...files, maxStoreBytes, maxRecords, keepTurns, keepDays, autoMaintenance, skipBadPatterns: true }
 }
 
 /**

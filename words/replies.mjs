@@ -33,9 +33,14 @@ function headText(say, { branch, commit: id } = {}) {
 }
 
 /** @type {(say: Say, warning: Warning) => string} */
-function warningText(say, { code, message, from, to, paths }) {
+function warningText(say, { code, message, from, to, paths, store, command }) {
   if (from || to) return say('headMoved', { from: headText(say, from), to: headText(say, to) })
-  const values = { detail: detail(say, message), paths: paths?.map(quotePath).join(say('comma')) }
+  const values = {
+    detail: detail(say, message),
+    paths: paths?.map(quotePath).join(say('comma')),
+    store,
+    command,
+  }
   return say.ifKnown(`warning.${code}`, values) ?? values.detail
 }
 
@@ -43,7 +48,7 @@ function warningText(say, { code, message, from, to, paths }) {
 export const warningLines = (say, warnings = []) =>
   lines(...warnings.map((warning) => say('warning', { text: warningText(say, warning) })))
 
-/** @type {(say: Say, key: 'scoped' | 'lost' | 'notCovered', files: { path: string }[], count: number) => string} */
+/** @type {(say: Say, key: 'scoped' | 'lost' | 'notCovered' | 'notCaptured', files: { path: string }[], count: number) => string} */
 function named(say, key, files, count) {
   if (count === 0) return ''
   const shown = files.slice(0, NAMES_IN_A_LINE).map(({ path }) => quotePath(path))
@@ -203,12 +208,14 @@ export function status(say, { root, store, problem, covered, ignored, conversati
     ignored: ignored && say.count('files', ignored),
   }
   const uncovered = rest.uncovered.map((file) => `${quotePath(file.path)}: ${reasonText(say, file.reason)}`)
+  const forgotten = rest.forgotten.map((path) => ({ path }))
   const failed = errors.map((error) => `${clock(error.time)}  ${error.during}  ${failureText(say, error)}`)
   return lines(
     problem ? say('problem', { why: failureText(say, problem) }) : say(`protection.${rest.protection}`),
     say('workspace', { root: excerpt(root, MESSAGE_LENGTH) }),
     covered !== undefined && say('coverage', coverage),
     ...rest.scopes.map((scope) => scopeLine(say, scope)),
+    named(say, 'notCaptured', forgotten, forgotten.length),
     store &&
       say('store', { ...store, dir: excerpt(store.dir, MESSAGE_LENGTH), size: formatBytes(store.bytes) }),
     mode && say('conversation', { mode: say(`mode.${mode}`), reason: reason && detail(say, reason) }),

@@ -3,6 +3,7 @@ import assert from 'node:assert/strict'
 import { execFileSync } from 'node:child_process'
 import fs from 'node:fs'
 import path from 'node:path'
+import { remainsOf } from '../engine/support/remains.mjs'
 import { crashDuring, homeWithFaultyEngine } from '../rig/faults.mjs'
 import { bash, readFiles, tempDir, writeFiles } from '../rig/index.mjs'
 import { browserTests, button, eventually, hasFiles, hasFocus, recorded, says } from './driver.mjs'
@@ -70,6 +71,43 @@ test('deleting a store says first that a pending rewind needs it, and the focus 
   await button(tab.dialog, 'Delete for good').click()
   await store.waitFor({ state: 'detached' })
   await hasFocus(settings.getByRole('heading', { name: 'Storage' }))
+})
+
+test('the card forgets a file after a question, and offers to when a new pattern matches one', async ({
+  t,
+  stage,
+  tab,
+  dsh,
+}) => {
+  const [typed, excluded] = ['sk-typed-4f9a27c1', 'sk-excluded-d8e3b5']
+  const session = await stage.oneTurn({ keys: typed, 'tls/id.pem': excluded }, 'echo >>keys')
+  const remains = async (secret) => remainsOf((await dsh.post('stores', {})).body.dataDir, secret)
+  t.after(() => stage.configure({ exclude: [] }))
+  await tab.open(session)
+  const settings = await tab.openSettings()
+  const store = settings.getByRole('listitem').filter({ hasText: session.cwd }).first()
+  await button(store, 'Forget…').click()
+  await tab.dialog.getByRole('textbox').fill('keys\n')
+  await button(tab.dialog, 'Show what goes').click()
+  await says(tab.dialog, /2 stored versions.*keys.*no longer bring them back.*ONE/)
+  assert.deepEqual(await remains(typed), ['git'])
+  await button(tab.dialog, 'Erase for good').click()
+  await tab.dialog.waitFor({ state: 'detached' })
+  assert.deepEqual([await remains(typed), await remains(excluded)], [[], ['git']])
+
+  await settings.getByLabel('Never protect').fill('*.pem')
+  await settings.getByLabel('Never protect').blur()
+  await says(tab.hook('forget-offer'), `${session.cwd} still holds tls/id.pem`)
+  await button(tab.hook('forget-offer'), 'Forget…').click()
+  await button(tab.dialog, 'Erase for good').click()
+  await tab.hook('forget-offer').waitFor({ state: 'detached' })
+  assert.deepEqual(await remains(excluded), [])
+  await hasFiles(session, { keys: `${typed}\n`, 'tls/id.pem': excluded })
+
+  await button(store, 'Contents').click()
+  await button(tab.hook('forgotten'), 'Protect again').first().click()
+  await tab.hook('forgotten').getByText('keys').waitFor({ state: 'detached' })
+  await says(tab.hook('forgotten'), 'tls/id.pem')
 })
 
 test('the line under a turn and its card show a loss, and offer no undo of it', async ({ t, stage, tab }) => {

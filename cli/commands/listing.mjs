@@ -1,5 +1,6 @@
 /** @import { Checkpoint } from '../../engine/index.js' */
 /** @import { Action, Invocation, Place } from '../types.js' */
+import { warningLines } from '../../words/replies.mjs'
 import { checkpointLine } from '../checkpoints.mjs'
 import { remark } from '../output.mjs'
 
@@ -29,8 +30,9 @@ async function timelineOf(invocation) {
 export async function log(invocation) {
   const { say, options } = invocation
   const json = await timelineOf(invocation)
-  if (json.total === 0 && !options.json)
-    await remark(say((await invocation.find()).hasStore ? 'noMatch' : 'noCheckpoints'))
+  const { hasStore, warnings } = await invocation.find()
+  if (json.total === 0 && !options.json) await remark(say(hasStore ? 'noMatch' : 'noCheckpoints'))
+  if (warnings.length > 0) await remark(warningLines(say, warnings))
   return {
     json,
     paged: true,

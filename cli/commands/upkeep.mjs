@@ -1,15 +1,16 @@
 // The commands that are about a store as a whole.
-/** @import { Action, Block } from '../types.js' */
+/** @import { Action } from '../types.js' */
 import { dirname } from 'node:path'
-import { listStores } from '../../engine/index.mjs'
+import { withCommands } from '../../host/terminal/places.mjs'
 import { asFailure } from '../../words/refusal.mjs'
-import { status as statusText } from '../../words/replies.mjs'
+import { status as statusText, warningLines } from '../../words/replies.mjs'
 import { formatBytes, quotePath } from '../../words/text.mjs'
+import { turnbackHere } from '../checkpoints.mjs'
 
 /** @type {Action} */
 export async function status(invocation) {
   const { say, dataDir, signal } = invocation
-  const { root, hasStore } = await invocation.find()
+  const { root, hasStore, warnings } = await invocation.find()
   if (!hasStore) {
     const json = {
       root,
@@ -18,7 +19,7 @@ export async function status(invocation) {
       interrupted: false,
       scopes: [],
       skipped: [],
-      warnings: [],
+      warnings,
     }
     return {
       json,
@@ -26,6 +27,7 @@ export async function status(invocation) {
         say('workspace', { root: quotePath(root) }),
         say('dataDir', { dir: quotePath(dataDir) }),
         say('noCheckpoints'),
+        warningLines(say, warnings),
       ],
     }
   }
@@ -37,33 +39,13 @@ export async function status(invocation) {
     ...state,
     dataDir,
     problem,
+    warnings: withCommands(state.warnings, turnbackHere(invocation)),
     protection: problem ? /** @type {const} */ ('unprotected') : state.protection,
     store: { dir: dirname(state.gitDir), bytes: state.bytes, checkpoints: state.checkpoints },
     skippedCount: state.skipped.length,
     uncoveredCount: state.uncovered.length,
   }
   return { json, text: () => [statusText(say, json)] }
-}
-
-/** @type {Action} */
-export async function stores({ say, dataDir }) {
-  /** @type {import('../../engine/index.js').StoreInfo[]} */
-  const all = await listStores({ dataDir })
-  /** @returns {Block[]} */
-  const text = () => [
-    say('dataDir', { dir: quotePath(dataDir) }),
-    ...all.flatMap(
-      ({ key, root, bytes, exists }) =>
-        /** @type {Block[]} */ ([
-          [
-            ['yellow', quotePath(key)],
-            `  ${formatBytes(bytes)}  ${quotePath(root)}`,
-            !exists && ['red', `  ${say('gone')}`],
-          ],
-        ]),
-    ),
-  ]
-  return { json: { dataDir, stores: all }, text, paged: true }
 }
 
 /** @type {Action} */

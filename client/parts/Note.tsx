@@ -59,11 +59,14 @@ function headText(t: Translate, { commit, branch }: Head = {}): string {
   return branch ? t('git.branchAt', { branch, at }) : at
 }
 
-export function warningText(t: Translate, { code, message, from, to, paths = [] }: Warning): string {
+export function warningText(
+  t: Translate,
+  { code, message, from, to, paths = [], store, command }: Warning,
+): string {
   if (code === 'HEAD_MOVED' && (from || to))
     return t('git.moved', { from: headText(t, from), to: headText(t, to) })
   const detail = detailText(t, message)
-  return t.optional(`warning.${code}`, { detail, names: namesOf(t, paths) }) ?? detail
+  return t.optional(`warning.${code}`, { detail, names: namesOf(t, paths), store, command }) ?? detail
 }
 
 export function Details({ label, message }: { label?: string; message: string }) {

@@ -8,6 +8,7 @@ import { useText } from '../state/app.ts'
 import { SCOPES } from '../state/scopes.ts'
 import { useLoaded, useStore } from '../state/store.ts'
 import type { PlainKey } from '../text/index.ts'
+import { ForgetOffers } from './Forgetting.tsx'
 import css from './settings.module.css'
 
 const MIB = 1024 * 1024
@@ -93,7 +94,7 @@ function Choice({ form, name, options }: FieldProps & { options: Record<string, 
 }
 
 /** Shown in multiples of `unit`, and saved on Enter or on leaving the field. */
-function Amount({ form, name, unit = 1 }: FieldProps & { unit?: number }) {
+function Amount({ form, name, unit = 1, least = 1 }: FieldProps & { unit?: number; least?: number }) {
   const setting = useSetting(form, name)
   const { id, value, disabled, invalid, save, complain } = setting
   const [typed, setTyped] = useState<string>()
@@ -103,7 +104,7 @@ function Amount({ form, name, unit = 1 }: FieldProps & { unit?: number }) {
     // A Chinese keyboard gives full-width digits.
     const text = typed.normalize('NFKC').trim()
     const amount = unit === 1 ? Number(text) : Math.round(Number(text) * unit)
-    if (text && !(Number.isSafeInteger(amount) && amount > 0)) {
+    if (text && !(Number.isSafeInteger(amount) && amount >= least)) {
       complain(unit === 1 ? 'settings.badCount' : 'settings.badNumber')
     } else if (await save(text ? amount : undefined)) {
       setTyped((now) => (now === typed ? undefined : now))
@@ -150,6 +151,7 @@ function Patterns({
   const plain = useSetting(form, name)
   const [typed, setTyped] = useState<string>()
   const [refused, setRefused] = useState<BadPattern[]>([])
+  const [added, setAdded] = useState<string[]>()
   const saved = Array.isArray(plain.value) ? plain.value.join('\n') : ''
   const passedOver =
     useLoaded(useCallback(() => badAmong(name, patternsIn(saved)), [name, saved])).value ?? []
@@ -158,8 +160,11 @@ function Patterns({
     if (typed === undefined) return
     const bad = await badAmong(name, patternsIn(typed))
     setRefused(bad)
-    if (bad.length === 0 && (await plain.save(patternsIn(typed))))
-      setTyped((now) => (now === typed ? undefined : now))
+    if (bad.length > 0 || !(await plain.save(patternsIn(typed)))) return
+    setTyped((now) => (now === typed ? undefined : now))
+    // An older negation still spares its files, and an offer that is open stays.
+    const isNew = (line: string) => !patternsIn(saved).includes(line) || added?.includes(line)
+    if (name === 'exclude') setAdded(patternsIn(typed).filter((line) => isNew(line) || line.startsWith('!')))
   }
 
   const bad = refused.length > 0 ? refused : passedOver
@@ -182,6 +187,7 @@ function Patterns({
         onChange={(event) => setTyped(event.target.value)}
         onBlur={commit}
       />
+      {added && added.length > 0 && <ForgetOffers key={added.join('\n')} matching={added} />}
     </Row>
   )
 }
@@ -216,6 +222,7 @@ export function Fields({ form }: { form: ConfigForm }) {
           <Patterns form={form} name="exclude" example="*.mp4" />
           <Patterns form={form} name="include" example="/dist/config.json" />
           <Amount form={form} name="keepTurns" />
+          <Amount form={form} name="keepDays" least={0} />
           <Amount form={form} name="maxStoreBytes" unit={MIB} />
           <Amount form={form} name="maxFileBytes" unit={MIB} />
           <Amount form={form} name="maxFiles" />

@@ -5,8 +5,9 @@ import type { ConfigForm } from '../dsh/types.ts'
 import { FailureNote } from '../parts/Note.tsx'
 import { reasonText } from '../parts/Shortfalls.tsx'
 import { call } from '../state/api.ts'
-import { useText } from '../state/app.ts'
+import { useApp, useText } from '../state/app.ts'
 import { useLoaded, useStore } from '../state/store.ts'
+import { ForgottenPaths } from './Forgetting.tsx'
 import css from './settings.module.css'
 
 const OPEN_UP_TO = 5
@@ -53,7 +54,11 @@ function Holding({ status }: { status: ScopeStatus }) {
 export function Holdings({ storeKey: key, form }: { storeKey: string; form: ConfigForm }) {
   const t = useText()
   const settings = useStore(form).value
-  const { value, failure } = useLoaded(useCallback(() => call('store-scopes', { key }), [key, settings]))
+  // The list of stores is fetched again whenever something is forgotten, here or in a terminal.
+  const stores = useStore(useApp().stores).value
+  const { value, failure } = useLoaded(
+    useCallback(() => call('store-scopes', { key }), [key, settings, stores]),
+  )
   return (
     <div className={css.holdings} data-turnback="holdings">
       {failure && <FailureNote failure={failure} />}
@@ -61,6 +66,7 @@ export function Holdings({ storeKey: key, form }: { storeKey: string; form: Conf
       {value?.scopes.map((status) => (
         <Holding key={status.scope} status={status} />
       ))}
+      {value && value.forgotten.length > 0 && <ForgottenPaths storeKey={key} paths={value.forgotten} />}
     </div>
   )
 }

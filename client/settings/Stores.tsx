@@ -6,23 +6,18 @@ import { FailureNote, Note, namesOf } from '../parts/Note.tsx'
 import { call } from '../state/api.ts'
 import { useApp, useText } from '../state/app.ts'
 import { useAction, useStore } from '../state/store.ts'
+import { ForgetDialog } from './Forgetting.tsx'
 import { Holdings } from './Holdings.tsx'
 import css from './settings.module.css'
 
-function StoreRow({
-  store: { key, root, bytes, exists, holds = [] },
-  form,
-  onDeleted,
-}: {
-  store: Store
-  form: ConfigForm
-  onDeleted(): void
-}) {
+function StoreRow({ store, form, onDeleted }: { store: Store; form: ConfigForm; onDeleted(): void }) {
+  const { key, root, bytes, exists, displaced, holds = [] } = store
   const app = useApp()
   const t = useText()
   const { run, busy, failure } = useAction()
   const [asking, setAsking] = useState(false)
   const [open, setOpen] = useState(false)
+  const [forgetting, setForgetting] = useState(false)
   const size = fileSizeText(bytes)
 
   async function tidy() {
@@ -51,7 +46,7 @@ function StoreRow({
   return (
     <li className={css.row}>
       <span className={css.about}>
-        {root} {!exists && <Tag tone="warning">{t('stores.gone')}</Tag>}
+        {root} {!exists && <Tag tone="warning">{t(displaced ? 'stores.displaced' : 'stores.gone')}</Tag>}
       </span>
       <span className={css.hint}>{size}</span>
       {exists && (
@@ -62,10 +57,16 @@ function StoreRow({
       <Button variant="outline" size="sm" {...action(tidy)}>
         {t('stores.tidy')}
       </Button>
+      {exists && (
+        <Button variant="outline" size="sm" onClick={() => setForgetting(true)}>
+          {t('forget.open')}
+        </Button>
+      )}
       <Button variant="outline" size="sm" {...action(ask)}>
         {t('stores.delete')}
       </Button>
       {open && exists && <Holdings storeKey={key} form={form} />}
+      {forgetting && <ForgetDialog store={store} onClose={() => setForgetting(false)} />}
       {failure && (
         <div className={css.failure}>
           <FailureNote failure={failure} />
@@ -92,7 +93,7 @@ function StoreRow({
         {holds.length > 0 && (
           <Note tone="error">{t('stores.deletePending', { names: namesOf(t, holders) })}</Note>
         )}
-        {!exists && <Note tone="warning">{t('stores.deleteOnlyCopy')}</Note>}
+        {!exists && !displaced && <Note tone="warning">{t('stores.deleteOnlyCopy')}</Note>}
       </Modal>
     </li>
   )

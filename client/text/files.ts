@@ -103,6 +103,7 @@ export const files = {
 
   'uncovered.other': { en: 'checkpoints don’t cover it', zh: '它不在检查点的保护范围内' },
   'uncovered.ignored': { en: 'git ignores it', zh: '它被 git 忽略' },
+  'uncovered.forgotten': { en: 'you had it forgotten', zh: '它已按你的要求被遗忘' },
   'uncovered.excluded': { en: 'your settings exclude it', zh: '它已在设置中排除' },
   'uncovered.generated': { en: 'it holds dependencies or build output', zh: '它属于依赖或构建产物' },
   'uncovered.too-large': { en: 'it is over the size limit', zh: '它超过了大小上限' },

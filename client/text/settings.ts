@@ -48,6 +48,11 @@ export const settings = {
     en: 'Older checkpoints are deleted, unless named.',
     zh: '更早的检查点会被删除，已命名的除外。',
   },
+  'setting.keepDays': { en: 'Days kept', zh: '保留天数' },
+  'setting.keepDays.hint': {
+    en: 'Older checkpoints are deleted, unless named. With 0, none goes for its age.',
+    zh: '更早的检查点会被删除，已命名的除外。0 表示不按时间删除。',
+  },
   'setting.maxStoreBytes': { en: 'Space per workspace (MiB)', zh: '每个工作区的存储上限（MiB）' },
   'setting.maxStoreBytes.hint': {
     en: 'The oldest checkpoints make room first.',
@@ -80,6 +85,7 @@ export const settings = {
   'stores.place': { en: 'One store for each workspace, in {dir}', zh: '每个工作区一份，存放在 {dir}' },
   'stores.none': { en: 'Nothing is stored yet.', zh: '还没有存储任何内容。' },
   'stores.gone': { en: 'Folder is gone', zh: '文件夹已不存在' },
+  'stores.displaced': { en: 'Replaced by an adopted store', zh: '已被接管的存储取代' },
   'stores.tidy': { en: 'Tidy', zh: '整理' },
   'stores.tidied': {
     en: 'Tidied: {before} before, {after} now.',
@@ -100,6 +106,35 @@ export const settings = {
     zh: '该文件夹已不存在，这些检查点可能是其中文件的唯一副本。',
   },
   'stores.deleteForGood': { en: 'Delete for good', zh: '永久删除' },
+
+  'forget.open': { en: 'Forget…', zh: '遗忘…' },
+  'forget.title': { en: 'Forget files?', zh: '遗忘文件？' },
+  'forget.about': {
+    en: 'Every version of them in the store of {root} is erased for good, and they are no longer protected. The files in the workspace stay as they are.',
+    zh: '它们在 {root} 的存储中的所有版本将被永久抹除，且不再受保护。工作区中的文件不受影响。',
+  },
+  'forget.paths': { en: 'Files or folders, one per line', zh: '文件或文件夹，每行一个' },
+  'forget.check': { en: 'Show what goes', zh: '查看影响' },
+  'forget.versions': {
+    en: '{n} stored versions ({size}) of:',
+    one: '{n} stored version ({size}) of:',
+    zh: '以下路径的 {n} 个已存版本（{size}）：',
+  },
+  'forget.affects': {
+    en: '{n} checkpoints can then no longer bring them back:',
+    one: 'This checkpoint can then no longer bring them back:',
+    zh: '以下 {n} 个检查点将无法再恢复它们：',
+  },
+  'forget.erase': { en: 'Erase for good', zh: '永久抹除' },
+  'forget.done': { en: 'Erased.', zh: '已抹除。' },
+  'forget.doneInPart': {
+    en: 'Erased, but for the copies that were named.',
+    zh: '已抹除，但列出的副本仍在。',
+  },
+  'forget.offer': { en: 'The store of {root} still holds {names}.', zh: '{root} 的存储中仍保存着 {names}。' },
+  'forget.keep': { en: 'Keep', zh: '保留' },
+  'forget.list': { en: 'Forgotten, and not protected', zh: '已遗忘，不再保护' },
+  'forget.again': { en: 'Protect again', zh: '重新保护' },
 
   'errors.title': { en: 'Recent errors', zh: '最近的错误' },
   'errors.none': { en: 'None since DSH started.', zh: 'DSH 启动以来没有出错。' },

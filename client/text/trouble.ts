@@ -28,6 +28,10 @@ export const trouble = {
     en: 'No file in this folder is protected. Check its ignore files, and “Never protect” in the plugin’s settings.',
     zh: '此文件夹中没有任何文件受保护。请检查忽略文件，以及插件设置中的“不保护”。',
   },
+  'warning.MAYBE_MOVED': {
+    en: 'This folder may have been moved from {names}, whose history is in the store {store}. If so, adopt it by running this in a terminal: {command}',
+    zh: '此文件夹可能是从 {names} 移动而来，其历史保存在存储 {store} 中。如果是这样，请在终端中运行此命令接管：{command}',
+  },
   'warning.BAD_PATTERN': {
     en: '{detail} It is passed over, and the other settings apply.',
     zh: '{detail}已跳过这一条，其他设置照常生效。',

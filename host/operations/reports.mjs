@@ -1,7 +1,9 @@
 /** @import { Needs, Operations, Place } from '../types.js' */
 import { dirname } from 'node:path'
 import { asFailure, describe } from '../../words/refusal.mjs'
+import { shellWord } from '../../words/text.mjs'
 import { undismissed } from '../dismissals.mjs'
+import { withCommands } from '../terminal/places.mjs'
 import { terminalCommand } from '../terminal/whereabouts.mjs'
 
 const LISTED_FILES = 100
@@ -41,12 +43,13 @@ export function reportOperations({
         return workspace.status()
       })
       .catch(note)
+    const turnback = `${terminalCommand(settings())} -C ${shellWord(place.root)}`
     return {
       state,
       problem,
       root: place.root,
       store: state && { dir: dirname(state.gitDir), bytes: state.bytes, checkpoints: state.checkpoints },
-      warnings: undismissed(settings().dataDir, state?.warnings),
+      warnings: withCommands(undismissed(settings().dataDir, state?.warnings), turnback),
       interrupted: state?.interrupted ?? false,
       readOnly: guards.isReadOnly(place),
     }
@@ -99,6 +102,7 @@ export function reportOperations({
         covered,
         ignored,
         scopes,
+        forgotten: state?.forgotten ?? [],
         watching,
         skipped: skipped.slice(0, LISTED_FILES),
         skippedCount: skipped.length,

@@ -1,3 +1,4 @@
+/** @import { Workspace } from 'dsh-turnback/engine' */
 /** @import { Needs, Operations } from '../types.js' */
 /** @import { Store } from '../wire.js' */
 import { checkPatterns, deleteStore, listStores } from '../../engine/index.mjs'
@@ -7,7 +8,7 @@ import { dismissWarning } from '../dismissals.mjs'
 /**
  * The operations of the settings card.
  * @param {Needs<'settings' | 'events' | 'workspaces' | 'guards'>} parts
- * @returns {Pick<Operations, 'stores' | 'store-scopes' | 'tidy' | 'tidy-store' | 'delete-store' | 'dismiss-warning' | 'check-patterns'>}
+ * @returns {Pick<Operations, 'stores' | 'store-scopes' | 'tidy' | 'tidy-store' | 'delete-store' | 'dismiss-warning' | 'check-patterns' | 'forget' | 'capture-again'>}
  */
 export function storeOperations({ settings, events, workspaces, guards }) {
   const { dataDir } = settings()
@@ -21,21 +22,37 @@ export function storeOperations({ settings, events, workspaces, guards }) {
     return store
   }
 
+  /** A store is reached through its folder, which may be gone or have another store by now. @param {string} key */
+  async function rootOf(key) {
+    const { root, exists } = await findStore(key)
+    if (exists) return root
+    throw refusal(
+      'BAD_REQUEST',
+      `${root} is no longer the folder of this store, which can only be deleted or adopted`,
+    )
+  }
+
+  /** @type {<T>(root: string, work: (workspace: Workspace) => Promise<T>) => Promise<T>} */
+  const change = (root, work) =>
+    workspaces.use(root, work, { patient: true }).finally(() => events.push({ type: 'stores' }))
+
   /** @type {Operations['tidy']} */
   const tidy = ({ root }, { signal }) =>
-    workspaces
-      .use(root, (workspace) => workspace.maintain({ full: true }, { signal }), { patient: true })
-      .finally(() => events.push({ type: 'stores' }))
+    change(root, (workspace) => workspace.maintain({ full: true }, { signal }))
 
   return {
     tidy,
-    stores: async () => ({ dataDir, stores: await listStores({ dataDir }) }),
+    stores: async (request) => ({
+      dataDir,
+      stores: await listStores({ ...request, dataDir, include: settings().include }),
+    }),
     'check-patterns': async (lists) => ({ bad: await checkPatterns(lists) }),
 
     'store-scopes': async ({ key }, { signal }) =>
-      workspaces.use((await findStore(key)).root, async (workspace) => {
+      workspaces.use(await rootOf(key), async (workspace) => {
         await workspace.warmUp(undefined, { signal })
-        return { scopes: (await workspace.status()).scopes }
+        const { scopes, forgotten } = await workspace.status()
+        return { scopes, forgotten }
       }),
 
     async 'dismiss-warning'({ code }) {
@@ -44,11 +61,17 @@ export function storeOperations({ settings, events, workspaces, guards }) {
       return {}
     },
 
-    async 'tidy-store'({ key }, caller) {
-      const { root, exists } = await findStore(key)
-      if (!exists) throw refusal('BAD_REQUEST', `${root} no longer exists, so its store can only be deleted`)
-      return tidy({ root }, caller)
+    'tidy-store': async ({ key }, caller) => tidy({ root: await rootOf(key) }, caller),
+
+    async forget({ key, ...request }, { signal }) {
+      const root = await rootOf(key)
+      return request.dryRun
+        ? workspaces.use(root, (workspace) => workspace.forget(request, { signal }), { patient: true })
+        : change(root, (workspace) => workspace.forget(request))
     },
+
+    'capture-again': async ({ key, paths }) =>
+      change(await rootOf(key), (workspace) => workspace.captureAgain({ paths })),
 
     async 'delete-store'({ key }) {
       const { root, exists } = await findStore(key)

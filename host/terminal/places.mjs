@@ -1,7 +1,8 @@
 // What the plugin and the `turnback` command agree on. Nothing here knows DSH.
-/** @import { CheckpointPreview } from 'dsh-turnback/engine' */
+/** @import { CheckpointPreview, Warning } from 'dsh-turnback/engine' */
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
+import { shellWord } from '../../words/text.mjs'
 
 const NOTED_ROWS = 40
 
@@ -24,6 +25,17 @@ export function ringBell(dataDir, { root, recovered }) {
     // A full disk must not stand in the way of a restore that may free it.
   }
 }
+
+/**
+ * Gives each offer of a store the command that adopts it from where the person is.
+ * @type {(warnings: Warning[], turnback: string) => Warning[]}
+ */
+export const withCommands = (warnings, turnback) =>
+  warnings.map((warning) => {
+    if (!warning.store || !warning.command) return warning
+    const command = `${turnback} adopt ${shellWord(warning.store)}`
+    return { ...warning, command, message: warning.message.replace(warning.command, () => command) }
+  })
 
 /** What a restore's checkpoint keeps, beside its own files, for DSH to tell the model. @param {CheckpointPreview} preview */
 export const terminalNote = ({ files, warnings }) => ({

@@ -14,7 +14,7 @@ test('every command has help with an example, and --version is that of the packa
     ([, name]) => name,
   )
   const promised =
-    'log show diff blame cat export undo redo restore save run bisect status recover stores tidy'
+    'log show diff blame cat export undo redo restore save run bisect forget status recover stores tidy adopt'
   assert.deepEqual(
     promised.split(' ').filter((name) => !names.includes(name)),
     [],
