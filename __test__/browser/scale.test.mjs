@@ -1,7 +1,7 @@
 // Huge turns, and what the page shows while a big restore runs or after it was cut off.
 import assert from 'node:assert/strict'
 import { crashDuring, homeWithFaultyEngine } from '../rig/faults.mjs'
-import { bash, readFiles, writeFiles } from '../rig/index.mjs'
+import { bash, readFiles, until, writeFiles } from '../rig/index.mjs'
 import { browserTests, button, says } from './driver.mjs'
 
 const test = browserTests({ home: homeWithFaultyEngine(), config: { timeoutMs: 600_000 } })
@@ -22,8 +22,15 @@ test('5,000 files: a light list, a progress bar, and "Recover" after a crash', a
     await says(tab.hook('progress'), /Saving a checkpoint\s*[\d,]+ \/ 5,000/)
   })
   await says(tab.tail(2), '5,000 files, +5,000 −5,000')
+  // The rows are listed while the full scan has yet to begin.
+  const fullScans = []
+  await page.route('**/rewind', (route) =>
+    route.request().postDataJSON().quick ? route.continue() : fullScans.push(route),
+  )
   await tab.askToRewind(2)
   await says(tab.dialog, '5,000 of 5,000 files')
+  await (await until(() => fullScans[0])).continue()
+  await page.unroute('**/rewind')
   await tab.hook('files').evaluate((list) => list.scrollTo({ top: list.scrollHeight }))
   await tab.dialog.getByLabel('Restore f5999').uncheck()
   assert.ok((await tab.dialog.getByRole('listitem').count()) < 60, 'only the rows in view are on the page')

@@ -77,6 +77,7 @@ export function usePreview(sessionId: string, intent: Intent, earlier?: Choices)
   const [choices, setChoices] = useState(earlier ?? startingChoices(intent))
 
   const asked = useRef<Intent>()
+  const [quick, setQuick] = useState(true)
   const [outdated, setOutdated] = useState<Refusal>()
   const { value, failure, current } = useLoaded(
     useCallback(
@@ -84,7 +85,7 @@ export function usePreview(sessionId: string, intent: Intent, earlier?: Choices)
         if (asked.current === intent) await settle(signal)
         asked.current = intent
         try {
-          return { intent, choices, plan: await plan(sessionId, intent, selectionOf(choices)) }
+          return { intent, choices, plan: await plan(sessionId, intent, { ...selectionOf(choices), quick }) }
         } catch (error) {
           const named = [...choices.hunks.values()].some(({ size }) => size > 0)
           if (named && refusalOf(error).code === 'PREVIEW_STALE' && !signal.aborted) {
@@ -94,9 +95,16 @@ export function usePreview(sessionId: string, intent: Intent, earlier?: Choices)
           throw error
         }
       },
-      [sessionId, intent, choices],
+      [sessionId, intent, choices, quick],
     ),
   )
+  // In a large workspace the first rows are the watcher's. A full scan follows without a pause.
+  const unconfirmed = value?.plan.token === ''
+  useEffect(() => {
+    if (!unconfirmed) return
+    asked.current = undefined
+    setQuick(false)
+  }, [unconfirmed])
   const better = useMemo(
     () => (current && value ? amended(value.choices, value.plan.files) : undefined),
     [current, value],
@@ -126,7 +134,7 @@ export function usePreview(sessionId: string, intent: Intent, earlier?: Choices)
       })
       const rowIn = ({ files }: { files: PreviewFile[] }) => files.filter((file) => file.path === path)
       if (!value) return { token: '', files: [] }
-      if (rowIn(value.plan).some(isWritten)) {
+      if (value.plan.token && rowIn(value.plan).some(isWritten)) {
         try {
           return await diffOf(value.plan)
         } catch (error) {
@@ -151,7 +159,7 @@ export function usePreview(sessionId: string, intent: Intent, earlier?: Choices)
     /** Whether the list belongs to this intent. */
     listed: value ? value.intent === intent && !value.choices.given : current,
     /** The plan to apply, once it is there. */
-    ready: current && !better ? value?.plan : undefined,
+    ready: current && !better && !unconfirmed ? value?.plan : undefined,
     failure: current ? failure : undefined,
     /** The one file that was asked for. */
     only: intent.kind === 'undo' ? (intent.hunk?.path ?? intent.other?.version?.as) : undefined,

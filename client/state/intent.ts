@@ -83,7 +83,7 @@ function send(sessionId: string, intent: Exclude<Intent, UndoIntent>, step: Step
 export async function plan(sessionId: string, intent: Intent, choice: FileChoice = {}): Promise<Plan> {
   if (intent.kind === 'undo') {
     const { checkpoint, exact, paths } = intent
-    const { skip, also, resolve, hunks } = choice
+    const { skip, also, resolve, hunks, quick } = choice
     return call('preview', {
       sessionId,
       id: checkpoint?.id,
@@ -96,6 +96,7 @@ export async function plan(sessionId: string, intent: Intent, choice: FileChoice
       also,
       resolve,
       hunks,
+      quick,
       scopes: SCOPES,
     })
   }
