@@ -39,6 +39,12 @@ export function fileLine(say, { path, oldPath, status, additions, deletions, sco
   ]
 }
 
+/** @type {(say: Say, program: string, error: NodeJS.ErrnoException) => string} */
+export function notStarted(say, program, { code, message }) {
+  const why = say.ifKnown(`notStarted.${code}`) ?? excerpt(message, 200)
+  return say('notStarted', { program: quotePath(program), why })
+}
+
 /** How to give another command for the same workspace. @type {(invocation: Pick<import('./types.js').Invocation, 'options' | 'folder' | 'dataDir'>) => string} */
 export function turnbackHere({ options, folder, dataDir }) {
   const flags = [

@@ -65,7 +65,7 @@ export const COMMANDS = {
   show: { usage: '<id>', takes: [1, 1], load: async () => (await reading()).show },
   diff: {
     usage: '<id> [<id>] [-- paths]',
-    takes: [1, 2],
+    takes: [1, Infinity],
     options: ['call'],
     load: async () => (await reading()).diff,
   },

@@ -1,18 +1,22 @@
 // `-p`: a question for each hunk of a preview, and for each row that has none.
-/** @import { CheckpointPreview, Choices, PreviewFile } from '../engine/index.js' */
+/** @import { CheckpointPreview, CheckpointPreviewRequest, Choices, PreviewFile } from '../engine/index.js' */
 /** @import { Invocation, Place } from './types.js' */
+import { canOverwrite } from '../words/conflicts.mjs'
 import { fileLines } from '../words/replies.mjs'
-import { GAP, patchLines, remark } from './output.mjs'
+import { GAP, patchLines, remark, remarkAll } from './output.mjs'
 import { ask } from './questions.mjs'
+
+/** @param {PreviewFile} file */
+const needsAnswer = ({ leftAlone, carried }) => !leftAlone && !carried
 
 /**
  * @param {Invocation} invocation
  * @param {Place} place
  * @param {CheckpointPreview} preview
  * @param {{ session: string, paths?: string[] }} request
- * @returns {Promise<Choices>}
+ * @returns {Promise<Choices & { skip: string[] }>}
  */
-export async function chooseHunks(invocation, { workspace }, { token, files }, { session, paths: named }) {
+async function chooseHunks(invocation, { workspace }, { token, files }, { session, paths: named }) {
   const { say, signal } = invocation
   /** @type {Required<Pick<Choices, 'skip' | 'hunks' | 'resolve'>>} */
   const chosen = { skip: [], hunks: Object.create(null), resolve: Object.create(null) }
@@ -25,8 +29,8 @@ export async function chooseHunks(invocation, { workspace }, { token, files }, {
   async function agrees(isConflict, at, count, patch) {
     // Nobody's edits are overwritten without a question of their own.
     if (standing && !(standing === 'a' && isConflict)) return standing === 'a'
-    await remark(...(patch ? patchLines(patch.slice(Math.max(patch.search(/^@@/m), 0))) : []))
-    const question = say(isConflict ? 'hunk.conflict' : patch ? 'hunk.clean' : 'hunk.whole')
+    if (patch) await remarkAll(patchLines(patch.slice(Math.max(patch.search(/^@@/m), 0))))
+    const question = say(`${patch ? 'hunk' : 'whole'}.${isConflict ? 'conflict' : 'clean'}`)
     const answer = await ask(invocation, `(${at}/${count}) ${question} [y,n,a,d,q,?]`, 'ynadq', {
       help: say('hunk.help'),
     })
@@ -39,6 +43,7 @@ export async function chooseHunks(invocation, { workspace }, { token, files }, {
     const { path, git } = file
     const isConflict = file.state === 'conflict'
     await remark(GAP, [['bold', fileLines(say, [file]).trim()]])
+    if (isConflict && !canOverwrite(file)) return false
     const [diff] = git
       ? []
       : (await workspace.previewDiff({ token, session, paths: [path] }, { signal })).files
@@ -58,11 +63,36 @@ export async function chooseHunks(invocation, { workspace }, { token, files }, {
     return ids.length > 0
   }
 
-  for (const file of files.filter(({ leftAlone, carried }) => !leftAlone && !carried)) {
+  for (const file of files.filter(needsAnswer)) {
     if (standing !== 'q') standing = ''
     const goes = groups.get(file.git?.group) ?? (standing !== 'q' && (await choose(file)))
     if (file.git?.group) groups.set(file.git.group, goes)
     if (!goes) chosen.skip.push(file.path)
   }
   return chosen
+}
+
+/**
+ * Asks about a preview, and plans again with the answers.
+ * @param {Invocation} invocation
+ * @param {Place} place
+ * @param {CheckpointPreview} shown
+ * @param {CheckpointPreviewRequest & Choices} request
+ */
+export async function previewChosen(invocation, place, shown, request) {
+  const chosen = await chooseHunks(invocation, place, shown, request)
+  const decided = new Set(shown.files.filter(needsAnswer).map(({ path }) => path))
+  for (;;) {
+    const preview = await place.workspace.previewCheckpoints(
+      { ...request, ...chosen },
+      { signal: invocation.signal },
+    )
+    // What was saved while the questions waited can be a new row, to which nobody has said yes.
+    const unasked = preview.files.filter((file) => needsAnswer(file) && !decided.has(file.path))
+    if (unasked.length === 0) return preview
+    for (const { path } of unasked) {
+      chosen.skip.push(path)
+      decided.add(path)
+    }
+  }
 }

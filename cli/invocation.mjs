@@ -2,20 +2,17 @@
 /** @import { Workspace } from '../engine/index.js' */
 /** @import { Invocation } from './types.js' */
 import { readFileSync } from 'node:fs'
-import { homedir } from 'node:os'
-import { isAbsolute, join, relative, resolve, sep } from 'node:path'
+import { isAbsolute, resolve, sep } from 'node:path'
 import { findWorkspace, openWorkspace } from '../engine/index.mjs'
 import { defaultDataDir, lastDataDirFile, withCommands } from '../host/terminal/places.mjs'
 import { refusal } from '../words/refusal.mjs'
 import { turnbackHere } from './checkpoints.mjs'
+import { expandHome, wayInside } from './paths.mjs'
 import { withProgress } from './progress.mjs'
 import { canAsk } from './questions.mjs'
 
 /** A person may take their time over a question. */
 const PATIENCE_MS = 3600_000
-
-/** @param {string} path */
-const expandHome = (path) => (/^~($|[/\\])/.test(path) ? join(homedir(), path.slice(2)) : path)
 
 /** The shell remembers a folder that has been deleted, and an undo can bring it back. */
 function currentFolder() {
@@ -89,8 +86,7 @@ export function createInvocation(given) {
       function pathOf(typed) {
         if (!typed) throw refusal('BAD_REQUEST', 'A path is empty.')
         const full = resolve(found.folder, typed)
-        const names = relative(found.root, full).split(sep)
-        return names[0] === '..' || isAbsolute(names.join(sep)) ? full : names.join('/') || '.'
+        return (wayInside(found.root, full)?.replaceAll(sep, '/') ?? full) || '.'
       }
       return { ...found, workspace: withProgress(opened, say), pathOf }
     },

@@ -5,7 +5,7 @@ import { describe } from '../words/refusal.mjs'
 import { refusal as refusalText } from '../words/replies.mjs'
 import { createInvocation } from './invocation.mjs'
 import { speakerOfSystem } from './language.mjs'
-import { page, print, printJson, remark } from './output.mjs'
+import { page, print, printAll, printJson, remark } from './output.mjs'
 import { parse } from './parser.mjs'
 import { exit, watchSignals } from './signals.mjs'
 
@@ -25,7 +25,7 @@ async function perform(say, args) {
     form.takesNoSnapshot ? undefined : invocation.close,
   )
   if (given.options.json && reply?.json) return printJson(reply.json)
-  if (reply?.text) return reply.paged && given.options.pager ? page(reply.text()) : print(...reply.text())
+  if (reply?.text) return (reply.paged && given.options.pager ? page : printAll)(reply.text())
 }
 
 async function main() {

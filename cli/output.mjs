@@ -27,11 +27,17 @@ function render(stream, blocks) {
 /** An empty line. @type {Block} */
 export const GAP = []
 
-/** @param {Block[]} blocks */
-export const print = (...blocks) => send(OUTPUT, render(OUTPUT, blocks))
+/** A patch can have more lines than a call can have arguments. @param {Block[]} blocks */
+export const printAll = (blocks) => send(OUTPUT, render(OUTPUT, blocks))
 
 /** For all that is not the answer itself. @param {Block[]} blocks */
-export const remark = (...blocks) => send(ERRORS, render(ERRORS, blocks)).catch(() => false)
+export const remarkAll = (blocks) => send(ERRORS, render(ERRORS, blocks)).catch(() => false)
+
+/** @param {Block[]} blocks */
+export const print = (...blocks) => printAll(blocks)
+
+/** @param {Block[]} blocks */
+export const remark = (...blocks) => remarkAll(blocks)
 
 /** @param {unknown} value */
 export const printJson = (value) => send(OUTPUT, `${safe(JSON.stringify(value))}\n`)
@@ -45,16 +51,12 @@ export async function page(blocks) {
     isTerminal(OUTPUT) && env.TERM !== 'dumb' && text.split('\n').length > (process.stdout.rows || 24)
   if (isLong && pager.trim()) {
     const { spawnSync } = await import('node:child_process')
-    // Ctrl-C is the pager's, and must not leave it alone with the terminal.
-    const ignore = () => {}
-    process.on('SIGINT', ignore)
     const { status } = spawnSync(pager, {
       shell: true,
       input: text,
       stdio: ['pipe', 1, 2],
       env: { LESS: 'FRX', ...env },
     })
-    process.off('SIGINT', ignore)
     const NOT_FOUND = 127
     if (status !== NOT_FOUND) return
   }

@@ -74,7 +74,8 @@ export function parse(say, args) {
     .configureOutput({ writeOut: collect, writeErr: collect })
     .configureHelp({
       styleTitle: (title) => say.ifKnown(`title.${title}`) ?? title,
-      subcommandTerm: (command) => `${command.name()} ${command.usage()}`.replace(/ \[options]| <bash.*/, ''),
+      subcommandTerm: (command) =>
+        `${command.name()} ${command.usage()}`.replace(/ \[options]| <bash.*/g, ''),
     })
     .usage('[-C <folder>] [--data-dir <dir>] [--json] <command>')
     .description(say('about'))

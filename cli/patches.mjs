@@ -12,6 +12,8 @@ import { patchLines } from './output.mjs'
 export async function patchOf({ workspace }, { say, signal }, request) {
   const { base64, omitted } = await workspace.patch(request, { signal })
   const bytes = Buffer.from(base64, 'base64')
+  // A `.git` that has come or gone is there as a folder and as a repository.
+  const reasons = new Map(omitted.map(({ path, reason }) => [path, reason]))
   const text = () =>
     bytes
       .toString()
@@ -21,7 +23,7 @@ export async function patchOf({ workspace }, { say, signal }, request) {
     /** @returns {Block[]} */
     lines: () => (bytes.length > 0 ? patchLines(text()) : []),
     /** @type {Block[]} */
-    notes: omitted.map(({ path, reason }) => {
+    notes: [...reasons].map(([path, reason]) => {
       const why = say.ifKnown(`omitted.${reason}`) ?? say.ifKnown(`reason.${reason}`) ?? reason
       return [['dim', say('omitted', { path: quotePath(path), why })]]
     }),

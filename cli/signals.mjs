@@ -14,6 +14,8 @@ const interruption = new AbortController()
 let child
 /** @type {NodeJS.Signals | undefined} */
 let fatal
+/** Whether what would end us while the command runs does so once it has ended. */
+let sharesFate = false
 
 /** @param {NodeJS.Signals} name */
 function receive(name) {
@@ -23,12 +25,12 @@ function receive(name) {
       FROM_THE_KEYBOARD.includes(name) &&
       (process.platform === 'win32' || [INPUT, OUTPUT, ERRORS].some(isTerminal))
     if (!hasIt) child.kill(name === 'SIGHUP' && process.platform === 'win32' ? 'SIGTERM' : name)
-  } else if (ENDING.includes(name)) {
-    // The second does not wait. The journal keeps even a restore whole.
-    if (interruption.signal.aborted) exit()
-    fatal = name
-    interruption.abort()
   }
+  if (!ENDING.includes(name) || (child && !sharesFate)) return
+  // The second does not wait. The journal keeps even a restore whole.
+  if (interruption.signal.aborted && !child) exit()
+  fatal = name
+  interruption.abort()
 }
 
 export function watchSignals() {
@@ -39,12 +41,14 @@ export function watchSignals() {
 /**
  * Runs a command to its end. One that cannot be started has a shell's status for that.
  * @param {string[]} command
- * @param {import('node:child_process').SpawnOptions} options
+ * @param {import('node:child_process').SpawnOptions & { isOurs?: boolean }} options
+ *   `isOurs` if it is a step of our own work, which a signal stops even if the command catches it
  * @returns {Promise<{ status: number, signal?: NodeJS.Signals, error?: Error }>}
  */
-export async function runToEnd([program, ...args], options) {
+export async function runToEnd([program, ...args], { isOurs = false, ...options }) {
   // Unlike Node's own, it starts `npm` and other batch files on Windows.
   const { default: spawn } = await import('cross-spawn')
+  sharesFate = isOurs
   for (const name of OF_THE_USER) if (process.listenerCount(name) === 0) process.on(name, receive)
   try {
     return await new Promise((resolve, reject) => {

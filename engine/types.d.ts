@@ -1009,6 +1009,15 @@ session: string, seq: number,
  */
 witnesses: Array<string>, };
 
+/**
+ * What a person should hear before they rely on the files, or on a checkpoint of them.
+ */
+export type Cautions = { interrupted: boolean,
+/**
+ * The top of a repository that begins above the workspace. Git's commands reach all of it.
+ */
+repository?: string, };
+
 export type BeginRun = { command: string, };
 
 export type ExportRequest = { id: string, folder: string,
@@ -1043,7 +1052,7 @@ export type BisectStop = { snapshot: string,
  */
 checkpoint?: string, call?: string,
 /**
- * The last checkpoint that had changed something by then.
+ * The last checkpoint before it. The start of the history has none.
  */
 follows?: string, };
 
@@ -1104,6 +1113,7 @@ inherit(request: Inherit, cancellable?: Cancellable): Promise<void>,
 hold(request: Hold, cancellable?: Cancellable): Promise<void>,
 /** A checkpoint of any session, with all its files. */
 locate(request?: Lookup, cancellable?: Cancellable): Promise<Located>,
+cautions(request?: undefined, cancellable?: Cancellable): Promise<Cautions>,
 /** Opens a turn of one shell call in a session of the terminal's, and ends the watching of files. */
 beginRun(request: BeginRun, cancellable?: Cancellable): Promise<Turn>,
 endRun(request: EndTurn, cancellable?: Cancellable): Promise<Checkpoint>,

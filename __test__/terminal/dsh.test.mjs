@@ -16,6 +16,9 @@ async function scene(files) {
   const session = await dsh.createSession({ files })
   return { session, project: new Project({}, { root: session.cwd, env: { DSH_HOME: dsh.home } }) }
 }
+/** DSH is idle a moment before the store has the turn's end. */
+const turnEnded = (project) =>
+  until(async () => (await project.json(['log'])).checkpoints[0]?.state === 'closed')
 const noticesIn = ({ texts }) => texts.filter((text) => text.includes('were restored to another version'))
 
 /** What an open page hears, until the test ends. */
@@ -34,6 +37,7 @@ async function listen(t) {
 test('an undo from the terminal shows on an open page, and the model is told once', async (t) => {
   const { session, project } = await scene({ 'a.txt': 'old', 'private.txt': 'private' })
   await session.prompt('Change it', [bash('echo new > a.txt'), write('b.txt', 'new')])
+  await turnEnded(project)
   const [turn] = (await session.post('timeline')).body.checkpoints
   assert.deepEqual(await project.ids(), [turn.id])
   const heard = await listen(t)
@@ -62,6 +66,7 @@ test('an undo from the terminal shows on an open page, and the model is told onc
 test('status in DSH prints a command that works in any shell', async () => {
   const { session, project } = await scene({ 'a.txt': 'a' })
   await session.prompt('Talk')
+  await turnEnded(project)
   const [, line] = (await session.command('/time_machine status')).text.match(
     /In a terminal.*?: (.*) --help$/m,
   )
@@ -113,6 +118,8 @@ test('after DSH was killed in the middle of a restore, the terminal recovers and
     await dsh.start()
   }
   await project.refuses('RECOVERY_NEEDED', ['undo', '--yes'])
+  for (const args of [['log'], ['undo', '--dry-run']])
+    assert.match((await project.attempt(args)).stderr, /Run turnback recover/)
   assert.ok((await project.json(['recover'])).files.includes('added.txt'))
   assert.deepEqual(project.files(), changed)
   await project.text(['undo', '--yes'])

@@ -2,6 +2,8 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
+import anyTest from 'node:test'
+import { needs } from '../engine/support/needs.mjs'
 import { tempDir } from '../rig/index.mjs'
 import { numbered, Project, script, posixTest as test } from './support.mjs'
 
@@ -73,6 +75,53 @@ test('-p takes back the hunks that get a yes, asks apart before it overwrites, a
     'b.txt': numbered(20, { 18: 'mine' }),
     'c.txt': 'new\n',
   })
+})
+
+anyTest(
+  '-p leaves alone what is saved while it asks, and does not offer to overwrite a database in use',
+  needs('linux'),
+  async (t) => {
+    const project = new Project({ 'a.txt': 'old\n', 'b.txt': 'old\n' })
+    const database = path.join(project.root, 'app.db')
+    const opening =
+      'import sqlite3, sys; db = sqlite3.connect(sys.argv[1]); db.execute(sys.argv[2]); print("open", flush=True); sys.stdin.read()'
+    async function serve(sql) {
+      const server = project.spawn(['python3', '-c', opening, database, sql])
+      t.after(() => server.child.stdin.end())
+      await server.sees('open')
+      return server
+    }
+    const first = await serve('create table one(a)')
+    first.child.stdin.end()
+    await first.ended
+    const { checkpoint } = await project.json(['save'])
+    await serve('create table two(a)')
+    project.write({ 'a.txt': 'new\n' })
+    const rows = fs.readFileSync(database)
+
+    const restore = project.onTerminal(['restore', checkpoint.id, '-p'])
+    await restore.sees('(1/1)')
+    project.write({ 'b.txt': 'mine\n', 'c.txt': 'mine\n' })
+    restore.child.stdin.write('y\ny\n')
+    const { status, stdout } = await restore.ended
+    assert.equal(status, 0, stdout)
+    const { 'app.db': _, ...texts } = project.files()
+    assert.deepEqual(texts, { 'a.txt': 'old\n', 'b.txt': 'mine\n', 'c.txt': 'mine\n' })
+    assert.deepEqual(fs.readFileSync(database), rows)
+  },
+)
+
+test('Ctrl-C stops a bisection, also if the test runner catches it', async () => {
+  const project = new Project({ 'a.txt': 'good' })
+  await project.run({ 'a.txt': 'bad' })
+  const catching =
+    "process.on('SIGINT', () => process.exit(2)); setInterval(() => {}, 1e6); console.log('collecting')"
+  const bisect = project.onTerminal(['bisect', '--', ...script(catching)])
+  await bisect.sees('collecting', CTRL_C)
+  await bisect.sees('CANCELLED')
+  const { status, stdout } = await bisect.ended
+  assert.deepEqual([status, fs.readdirSync(project.temporary)], [BY_SIGINT, []])
+  assert.doesNotMatch(stdout, /Fails/)
 })
 
 test('colour is for a terminal without NO_COLOR, and the pager for what is too long', async () => {

@@ -43,6 +43,29 @@ test('undo brings back all that git reset --hard and git clean -fdx took', async
   assert.deepEqual(await state(), before)
 })
 
+test('run says that it covers only a part of a repository, and its command knows the folder of -C', async () => {
+  const project = new Project({ 'src/a.txt': 'a' })
+  await sh(project, 'git init -q')
+  const { stdout, stderr } = await project.attempt(['-C', 'src', 'run', '--', 'printenv', 'PWD'])
+  assert.equal(stdout, `${project.root}/src\n`)
+  assert.ok(
+    stderr.includes(`git reaches the whole repository. To cover that: turnback -C ${project.root} run`),
+  )
+  assert.equal((await project.attempt(['run', '--', 'true'])).stderr, '')
+})
+
+test('a path is known through the link by which the shell came, and with a line end in it', async () => {
+  const project = new Project({ 'a.txt': 'old', 'b\nc.txt': 'old', b: 'old' })
+  const link = path.join(tempDir(), 'link')
+  fs.symlinkSync(project.root, link)
+  const id = await project.run({ 'a.txt': 'new', 'b\nc.txt': 'new' })
+  await project.run({ b: 'new' })
+  await project.text(['undo', id, '--yes', link, '--skip', path.join(link, 'b\nc.txt')])
+  assert.deepEqual(project.files(), { 'a.txt': 'old', 'b\nc.txt': 'new', b: 'new' })
+  await project.text(['undo', '--yes', 'b\nc.txt'])
+  assert.deepEqual(project.files(), { 'a.txt': 'old', 'b\nc.txt': 'old', b: 'new' })
+})
+
 test('bisect -- npm test names the turn that broke a test, and its last line mends it', async () => {
   const project = new Project({
     'package.json': JSON.stringify({ scripts: { test: 'check' } }),
@@ -87,9 +110,12 @@ test('nothing in the copy of a bisection leads back into the workspace', async (
   ]
   const check = `set -e; verdict=$(cat a.txt); ls -ld .. > ${mode}
     test -z "$(find . -name .git; find . -type f -links +1)" -a ! -e above -a -z "$GIT_DIR" -a "$(cat shared)" = shared || exit 200
-    for link in absolute roundabout dangling node_modules/self/a.txt node_modules/dep/i.js "$TOOLS/i.js"; do echo x > $link; done
+    for link in absolute roundabout dangling node_modules/self/a.txt node_modules/dep/i.js "$TOOLS/i.js" "$LINKED"; do echo x > $link; done
     test $verdict = good`
+  const link = path.join(tempDir(), 'link')
+  fs.symlinkSync(project.root, link)
   const variables = {
+    LINKED: path.join(link, 'a.txt'),
     GIT_DIR: path.join(project.root, '.git'),
     TOOLS: path.join(project.root, 'node_modules/dep'),
   }
@@ -180,7 +206,7 @@ anyTest('bash, zsh and fish complete commands, options and ids', needs('linux'),
     for (const [words, offer] of [
       ['bis', 'bisect'],
       ['undo --ov', '--overwrite'],
-      ["-C . show ''", id],
+      [`--data-dir=${project.dataDir} -C . show ''`, id],
     ])
       assert.equal(
         (await sh(project, completing(words), [shell, '-c'])).split(/[\s:]/)[0],
@@ -188,4 +214,7 @@ anyTest('bash, zsh and fish complete commands, options and ids', needs('linux'),
         `${shell}: ${words}`,
       )
   }
+  // A new .zshrc has not loaded the completion system.
+  const registered = 'eval "$(turnback completions zsh)"; print $_comps[turnback]'
+  assert.equal(await sh(project, registered, ['zsh', '-fc']), '_turnback\n')
 })

@@ -17,7 +17,12 @@ export function globalPrefix() {
     const partial = fs.mkdtempSync(`${prefix}-`)
     const args = ['install', '--global', '--offline', '--no-audit', '--prefix', partial, packedFile()]
     npm(args, { cwd: partial, stdio: 'pipe', env: { ...process.env, HOME: tempDir() } })
-    if (!fs.existsSync(prefix)) fs.renameSync(partial, prefix)
+    try {
+      fs.renameSync(partial, prefix)
+    } catch (error) {
+      // Another test file may have been quicker.
+      if (!fs.existsSync(prefix)) throw error
+    }
   }
   return prefix
 }

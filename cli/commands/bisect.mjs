@@ -3,14 +3,15 @@
 import { mkdirSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { delimiter, isAbsolute, join, relative } from 'node:path'
-import { contains } from '../../host/sessions.mjs'
 import { refusal } from '../../words/refusal.mjs'
 import { SCOPES } from '../../words/scopes.mjs'
 import { excerpt, shellWord } from '../../words/text.mjs'
-import { checkpointLine, quoted, turnbackHere } from '../checkpoints.mjs'
+import { caution } from '../cautions.mjs'
+import { checkpointLine, notStarted, quoted, turnbackHere } from '../checkpoints.mjs'
 import { commandOf } from '../grammar.mjs'
 import { GAP, remark } from '../output.mjs'
 import { patchOf } from '../patches.mjs'
+import { wayInside } from '../paths.mjs'
 import { endBy, runToEnd } from '../signals.mjs'
 
 const SKIPS = 125
@@ -22,7 +23,10 @@ const ABORTS_FROM = 128
  */
 function environmentIn({ root }, copy, cwd) {
   /** @param {string} path */
-  const moved = (path) => (isAbsolute(path) && contains(root, path) ? join(copy, relative(root, path)) : path)
+  function moved(path) {
+    const way = isAbsolute(path) ? wayInside(root, path) : undefined
+    return way === undefined ? path : join(copy, way)
+  }
   const isOfRepository = (/** @type {string} */ name) =>
     /^GIT_(DIR|WORK_TREE|COMMON_DIR|INDEX_FILE)$/.test(name)
   const kept = Object.entries(process.env).filter(([name]) => !isOfRepository(name))
@@ -45,16 +49,20 @@ async function judge(invocation, place, { stop, folder }) {
   await remark([['bold', invocation.say('testing', { state })]])
   // Our own output is the result, so the command's goes beside the progress.
   const env = environmentIn(place, folder, cwd)
-  const { status, signal, error } = await runToEnd(commandOf(invocation), {
+  const command = commandOf(invocation)
+  const { status, signal, error } = await runToEnd(command, {
     cwd,
     env,
     stdio: ['ignore', 2, 2],
+    isOurs: true,
   })
   if (signal === 'SIGINT' || signal === 'SIGTERM' || signal === 'SIGHUP') endBy(signal)
+  // A test runner that catches Ctrl-C ends with a status like any other, which is no verdict.
+  if (invocation.signal.aborted) throw refusal('CANCELLED', 'The call was cancelled.')
   if (status >= ABORTS_FROM)
     throw refusal('CANCELLED', `The command ended with ${signal ?? status}, which stops the search.`)
   const verdict = status === 0 ? 'good' : status === SKIPS ? 'skip' : 'bad'
-  await remark(error && excerpt(error.message, 200), [
+  await remark(error && notStarted(invocation.say, command[0], error), [
     [verdict === 'bad' ? 'red' : 'green', invocation.say(`verdict.${verdict}`, { state })],
   ])
   return verdict
@@ -98,6 +106,7 @@ export async function bisect(invocation) {
   commandOf(invocation)
   const place = await invocation.open()
   const { workspace } = place
+  await caution(place, invocation)
   let step = await workspace.beginBisect(
     { temporary: tmpdir(), good: options.good, bad: options.bad },
     { signal },

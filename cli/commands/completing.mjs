@@ -22,7 +22,12 @@ _turnback() {
   found=("\${(@)found/$'\\t'/:}")
   if (( $#found )); then _describe -V turnback found; else _files; fi
 }
-if [[ $funcstack[1] == _turnback ]]; then _turnback "$@"; else compdef _turnback turnback; fi`,
+if [[ $funcstack[1] == _turnback ]]; then
+  _turnback "$@"
+else
+  (( $+functions[compdef] )) || { autoload -Uz compinit && compinit -i }
+  compdef _turnback turnback
+fi`,
   fish: `function __turnback_candidates
   set -l current (commandline -ct)
   turnback complete -- (commandline -opc)[2..] ":$current" 2>/dev/null
@@ -86,6 +91,10 @@ async function candidates(invocation, before, current) {
 export async function complete(invocation) {
   const { rest = [] } = invocation
   const current = rest.at(-1)?.slice(1) ?? ''
-  const all = await candidates(invocation, rest.slice(0, -1), current)
+  // Bash gives `--flag=value` as three words, and the others as one.
+  const before = rest
+    .slice(0, -1)
+    .flatMap((word) => word.match(/^(--[\w-]+)=(.*)/)?.slice(1) ?? (word === '=' ? [] : word))
+  const all = await candidates(invocation, before, current)
   return { text: () => all.filter(([word]) => word.startsWith(current)).map((parts) => parts.join('\t')) }
 }

@@ -1,6 +1,7 @@
 /** @import { Checkpoint } from '../../engine/index.js' */
 /** @import { Action, Invocation, Place } from '../types.js' */
 import { warningLines } from '../../words/replies.mjs'
+import { caution } from '../cautions.mjs'
 import { checkpointLine } from '../checkpoints.mjs'
 import { remark } from '../output.mjs'
 
@@ -17,6 +18,7 @@ async function timelineOf(invocation) {
   const { options, words, signal } = invocation
   if (!(await invocation.find()).hasStore) return { checkpoints: [], total: 0 }
   const place = await invocation.open()
+  await caution(place, invocation)
   const { limit, session, grep: query, json } = options
   const request = { session, query, allFiles: json, terse: !json }
   if (words.length === 0) return place.workspace.timeline({ ...request, limit }, { signal })

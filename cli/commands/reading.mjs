@@ -1,12 +1,15 @@
 // The commands that read one checkpoint or one file.
-/** @import { Action, Block, Place } from '../types.js' */
+/** @import { Action, Block, Invocation, Place } from '../types.js' */
+import { existsSync } from 'node:fs'
 import { resolve } from 'node:path'
 import { clock, indented, reasonText } from '../../words/replies.mjs'
 import { SCOPES as scopes } from '../../words/scopes.mjs'
 import { excerpt, quotePath } from '../../words/text.mjs'
 import { checkpointLine, fileLine, kindOf, quoted } from '../checkpoints.mjs'
-import { GAP, remark } from '../output.mjs'
+import { COMMANDS, misuse } from '../grammar.mjs'
+import { GAP, remarkAll } from '../output.mjs'
 import { patchOf } from '../patches.mjs'
+import { expandHome } from '../paths.mjs'
 import { isTerminal, OUTPUT, send } from '../streams.mjs'
 
 const LISTED_AS_LEFT_OUT = 20
@@ -54,24 +57,35 @@ export async function show(invocation) {
   return { text, paged: true }
 }
 
+/** As with git, a path that exists needs no `--`, which PowerShell does not hand on. @param {Invocation} invocation */
+function idsAndPaths({ words, rest, folder, options }) {
+  const isPath = (/** @type {string} */ word) =>
+    !rest && !/^(now|[\da-f]*\^?)$/i.test(word) && existsSync(resolve(folder, word))
+  const first = words.findIndex((word, at) => at > 0 && isPath(word))
+  const [ids, typed] = first < 0 ? [words, rest ?? []] : [words.slice(0, first), words.slice(first)]
+  if (ids.length > 2) throw misuse(`The usage is: turnback diff ${COMMANDS.diff.usage}`)
+  if (ids.length > 1 && options.call) throw misuse('--call goes with one checkpoint.')
+  return [ids, typed]
+}
+
 /** @type {Action} */
 export async function diff(invocation) {
-  const { words, rest, options, signal } = invocation
+  const { options, signal } = invocation
+  const [words, typed] = idsAndPaths(invocation)
   const place = await invocation.open()
-  const paths = rest?.length ? rest.map(place.pathOf) : undefined
+  const paths = typed.length > 0 ? typed.map(place.pathOf) : undefined
   const source =
     words.length === 1
       ? { id: (await place.workspace.locate({ id: words[0] })).checkpoint.id, call: options.call }
       : { from: await momentOf(place, words[0]), to: await momentOf(place, words[1]) }
   if (options.json) {
-    const ask = (/** @type {string[] | undefined} */ paths) =>
-      place.workspace.changes({ ...source, paths, scopes, maxChars: WHOLE_PATCHES }, { signal })
-    return { json: { files: (await ask(paths ?? ['.'])).files } }
+    const request = { ...source, paths: paths ?? ['.'], scopes, maxChars: WHOLE_PATCHES }
+    return { json: { files: (await place.workspace.changes(request, { signal })).files } }
   }
   const { bytes, lines, notes } = await patchOf(place, invocation, { ...source, paths, scopes })
   if (isTerminal(OUTPUT)) return { text: () => [...lines(), ...notes], paged: true }
   await send(OUTPUT, bytes)
-  await remark(...notes)
+  await remarkAll(notes)
 }
 
 /** @type {Action} */
@@ -115,7 +129,7 @@ export async function cat(invocation) {
 export async function exportFiles(invocation) {
   const { say, words, options, signal } = invocation
   const { workspace } = await invocation.open()
-  const folder = resolve(invocation.folder, words[1])
+  const folder = resolve(invocation.folder, expandHome(words[1]))
   const { files, leftOut } = await workspace.export(
     { id: words[0], folder, before: options.before },
     { signal },

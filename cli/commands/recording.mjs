@@ -3,8 +3,9 @@
 import { ringBell } from '../../host/terminal/places.mjs'
 import { describe } from '../../words/refusal.mjs'
 import { failureText } from '../../words/replies.mjs'
-import { excerpt, quotePath, shellWord } from '../../words/text.mjs'
-import { checkpointLine, TERMINAL_SESSION, turnbackHere } from '../checkpoints.mjs'
+import { shellWord } from '../../words/text.mjs'
+import { caution } from '../cautions.mjs'
+import { checkpointLine, notStarted, TERMINAL_SESSION, turnbackHere } from '../checkpoints.mjs'
 import { commandOf } from '../grammar.mjs'
 import { remark } from '../output.mjs'
 import { endBy, runToEnd } from '../signals.mjs'
@@ -23,6 +24,7 @@ async function finishUpkeep({ workspace, root }, { signal, dataDir }) {
 export async function save(invocation) {
   const { say, words, signal } = invocation
   const place = await invocation.open({ create: true })
+  await caution(place, invocation)
   const checkpoint = await place.workspace.save(
     { session: TERMINAL_SESSION, seq: 0, label: words.join(' ') },
     { signal },
@@ -36,20 +38,19 @@ export async function save(invocation) {
 
 /** @type {Action} */
 export async function run(invocation) {
-  const { say, signal, folder: cwd } = invocation
+  const { say, signal, options, folder: cwd } = invocation
   const command = commandOf(invocation)
   const place = await invocation.open({ create: true })
   const { workspace } = place
+  await caution(place, invocation, { runs: true })
   const turn = await workspace.beginRun({ command: command.map(shellWord).join(' ') }, { signal })
   // Until a large file has its copy, a write in place would destroy it.
   await workspace.settle(undefined, { signal })
-  const ended = await runToEnd(command, { cwd, stdio: 'inherit' })
+  const env = options.C ? { ...process.env, PWD: cwd } : undefined
+  const ended = await runToEnd(command, { cwd, env, stdio: 'inherit' })
   process.exitCode = ended.status
   endBy(ended.signal)
-  if (ended.error)
-    await remark(
-      say('notStarted', { program: quotePath(command[0]), why: excerpt(ended.error.message, 200) }),
-    )
+  if (ended.error) await remark(notStarted(say, command[0], ended.error))
   try {
     const checkpoint = await workspace.endRun({ ...turn, outcome: ended.signal ?? `exit ${ended.status}` })
     const { id, fileCount, scoped, protection } = checkpoint

@@ -8,8 +8,9 @@ import { ringBell, terminalNote } from '../../host/terminal/places.mjs'
 import { refusal } from '../../words/refusal.mjs'
 import { fileLines, recovered, warningLines } from '../../words/replies.mjs'
 import { SCOPES, scopesNamed } from '../../words/scopes.mjs'
+import { caution } from '../cautions.mjs'
 import { checkpointLine, isOfTerminal, turnbackHere } from '../checkpoints.mjs'
-import { chooseHunks } from '../hunks.mjs'
+import { previewChosen } from '../hunks.mjs'
 import { page, print, remark } from '../output.mjs'
 import { canAsk, confirm } from '../questions.mjs'
 import { isTerminal, OUTPUT } from '../streams.mjs'
@@ -43,10 +44,11 @@ function requireNoObstacle({ obstacle, elsewhere }) {
  * @param {Invocation} invocation
  * @param {Place} place
  * @param {Located} located
- * @param {{ heading: string, changes: object, data: (some: true | undefined) => CheckpointData }} restore
+ * @param {{ heading: string, otherwise?: string, changes: object, data: (some: true | undefined) => CheckpointData }} restore
+ *   `otherwise` is said if nothing is to be written
  * @returns {Promise<Reply>}
  */
-async function previewAndApply(invocation, place, located, { heading, changes, data }) {
+async function previewAndApply(invocation, place, located, { heading, otherwise, changes, data }) {
   const { say, options, signal, dataDir } = invocation
   const { workspace, pathOf, root } = place
   const { checkpoint, session, seq, witnesses } = located
@@ -67,18 +69,17 @@ async function previewAndApply(invocation, place, located, { heading, changes, d
     if (preview.obstacle?.code !== 'CONFLICT' || preview.elsewhere.length > 0) requireNoObstacle(preview)
     if (!canAsk()) throw refusal('NOT_APPROVED', 'There is no terminal to ask on, and -p needs one.')
     await remark(...title.splice(0))
-    const chosen = await chooseHunks(invocation, place, preview, request)
-    preview = await workspace.previewCheckpoints({ ...request, ...chosen }, { signal })
+    preview = await previewChosen(invocation, place, preview, request)
   }
   const { token, files, warnings, writes } = preview
   const hint = preview.obstacle?.code === 'CONFLICT' && say('conflictHint')
   const listing = [...title, fileLines(say, files, Infinity), warningLines(say, warnings), hint]
   const ending = say(writes ? 'dryRun' : files.length > 0 ? 'nothingRestored' : 'nothingNeeded')
   const asItStands = { json: { files, warnings }, text: () => [...listing, ending], paged: true }
-  if (options.dryRun) return asItStands
+  if (options.dryRun) return caution(place, invocation).then(() => asItStands)
   // While an agent is at work, or files are half restored, "nothing to do" may not be true.
   if (!writes) requireNoObstacle(preview)
-  if (!writes) return asItStands
+  if (!writes) return { ...asItStands, text: () => [...listing, ending, !options.patch && otherwise] }
 
   const asks = !options.yes && !options.patch
   if (asks && canAsk() && (options.json || !isTerminal(OUTPUT))) await remark(...listing)
@@ -129,6 +130,7 @@ export async function undo(invocation) {
   const { call } = options
   return previewAndApply(invocation, place, located, {
     heading: say(located.checkpoint.kind === 'save' ? 'heading.restore' : 'heading.undo'),
+    otherwise: id ? undefined : say('earlierHint', { turnback: turnbackHere(invocation) }),
     changes: { undo: [located.checkpoint.id], call },
     data: (some) => ({ undo: { ...subjectOf(located), call, some } }),
   })

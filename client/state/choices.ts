@@ -1,5 +1,6 @@
 // What the user said of single rows in the dialog. It names rows and never lists the plan, so it holds for any later plan.
 import type { FileChoice, Hunk, PreviewFile, Resolution } from '../../host/wire.js'
+import { canOverwrite } from '../../words/conflicts.mjs'
 import { type Intent, isOpenConflict, type UndoIntent } from './intent.ts'
 
 /** `open`: a conflict that is yet to be decided. */
@@ -49,8 +50,7 @@ export function selectionOf(choices: Choices): FileChoice {
   }
 }
 
-export const canOverwrite = ({ reason = '' }: PreviewFile) =>
-  !['cannot-store', 'in-use', 'mounted'].includes(reason)
+export { canOverwrite }
 
 /** Both names of a renamed file, since a later plan may show it as two rows. */
 const namesOf = (files: PreviewFile[]) =>

@@ -37,6 +37,13 @@ shapes! {
         witnesses: Vec<String>,
     }
 
+    /// What a person should hear before they rely on the files, or on a checkpoint of them.
+    struct Cautions { interrupted: bool, }
+    optional {
+        /// The top of a repository that begins above the workspace. Git's commands reach all of it.
+        repository: String,
+    }
+
     struct BeginRun { command: String, }
 
     struct ExportRequest { id: String, folder: String, }
@@ -64,7 +71,7 @@ shapes! {
         /// What made it. Without one, nothing that was recorded did.
         checkpoint: String,
         call: String,
-        /// The last checkpoint that had changed something by then.
+        /// The last checkpoint before it. The start of the history has none.
         follows: String,
     }
     /// `folder` holds the files of `stop`, to be judged. With `good`, the search is over: `stop` is the first that fails.

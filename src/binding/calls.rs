@@ -197,6 +197,7 @@ calls! {
 
     /// A checkpoint of any session, with all its files.
     fn locate(request: Lookup) -> Located = locked;
+    fn cautions() -> Cautions = locked;
     /// Opens a turn of one shell call in a session of the terminal's, and ends the watching of files.
     fn begin_run(request: BeginRun) -> Turn = locked;
     fn end_run(request: EndTurn) -> Checkpoint = { |workspace| workspace.end_run(request).map(Now) };

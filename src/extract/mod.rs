@@ -2,12 +2,14 @@
 //! Nothing here is synced, and no file is ever a hard link, through which a write would reach the original.
 
 mod borrow;
+mod likeness;
 mod scratch;
 
 use std::collections::{BTreeMap, HashMap};
 use std::io::Write;
 
 pub use borrow::Lender;
+pub use likeness::Likenesses;
 use rayon::prelude::*;
 pub use scratch::Scratch;
 

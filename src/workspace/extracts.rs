@@ -7,7 +7,7 @@ use super::{Engine, Workspace, paths};
 use crate::api::terminal::{BisectAnswer, BisectRequest, BisectStep, ExportRequest, Exported, Verdict};
 use crate::api::{Scopes, Skipped};
 use crate::error::{Code, Doing, Result};
-use crate::extract::{Contents, Item, Lender, Scratch, Target};
+use crate::extract::{Contents, Item, Lender, Likenesses, Scratch, Target};
 use crate::os::{Dir, disk};
 use crate::path;
 use crate::store::{Oid, Reason, Snapshot};
@@ -68,7 +68,10 @@ impl Engine {
         let now = self.take(Take { purpose: Purpose::Undo, ..Take::default() })?;
         let whole =
             |typed: Option<String>| typed.map(|id| Ok(&*self.by_prefix(&id)?.checkpoint.id)).transpose();
-        let search = Search::new(&self.timeline.state, now, whole(good)?, whole(bad)?)?;
+        let mut likenesses = Likenesses::new(self.store.objects.in_view(Scopes::ALL));
+        let search = Search::new(&self.timeline.state, now, whole(good)?, whole(bad)?, |snapshot| {
+            likenesses.of(snapshot)
+        })?;
         let lender = Lender {
             root: self.root.path.clone(),
             uncovered: self.contents_of(now, Scopes::default())?.lacking,

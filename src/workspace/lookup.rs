@@ -66,10 +66,10 @@ impl Engine {
 
     fn has_changed(&self, point: &Point, path: &[u8]) -> bool {
         let wanted = Query::index([path::to_text(path)].into_iter());
-        self.paths_of(point)
-            .lines()
-            .skip(1)
-            .any(|own| path::is_within(own.as_bytes(), wanted[1..].as_bytes()))
+        // A name may hold a line end itself, so the index is not split into lines.
+        let all = self.paths_of(point);
+        let ends_name = |end: usize| matches!(all.as_bytes().get(end), None | Some(b'\n' | b'/'));
+        all.match_indices(&wanted).any(|(at, _)| path.is_empty() || ends_name(at + wanted.len()))
     }
 
     /// `db` or `cafe` can be both, and a wrong guess would undo something else.

@@ -6,11 +6,12 @@ use std::time::Duration;
 
 use super::snapshots::Take;
 use super::{Engine, Workspace};
-use crate::api::terminal::BeginRun;
+use crate::api::terminal::{BeginRun, Cautions};
 use crate::api::{self, BeginTurn, CallKind, EndTurn, Turn};
 use crate::error::{Code, Result};
 use crate::os;
 use crate::progress::CALLER;
+use crate::scan::repository::Repository;
 use crate::timeline::Record;
 use crate::timeline::record::{CallInfo, Writer, shortened};
 
@@ -22,6 +23,12 @@ pub(super) fn is_terminal(session: &str) -> bool {
 }
 
 impl Engine {
+    pub fn cautions(&mut self) -> Result<Cautions> {
+        let top = Repository::around(&self.root.path).ok().flatten().map(|(_, top)| top);
+        let repository = top.filter(|top| *top != self.root.path).map(|top| top.display().to_string());
+        Ok(Cautions { interrupted: self.is_interrupted()?, repository })
+    }
+
     /// Nothing is recorded if it fails, since the command is then not run.
     pub fn begin_run(&mut self, BeginRun { command }: BeginRun) -> Result<Turn> {
         self.scanner.stop_watching();

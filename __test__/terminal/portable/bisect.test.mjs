@@ -99,3 +99,25 @@ test('an edit by hand that broke it is not laid on a checkpoint', async () => {
   await own.run(step(2))
   assert.deepEqual(await own.json(['bisect', ...judging(BY_VALUE)]), { checkpoint: null, follows: first })
 })
+
+test('neither a redo nor what has been undone gets the blame', async () => {
+  const own = new Project({ 'value.txt': 'good', ...step(0), '.gitignore': '.env', '.env': 'old' })
+  await own.run({ 'value.txt': 'worse', '.env': 'new' })
+  await own.text(['undo', '--yes'])
+  const culprit = await own.run({ 'value.txt': 'bad', '.env': 'newer' })
+  await own.text(['undo', '--yes'])
+  await own.text(['redo', '--yes'])
+  const { stdout, stderr } = await own.attempt(['--json', 'bisect', ...judging(BY_VALUE)])
+  assert.equal(JSON.parse(stdout).checkpoint, culprit)
+  assert.deepEqual(stderr.match(/^Testing .*/gm).length, 2)
+})
+
+test('an edit by hand since a saved point is said to follow it', async () => {
+  const own = new Project({ 'value.txt': 'good', ...step(0) })
+  const { checkpoint } = await own.json(['save'])
+  own.write({ 'value.txt': 'bad' })
+  assert.deepEqual(await own.json(['bisect', ...judging(BY_VALUE)]), {
+    checkpoint: null,
+    follows: checkpoint.id,
+  })
+})

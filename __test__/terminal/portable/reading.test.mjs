@@ -48,6 +48,10 @@ test('show and diff print the patch, and a secret only when it is named', async 
   )
   assert.doesNotMatch(shown + (await project.text(['diff', edited])), /KEY=/)
   assert.match(await project.text(['diff', edited, '--', '.env']), /^-KEY=old\n\+KEY=new$/m)
+  assert.deepEqual((await project.text(['diff', `${edited}^`, other, 'c.txt'])).match(/^diff .*/gm), [
+    'diff --git a/c.txt b/c.txt',
+  ])
+  await project.refuses('NO_POINT', ['diff', edited, 'neither'])
   const between = await project.json(['diff', edited, other, '--', 'c.txt'])
   assert.deepEqual(
     between.files.map((file) => [file.path, file.status]),
@@ -75,8 +79,8 @@ test('cat prints the very bytes, as left or as found', async () => {
 })
 
 test('export fills a new folder, says what it lacks, and refuses one that holds anything', async () => {
-  const folder = path.join(tempDir(), 'new', 'copy')
-  assert.match(await project.text(['export', '--before', edited, folder]), /4 files[\s\S]*node_modules/)
+  const folder = path.join(project.home, 'new', 'copy')
+  assert.match(await project.text(['export', '--before', edited, '~/new/copy']), /4 files[\s\S]*node_modules/)
   assert.deepEqual(readFiles(folder), {
     'a.txt': numbered(9),
     'raw.bin': String(BYTES),
@@ -85,6 +89,12 @@ test('export fills a new folder, says what it lacks, and refuses one that holds 
   })
   await project.refuses('BAD_REQUEST', ['export', other, folder])
   assert.equal(fs.readFileSync(path.join(folder, '.env'), 'utf8'), 'KEY=old\n')
+})
+
+test('a patch of very many lines is printed whole', async () => {
+  const own = new Project()
+  const [id] = await own.turns('s', [['Generate', { 'many.txt': 'x\n'.repeat(200_000) }]])
+  assert.equal((await own.text(['show', id, '--no-pager'])).match(/^\+x$/gm).length, 200_000)
 })
 
 test('a large file is copied before a run can write into it, and cat and export give it whole', async () => {

@@ -43,7 +43,10 @@ test('an undo after a command that changed nothing does not take the one before 
   const project = new Project()
   await project.run({ 'a.txt': 'wanted' })
   await project.run({})
-  assert.deepEqual((await project.json(['undo', '--yes'])).files, [])
+  assert.match(
+    await project.text(['undo', '--yes']),
+    /No file needed to change.\nTo undo an earlier checkpoint/,
+  )
   assert.deepEqual(project.files(), { 'a.txt': 'wanted' })
 })
 
