@@ -591,6 +591,18 @@ agent?: string, earlier?: string, present?: string, };
 export type Rejected = { path: string, id: string, line: number, lines: number, };
 
 /**
+ * The checkpoints of some restores.
+ */
+export type RejectionsRequest = { restores: Array<string>, };
+
+/**
+ * With no `lines`, it is just before `line`.
+ */
+export type Place = { path: string, line: number, lines: number, };
+
+export type Rejections = { places: Array<Place>, };
+
+/**
  * Two moments. `to` is now by default.
  */
 export type Span = { from: string, to?: string, };
@@ -616,7 +628,11 @@ export type ChangesRequest = {
 /**
  * List only these files and folders, with patches and hunks. A `secret` file has them only if named exactly.
  */
-paths?: Array<string>, };
+paths?: Array<string>,
+/**
+ * The session's turns that may have changed files. By default, all up to its last on record.
+ */
+expectTurns?: Array<number>, };
 
 /**
  * How to give the texts of files.
@@ -695,7 +711,11 @@ stored: boolean,
 /**
  * The moment that has the version before, under `oldPath` if there is one.
  */
-before?: string, oldPath?: string, checkpoint?: Author, binary?: boolean, oversized?: boolean, uncertain?: boolean, secret?: boolean, };
+before?: string, oldPath?: string, checkpoint?: Author, binary?: boolean, oversized?: boolean, uncertain?: boolean,
+/**
+ * It is by `others`, or by a turn that was unprotected or has expired.
+ */
+unrecorded?: boolean, secret?: boolean, };
 
 /**
  * Newest first. `total` counts all, whatever the `limit`.
@@ -707,7 +727,7 @@ export type CompareVersions = { from: FileAt, to: FileAt, };
 export type BlameRequest = { path: string, at?: string, };
 
 /**
- * With neither `checkpoint` nor `others`, it is older than the history.
+ * With neither `checkpoint` nor `others`, its author is not on record.
  */
 export type BlameLine = {
 /**
@@ -1133,5 +1153,7 @@ fileHistory(request: FileHistoryRequest, cancellable?: Cancellable): Promise<Fil
 compareVersions(request: CompareVersions & Display, cancellable?: Cancellable): Promise<FileDiff>,
 /** A line that a restore has brought back is its first author's. */
 blame(request: BlameRequest & Display, cancellable?: Cancellable): Promise<Blame>,
+/** Where the hunks that these restores undid by name are now, less those that have been taken back. */
+rejections(request: RejectionsRequest, cancellable?: Cancellable): Promise<Rejections>,
 markReviewed(request: MarkReviewed, cancellable?: Cancellable): Promise<void>,
 }

@@ -61,7 +61,7 @@ export function startHost(ctx, config) {
     ...undoOperations({ sessions, files, guards, rewinds }),
     ...checkpointOperations({ events, sessions, workspaces, files }),
     ...reportOperations({ settings, errors, sessions, workspaces, unprotected, guards, files, rewinds }),
-    ...reviewOperations({ events, sessions, workspaces, files }),
+    ...reviewOperations({ events, sessions, workspaces, files, rewinds }),
     ...storeOperations({ settings, events, workspaces, guards }),
     errors: async () => ({ errors: errors.recent() }),
     language: async (request) => ({ language: language.set(request.language) }),

@@ -222,7 +222,7 @@ export type Source = Omit<Engine.Source, 'session' | 'scopes'>
 
 /** The engine's calls of these names, with all scopes. */
 export interface ReviewRoutes {
-  changes: Route<InSession & Source & Engine.ChangesRequest & Engine.Display, Engine.Changes>
+  changes: Route<InSession & Source & Pick<Engine.ChangesRequest, 'paths'> & Engine.Display, Engine.Changes>
   patch: Route<InSession & Source & Engine.PatchRequest, Engine.Patch>
   /** It answers in JSON like the rest, so no browser ever takes a workspace's file for a page. */
   content: Route<InSession & Source & Omit<Engine.ContentRequest, 'large'>, Engine.Content>

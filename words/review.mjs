@@ -23,8 +23,9 @@ const row = (parts) => parts.filter(Boolean).join('  ')
 
 /** @type {(say: Say, source: Source, changes: Changes) => string} */
 export function changes(say, { id, from, to }, { files, additions, deletions, missingTurns }) {
+  const none = missingTurns.length > 0 ? 'nothingOnRecord' : 'noChanges'
   const total =
-    files.length > 0 ? `${say.count('files', files.length)} +${additions} −${deletions}` : say('noChanges')
+    files.length > 0 ? `${say.count('files', files.length)} +${additions} −${deletions}` : say(none)
   const rows = files.slice(0, LISTED_FILES).map((file) => {
     const marks = [
       file.scope && `(${say(`scope.${file.scope}`)})`,
@@ -51,9 +52,9 @@ export function history(say, asker, { path, versions, total }) {
     return row([
       id,
       clock(version.time),
-      version.by === 'checkpoint' ? author : say(`by.${version.by}`),
+      version.by === 'checkpoint' ? author : say(version.unrecorded ? 'by.unrecorded' : `by.${version.by}`),
       id && session !== asker && say('otherSession'),
-      ...(version.by === 'start' ? [] : extentOf(say, version)),
+      ...(version.by === 'start' && version.status !== 'uncovered' ? [] : extentOf(say, version)),
       (version.oldPath || version.path !== path) && nameOf(version),
       label && `[${excerpt(label, 60)}]`,
       prompt && `“${excerpt(prompt, 60)}”`,

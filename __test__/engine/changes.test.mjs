@@ -3,7 +3,7 @@ import { test } from 'node:test'
 import { file, folder, link, movedFrom } from './support/disk.mjs'
 import { commit, gitBytes } from './support/git.mjs'
 import { seeded, seeds } from './support/random.mjs'
-import { ALL, scene } from './support/scene.mjs'
+import { ALL, scene, UNKEPT } from './support/scene.mjs'
 import { numbered } from './support/texts.mjs'
 import { session } from './support/turns.mjs'
 
@@ -76,6 +76,79 @@ test("a turn's hunks say which are undone, and any two moments can be compared",
     await assert.rejects(s.ws.changes(request), { code })
 })
 
+test('my edit to a file that a later turn renames is mine still', async (t) => {
+  const start = { old: numbered() }
+  const [s, copy] = [await scene(t, start), await scene(t, start)]
+  const agent = session(s)
+  await agent.turn({ old: numbered({ 2: 'one' }), draft: 'a\nb\n' })
+  s.write({ old: numbered({ 2: 'one', 8: 'mine' }), draft: 'a\nb\nmine\n' })
+  await agent.turn({ new: movedFrom('old'), final: movedFrom('draft') })
+  assert.deepEqual(await listed(s), ['final renamed +2 -0', 'new renamed +1 -1'])
+  gitBytes(copy.root, ['apply'], decoded(await s.ws.patch(MAIN)))
+  assert.deepEqual([copy.read('new'), copy.read('final')], [numbered({ 2: 'one' }), 'a\nb\n'])
+  assert.deepEqual(await agent.states({ fromTurn: 1 }), { final: 'conflict', new: 'merged' })
+  await agent.restore({ net: true, keepConflicts: true })
+  assert.deepEqual([s.read('old'), s.read('final')], [numbered({ 8: 'mine' }), 'a\nb\nmine\n'])
+  assert.deepEqual(await listed(s), ['final renamed +2 -0'])
+})
+
+test('a new file that I delete and a turn makes again is no conflict', async (t) => {
+  const s = await scene(t)
+  const agent = session(s)
+  await agent.turn({ new: '1\n' })
+  s.write({ new: null })
+  await agent.turn({ new: '2\n' })
+  const [{ conflict, hunks }] = (await s.ws.changes({ ...MAIN, paths: ['new'] })).files
+  assert.deepEqual([conflict, hunks.map(({ state }) => state)], [undefined, ['clean']])
+})
+
+test("an undo from a session's changes has only the rows that they list, and speaks only for those", async (t) => {
+  const s = await scene(t, { a: '0\n', b: '0\n', mine: '0\n' })
+  const agent = session(s)
+  const turns = [await agent.turn({ a: '1\n' }), await agent.turn({ b: '1\n' })]
+  s.write({ mine: '1\n' })
+  await agent.restore({ version: { at: turns[0].id, path: 'mine' } })
+  assert.deepEqual(await agent.states({ net: true }), { a: 'clean', b: 'clean' })
+  const first = (await agent.restore({ net: true, paths: ['a'] })).checkpoint
+  const second = (await agent.restore({ net: true, paths: ['b'] })).checkpoint
+  const undone = async () =>
+    (await agent.list()).flatMap(({ id, undoneBy }) => (undoneBy ? [[id, undoneBy]] : []))
+  assert.deepEqual(await undone(), [
+    [turns[1].id, second],
+    [turns[0].id, first],
+  ])
+  const redo = (await agent.restore({ undo: [first] })).checkpoint
+  assert.deepEqual(await undone(), [
+    [first, redo],
+    [turns[1].id, second],
+  ])
+})
+
+test('git applies the patch in a workspace below the top of its repository', async (t) => {
+  const s = await scene(t, { a: '0\n', old: numbered() }, { under: 'packages/my app' })
+  commit(s.path('../..'))
+  const before = s.tree()
+  await session(s).turn({ a: '1\n', new: movedFrom('old') })
+  gitBytes(s.root, ['apply', '-R'], decoded(await s.ws.patch(MAIN)))
+  assert.deepEqual(s.tree(), before)
+})
+
+test('a file that is ignored at either end of a comparison is secret, though the rule is gone', async (t) => {
+  const s = await scene(t, { '.gitignore': '.env\n', '.env': 'key=1\n' })
+  const { id } = await session(s).turn({ '.gitignore': null, '.env': 'key=2\n' })
+  for (const span of [{ from: `${id}^` }, { from: 'now', to: `${id}^` }])
+    for (const source of [span, { ...span, ...ALL }]) {
+      assert.doesNotMatch(String(decoded(await s.ws.patch(source))), /key=/)
+      assert.doesNotMatch(JSON.stringify(await s.ws.changes({ ...source, paths: ['.'] })), /key=/)
+    }
+})
+
+test('a file that was moved in from an ignored place is secret in a preview too', async (t) => {
+  const s = await scene(t, { '.gitignore': '.env\n', '.env': 'key=1\n' }, UNKEPT)
+  const { token } = await s.preview(await s.change({ shown: movedFrom('.env') }))
+  assert.equal((await s.ws.previewDiff({ token, paths: ['shown'] })).files[0].secret, true)
+})
+
 test('a reviewed mark is stored, and lapses only when a turn changes the file', async (t) => {
   const s = await scene(t, { a: numbered(), b: '0\n' })
   const agent = session(s)
@@ -103,6 +176,9 @@ test('turns that have expired or were unprotected are named, and left out', asyn
   await s.ws.annotate({ ...MAIN, turn: 3, unprotected: { code: 'IO', message: 'No.' } })
   const { files, missingTurns } = await s.ws.changes(MAIN)
   assert.deepEqual([files.map(({ path }) => path), missingTurns], [['b'], [1, 3]])
+  assert.deepEqual((await s.ws.changes({ ...MAIN, expectTurns: [2, 3, 4] })).missingTurns, [3, 4])
+  const [{ id }] = await agent.list()
+  for (const call of [s.ws.changes, s.ws.patch]) await assert.rejects(call({ id }), { code: 'NO_POINT' })
 })
 
 test('the patch has only what the session did, and applies to the folder as it began', async (t) => {

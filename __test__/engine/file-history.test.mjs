@@ -6,6 +6,7 @@ import { movedFrom } from './support/disk.mjs'
 import { commit, git } from './support/git.mjs'
 import { seeded, seeds } from './support/random.mjs'
 import { ALL, scene } from './support/scene.mjs'
+import { connect, sql } from './support/sqlite.mjs'
 import { numbered } from './support/texts.mjs'
 import { session } from './support/turns.mjs'
 
@@ -143,6 +144,27 @@ test('ignored, outside, large and binary files have a history, and say what they
   assert.deepEqual(await versionsOf(s, 'nothing'), [])
 })
 
+test('a database comes back with its log, and so under no other name', async (t) => {
+  const s = await scene(t, { trip: '1\n', 'trip-journal': 'Day one\n' })
+  const agent = session(s)
+  await (
+    await connect(s, 'app.db', 'pragma journal_mode=wal', 'create table t(x)', 'insert into t values(1)')
+  ).kill()
+  const { id: at } = await agent.turn({})
+  for (const [path, as] of [
+    ['app.db', 'copy.db'],
+    ['trip', 'app.db'],
+  ])
+    await s.refuses(agent.preview({ version: { at, path, as }, ...ALL }), {
+      code: 'BAD_REQUEST',
+      path: 'app.db',
+    })
+  sql(s.path('app.db'), 'delete from t')
+  await agent.restore({ version: { at, path: 'app.db' }, ...ALL })
+  await agent.restore({ version: { at, path: 'trip', as: 'copy' } })
+  assert.deepEqual([sql(s.path('app.db'), 'select * from t'), s.read('copy')], [[[1]], '1\n'])
+})
+
 test('a long file comes in pieces', async (t) => {
   const bytes = Buffer.alloc(2 ** 23 + 3, 'abcdefg')
   const s = await scene(t, { a: bytes })
@@ -174,6 +196,39 @@ test('a line that an undo brought back keeps its author, for as long as that is 
   await s.restart({ keepTurns: 1 })
   await agent.turn({ b: '1\n' })
   assert.equal((await s.ws.blame({ path: 'a' })).lines[1].checkpoint, restore.checkpoint)
+})
+
+test('what an expired or unprotected turn did is not put down to others', async (t) => {
+  const s = await scene(t, { a: '', b: '0\n' }, { keepTurns: 2 })
+  const agent = session(s)
+  const add = (line) => ({ a: `${s.read('a')}${line}\n` })
+  await session(s, 'other').turn({ b: '1\n' })
+  await agent.turn(add('expired'))
+  await agent.turn({ b: '2\n' })
+  s.write(add('mine'))
+  await agent.begin()
+  await s.ws.annotate({ session: 'main', turn: 3, unprotected: { code: 'IO', message: 'No.' } })
+  s.write(add('unprotected'))
+  await agent.end()
+  const { lines } = await s.ws.blame({ path: 'a' })
+  assert.deepEqual(lines, [{ text: 'expired' }, { text: 'mine', others: true }, { text: 'unprotected' }])
+  assert.deepEqual(
+    (await versionsOf(s, 'a')).map(({ unrecorded }) => unrecorded),
+    [true, undefined, true, undefined],
+  )
+})
+
+test('blame at a checkpoint names no later one, though that left the same files', async (t) => {
+  const s = await scene(t)
+  const ids = []
+  const agent = session(s)
+  for (const a of ['one\n', 'two\n', 'one\n']) ids.push((await agent.turn({ a })).id)
+  for (const [at, author] of [
+    [ids[0], ids[0]],
+    [`${ids[1]}^`, ids[0]],
+    [ids[2], ids[2]],
+  ])
+    assert.equal((await s.ws.blame({ path: 'a', at })).lines[0].checkpoint, author)
 })
 
 test('blame agrees with git blame', async (t) => {

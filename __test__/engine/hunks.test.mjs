@@ -88,6 +88,7 @@ test('overwriting replaces what became of the hunk, and nothing of mine around i
     ['a\nb\nc\n', 'a\nc\n', 'a\nC\n', 'a\nb\nC\n'],
     ['a\nb\nc\n', 'a\nB\nc\n', 'a\nc\n', 'a\nb\nc\n'],
     ['a\r\nb', 'a\r\nline B', 'a\r\nline B\r\nmine', 'a\r\nb\r\nmine'],
+    ['\ufeffx = 1\n', '\ufeffx = 2\n', '\ufeffmine\nx = 2\n', '\ufeffmine\nx = 1\n'],
     [null, 'new\n', 'new\nmine\n', 'mine\n'],
     ['old\n', null, 'mine\n', 'old\n'],
     ['a\nb\nc\nd\n', 'A\nb\nc\nD\n', null, 'a\nb\nc\nD\n'],
@@ -181,6 +182,44 @@ test('a hunk that I undid and then wrote my own way stays undone, unless a turn 
     [await agent.states(turn), await agent.states(again)],
     [{ a: 'merged' }, { a: 'conflict' }],
   )
+})
+
+test('to take one undo back leaves the hunk that another undid beside my edit', async (t) => {
+  const { s, agent, turn, ids } = await threeEdits(t)
+  s.write({ a: numbered({ ...THREE, 3: 'mine' }) })
+  await agent.restore({ ...turn, hunks: { a: [ids[0]] }, resolve: { a: 'overwrite' } })
+  for (const hunks of [{ a: [ids[2]] }, undefined]) {
+    await agent.restore({ undo: [(await agent.restore({ ...turn, hunks })).checkpoint] })
+    assert.deepEqual(idsOf(await hunksOf(s, turn)), ids.slice(1))
+  }
+})
+
+test('rejected hunks are found where they are now, less those that were taken back', async (t) => {
+  const s = await scene(t, { a: numbered() })
+  const agent = session(s)
+  const turn = { undo: [(await agent.turn({ a: numbered({ ...THREE, 2: 'one\ntwo\nthree', 18: 'x' }) })).id] }
+  const restores = []
+  const restore = async (request) => restores.push((await agent.restore(request)).checkpoint)
+  const lines = async () => (await s.ws.rejections({ restores })).places.map(({ line }) => line)
+  for (const id of idsOf(await hunksOf(s, turn)).reverse()) await restore({ ...turn, hunks: { a: [id] } })
+  s.write({ a: `mine\n${s.read('a')}`.replace('line 6\n', 'line 6\nmine\n') })
+  assert.deepEqual(await lines(), [3, 12, 20])
+  await restore({ undo: [restores[1]] })
+  const takeBack = { undo: [restores[0]] }
+  await restore({ ...takeBack, hunks: { a: idsOf(await hunksOf(s, takeBack)) } })
+  assert.deepEqual(await lines(), [3])
+})
+
+test('the undo of its only hunk does not take a file out of a renamed folder that stays', async (t) => {
+  const s = await scene(t, { 'old/a': numbered(), 'old/b': '1\n' })
+  const [agent, before] = [session(s), s.tree()]
+  const turn = { undo: [(await agent.turn({ new: movedFrom('old'), 'new/a': numbered({ 2: 'one' }) })).id] }
+  const hunks = { 'new/a': idsOf(await hunksOf(s, turn, 'new/a')) }
+  const { checkpoint } = await agent.restore({ ...turn, paths: ['new/a'], hunks })
+  assert.deepEqual([s.exists('old'), s.read('new/a')], [false, numbered()])
+  await agent.restore({ undo: [checkpoint] })
+  await agent.restore({ ...turn, hunks })
+  assert.deepEqual(s.tree(), before)
 })
 
 test('with `merge` off, the rest still goes back after one hunk, but not past an edit of mine', async (t) => {

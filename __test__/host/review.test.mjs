@@ -19,7 +19,7 @@ test('hunks are undone from any diff and taken back, and the model hears of thos
   await session.prompt('Edit', [EDIT, bash('echo 1 >b')])
   const { id } = await checkpointOf(session, 1)
   writeFiles(session.cwd, { a: numbered({ ...THREE, 3: 'mine' }) })
-  const [first, , third] = await hunksIn(session, { id })
+  const [first, second, third] = await hunksIn(session, { id })
   assert.deepEqual([first.state, third.state], ['conflict', 'clean'])
 
   await apply(session, { net: true, paths: ['a'], hunks: { a: [third.id] } })
@@ -27,11 +27,13 @@ test('hunks are undone from any diff and taken back, and the model hears of thos
   await apply(session, { id, paths: ['a'], hunks: { a: [first.id] }, resolve: { a: 'overwrite' } })
   await apply(session, { net: true, paths: ['b'], hunks: { b: [(await hunksIn(session, {}, 'b'))[0].id] } })
   assert.deepEqual([text(session, 'a'), text(session, 'b')], [numbered({ 3: 'mine', 10: 'agent 10' }), '0\n'])
+  await apply(session, { net: true, paths: ['a'], hunks: { a: [second.id] } })
+  await say(session, 'redo')
   await say(session, 'redo')
   assert.equal(text(session, 'b'), '1\n')
 
   const notice = noticeIn(await session.prompt('Go on'))
-  assert.match(notice, /Do not make them again unless asked: "a" line 18; "a" line 2\.\]$/)
+  assert.match(notice, /Do not make them again unless asked: "a" line 2, line 18\.\]$/)
   await say(session, 'rewind 1 files')
   assert.equal(text(session, 'a'), numbered({ 3: 'mine' }))
 })
@@ -49,6 +51,8 @@ test('a rewind takes some hunks, and the dock says that the rest stay', async ()
   assert.deepEqual([pending.files, pending.left.paths], ['partly', ['a']])
   await ok(session, 'redo')
   assert.equal(text(session, 'a'), numbered(THREE))
+  await ok(session, 'rewind', { turn: 2, mode: 'files', hunks: { a: [hunks[1].id] } })
+  assert.match(noticeIn(await session.prompt('Go on')), /unless asked: "a" line 10\./)
 })
 
 test("another session's turn is listed and undone only when asked, and its model is told", async () => {

@@ -55,6 +55,10 @@ export const findTurn = (session, turn) => historyOf(session).turns.find((entry)
 /** @param {Dsh} session */
 export const lastTurnOf = (session) => historyOf(session).turns.at(-1)?.turn ?? 0
 
+/** Those that may have changed files, and so need a checkpoint. @type {(session: Dsh, fromTurn: number) => number[]} */
+export const turnsToExpect = (session, fromTurn) =>
+  historyOf(session).turns.flatMap(({ turn, ranTool }) => (turn >= fromTurn && ranTool ? [turn] : []))
+
 /**
  * The turns from `fromTurn` on that no committed rewind has removed.
  * @param {Dsh} session

@@ -1,5 +1,5 @@
 // The two messages that the model gets from us.
-/** @import { Rejected } from 'dsh-turnback/engine' */
+/** @import { Place } from 'dsh-turnback/engine' */
 /** @import { Cut } from './wire.js' */
 /** @import { PreviewFile, Warning } from '../wire.js' */
 import { randomUUID } from 'node:crypto'
@@ -8,11 +8,9 @@ import { SAY } from '../../words/say.mjs'
 import { OUR_KIND } from './projection.mjs'
 
 const NAMED_FILES = 40
+const NAMED_PLACES = 200
 /** The warnings about what no restore can do. */
 const BY_HAND = ['INSTALL_AGAIN', 'RESTART_SERVER', 'PUSHED']
-
-/** Starts the key of a remark on rejected hunks. One's id and the file's path follow. */
-const HUNKS = '/hunks/'
 
 /**
  * Stands in for the turns of a cut. It has text because strict providers refuse an empty message.
@@ -30,9 +28,9 @@ export function markerMessage(cut) {
 
 /**
  * A list of files short enough to store and to send. `more` is set when some were left out. `remarks` say what moved
- * in git and what is left to do by hand, each under its row's path or its warning's code, and which hunks the
- * user rejected.
- * @typedef {{ paths: string[], more?: boolean, remarks?: Record<string, string> }} FileList
+ * in git and what is left to do by hand, each under its row's path or its warning's code. `rejections` are the
+ * restores that undid hunks. Their lines move, so they are looked up only when the model is told.
+ * @typedef {{ paths: string[], more?: boolean, remarks?: Record<string, string>, rejections?: string[] }} FileList
  */
 /** @typedef {{ id: string, restored: FileList, kept: FileList }} Notice */
 
@@ -46,49 +44,32 @@ export function joinFiles(...lists) {
   const more = paths.length > NAMED_FILES || lists.some((list) => list?.more)
   const remarks = lists.flatMap((list) => Object.entries(list?.remarks ?? {})).slice(0, NAMED_FILES)
   const newest = remarks.length > 0 ? Object.fromEntries(remarks.reverse()) : undefined
-  return { paths: paths.slice(0, NAMED_FILES), ...(more && { more }), ...(newest && { remarks: newest }) }
-}
-
-/** Places only: the lines themselves may be secret. @param {Rejected[]} rejected */
-function remarksOn(rejected) {
-  /** @param {Rejected} hunk */
-  const place = ({ line, lines }) =>
-    lines === 0 ? `before line ${line}` : lines === 1 ? `line ${line}` : `lines ${line}-${line + lines - 1}`
-  return [...new Set(rejected.map(({ path }) => path))].map((path) => {
-    const hunks = rejected.filter((hunk) => hunk.path === path)
-    return [`${HUNKS}${hunks[0].id}/${path}`, `${JSON.stringify(path)} ${hunks.map(place).join(', ')}`]
-  })
-}
-
-/** @param {string} key */
-const fileOfHunks = (key) =>
-  key.startsWith(HUNKS) ? key.slice(key.indexOf('/', HUNKS.length) + 1) : undefined
-
-/**
- * A restore of a whole file may have brought its hunks back.
- * @type {(list: FileList | undefined, news?: FileList) => FileList | undefined}
- */
-function stillRejected(list, news) {
-  const byHunks = Object.keys(news?.remarks ?? {}).map(fileOfHunks)
-  const whole = news?.paths.filter((path) => !byHunks.includes(path))
-  const standing = Object.entries(list?.remarks ?? {}).filter(
-    ([key]) => !whole?.includes(fileOfHunks(key) ?? ''),
-  )
-  return list && { ...list, remarks: Object.fromEntries(standing) }
+  const rejections = [...new Set(lists.flatMap((list) => list?.rejections ?? []))].slice(0, NAMED_PLACES)
+  return {
+    paths: paths.slice(0, NAMED_FILES),
+    ...(more && { more }),
+    ...(newest && { remarks: newest }),
+    ...(rejections.length > 0 && { rejections }),
+  }
 }
 
 /**
  * What the model is to hear of a restore that changed `paths`. Git's rows are said in words instead.
- * @type {(paths: string[], rows: PreviewFile[], warnings: Warning[], rejected?: Rejected[]) => FileList}
+ * `rejection` is its checkpoint, if it undid hunks.
+ * @type {(paths: string[], rows: PreviewFile[], warnings: Warning[], rejection?: string) => FileList}
  */
-export function filesTold(paths, rows, warnings, rejected = []) {
+export function filesTold(paths, rows, warnings, rejection) {
   const moved = rows.flatMap((row) =>
     row.git && !row.leftAlone ? [[row.path, `Git: ${gitText(SAY.en, row)}`]] : [],
   )
   const byHand = warnings.flatMap(({ code, message }) => (BY_HAND.includes(code) ? [[code, message]] : []))
-  const remarks = Object.fromEntries([...byHand, ...moved, ...remarksOn(rejected)])
+  const remarks = Object.fromEntries([...byHand, ...moved])
   const ofGit = new Set(moved.map(([path]) => path))
-  return joinFiles({ paths: paths.filter((path) => !ofGit.has(path)), remarks })
+  return joinFiles({
+    paths: paths.filter((path) => !ofGit.has(path)),
+    remarks,
+    rejections: rejection ? [rejection] : [],
+  })
 }
 
 /**
@@ -110,15 +91,30 @@ export function extendNotice(waiting, { restored, kept }) {
   if (![restored, kept].some((list) => list?.paths.length || list?.remarks)) return waiting
   return {
     id: randomUUID(),
-    restored: joinFiles(restored, stillRejected(waiting?.restored, restored)),
+    restored: joinFiles(restored, waiting?.restored),
     kept: joinFiles(kept, waiting?.kept),
   }
 }
 
-/** @param {Notice} notice */
-export function noticeMessage({ id, restored, kept }) {
-  const remarks = Object.entries({ ...kept.remarks, ...restored.remarks })
-  const rejected = remarks.flatMap(([key, text]) => (fileOfHunks(key) ? [text] : []))
+/** Places only: the lines themselves may be secret. @param {Place[]} places */
+function rejectionSentence(places) {
+  /** @param {Place} place */
+  const where = ({ line, lines }) =>
+    lines === 0 ? `before line ${line}` : lines === 1 ? `line ${line}` : `lines ${line}-${line + lines - 1}`
+  const named = places.slice(0, NAMED_PLACES)
+  const files = [...new Set(named.map(({ path }) => path))].map((path) => {
+    const own = named.filter((place) => place.path === path)
+    return `${JSON.stringify(path)} ${own.map(where).join(', ')}`
+  })
+  if (named.length < places.length) files.push('and others')
+  return `The user rejected the changes at these places, and they were undone. Do not make them again unless asked: ${files.join('; ')}.`
+}
+
+/**
+ * @param {Notice} notice
+ * @param {Place[]} [rejected] where its `rejections` are now
+ */
+export function noticeMessage({ id, restored, kept }, rejected = []) {
   const lines = [
     sentence(
       'These workspace files were restored to another version, or removed, after you last saw them',
@@ -126,10 +122,9 @@ export function noticeMessage({ id, restored, kept }) {
     ),
     sentence('These workspace files may hold changes that this conversation does not show', kept),
     restored.paths.length + kept.paths.length > 0 && 'Read them again before you rely on them or edit them.',
-    rejected.length > 0 &&
-      `The user rejected your changes at these places, and they were undone. Do not make them again unless asked: ${rejected.join('; ')}.`,
+    rejected.length > 0 && rejectionSentence(rejected),
     sentence('Notes on a restore of the workspace', {
-      paths: remarks.flatMap(([key, text]) => (fileOfHunks(key) ? [] : [text])),
+      paths: Object.values({ ...kept.remarks, ...restored.remarks }),
     }),
   ]
   return {

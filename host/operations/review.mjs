@@ -1,15 +1,17 @@
 /** @import { Calls } from 'dsh-turnback/engine' */
-/** @import { Caller, Dsh, Needs, Operations } from '../types.js' */
+/** @import { Caller, Dsh, Needs, Operations, Place } from '../types.js' */
 /** @import { ReviewRoutes } from '../wire.js' */
 import { SCOPES } from '../../words/scopes.mjs'
+import { turnsToExpect } from '../conversation/history.mjs'
+import { logOf } from '../sessions.mjs'
 
 /**
  * The operations that look at changes. Their replies hold the contents of files, so only the page gets them whole.
- * @param {Needs<'events' | 'sessions' | 'workspaces' | 'files'>} parts
+ * @param {Needs<'events' | 'sessions' | 'workspaces' | 'files' | 'rewinds'>} parts
  * @returns {Pick<Operations, keyof ReviewRoutes | 'checkpoint-id'>}
  */
-export function reviewOperations({ events, sessions, workspaces, files }) {
-  /** @type {(call: keyof Calls, ofSession?: boolean) => (request: { sessionId: string }, caller: Caller) => Promise<Dsh>} */
+export function reviewOperations({ events, sessions, workspaces, files, rewinds }) {
+  /** @type {(call: keyof Calls, ofSession?: boolean) => (request: Dsh, caller: Caller) => Promise<Dsh>} */
   const passing =
     (call, ofSession) =>
     async ({ sessionId, ...request }, { signal }) => {
@@ -19,9 +21,16 @@ export function reviewOperations({ events, sessions, workspaces, files }) {
     }
 
   return {
-    changes: passing('changes', true),
+    async changes(request, caller) {
+      const expectTurns = turnsToExpect(logOf(await sessions.resolve(request.sessionId)), 1)
+      return passing('changes', true)({ ...request, expectTurns }, caller)
+    },
     patch: passing('patch', true),
-    content: passing('content', true),
+    async content({ sessionId, ...request }, caller) {
+      const read = (/** @type {Place} */ place) =>
+        passing('content', true)({ ...request, sessionId: place.sessionId }, caller)
+      return rewinds.withToken(await sessions.resolve(sessionId), read)
+    },
     'file-history': passing('fileHistory'),
     'compare-versions': passing('compareVersions'),
     blame: passing('blame'),

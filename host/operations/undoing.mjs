@@ -58,11 +58,7 @@ export function undoOperations({ sessions, files, guards, rewinds }) {
 
     async 'preview-diff'({ sessionId, ...request }, { signal }) {
       const place = await sessions.resolve(sessionId)
-      return files.patches(place, request, signal).catch(async (error) => {
-        // A fork's dry run is planned for the session that keeps its rewind.
-        if (error.code !== 'PREVIEW_EXPIRED') throw error
-        return files.patches(await rewinds.keeperOf(place), request, signal)
-      })
+      return rewinds.withToken(place, (owner) => files.patches(owner, request, signal))
     },
 
     async undo({ sessionId, token }, { tool, signal }) {

@@ -83,7 +83,15 @@ export function createRewinds(parts) {
 
   return {
     operations: rewindOperations({ ctx, settings, sessions, records, keepers, planner, performer }),
-    keeperOf: keepers.keeperOf,
+    /**
+     * A fork's dry run is planned for the session that keeps its rewind, so its token may be that one's.
+     * @type {<T>(place: Place, read: (owner: Place) => Promise<T>) => Promise<T>}
+     */
+    withToken: (place, read) =>
+      read(place).catch(async (error) => {
+        if (error.code !== 'PREVIEW_EXPIRED') throw error
+        return read(await keepers.keeperOf(place))
+      }),
 
     filesRestored: neighbours.restored,
     recovered: neighbours.recovered,

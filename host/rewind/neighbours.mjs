@@ -12,8 +12,8 @@ export function createNeighbours({ errors, sessions, workspaces, records }) {
   const change = (sessionId, transition) =>
     errors.attempt('rewind', () => records.apply(sessionId, transition), sessionId)
 
-  /** @type {(place: Place, checkpoint: string, effect: Effect) => Promise<void>} */
-  async function tell({ sessionId, root }, checkpoint, { undid = [], whole }) {
+  /** @type {(place: Place, checkpoint: string, effect: Effect, owner?: string) => Promise<void>} */
+  async function tell({ sessionId, root }, checkpoint, { undid = [], whole }, owner) {
     /** @param {string} other */
     async function tellOne(other) {
       const isTheirs = (await records.read(other)).trail?.restores.some(({ id }) => undid.includes(id))
@@ -24,7 +24,7 @@ export function createNeighbours({ errors, sessions, workspaces, records }) {
     }
     const { origin, trail } = (await errors.attempt('rewind', () => records.read(sessionId), sessionId)) ?? {}
     const open = sessions.sharing(root).map((other) => other.sessionId)
-    const related = [origin, ...(trail?.restores.map(({ to }) => to.branch) ?? [])]
+    const related = [origin, owner, ...(trail?.restores.map(({ to }) => to.branch) ?? [])]
     for (const other of new Set([...open, ...related]))
       if (other && other !== sessionId) await errors.attempt('rewind', () => tellOne(other), other)
   }
@@ -44,14 +44,14 @@ export function createNeighbours({ errors, sessions, workspaces, records }) {
         [...written, ...deleted],
         outcome.notable,
         outcome.warnings,
-        outcome.rejected,
+        outcome.rejected && checkpoint,
       )
       await change(place.sessionId, machine.tell({ restored }))
       // A turn that was run from the terminal has no model.
-      if (undo?.session && !/^terminal(-\d+)?$/.test(undo.session))
-        await change(undo.session, machine.tell({ restored }))
+      const owner = /^terminal(-\d+)?$/.test(undo?.session ?? '') ? undefined : undo?.session
+      if (owner) await change(owner, machine.tell({ restored }))
       await change(place.sessionId, machine.restoredOtherwise(checkpoint, effect))
-      await tell(place, checkpoint, effect)
+      await tell(place, checkpoint, effect, owner)
     },
     /** Tells the model, and no dock in the folder still asks for it. @type {(place: Place, paths: string[]) => Promise<void>} */
     async recovered({ root, sessionId }, paths) {

@@ -8,7 +8,14 @@ import { refusal } from '../../words/refusal.mjs'
 import { SCOPES } from '../../words/scopes.mjs'
 import { obstacleToCut } from '../conversation/cut.mjs'
 import { beforeRewoundTurns } from '../conversation/fork.mjs'
-import { findTurn, historyOf, lastTurnOf, liveTurns, nextPromptAfter } from '../conversation/history.mjs'
+import {
+  findTurn,
+  historyOf,
+  lastTurnOf,
+  liveTurns,
+  nextPromptAfter,
+  turnsToExpect,
+} from '../conversation/history.mjs'
 
 /** @type {(code: 'RECOVERY_NEEDED' | 'CONFLICT', preview?: CheckpointPreview) => void} */
 export function requireNo(code, preview) {
@@ -18,10 +25,6 @@ export function requireNo(code, preview) {
 
 /** @param {Plan} plan Asking for no file at all works even where none could be restored. */
 export const asksForFiles = ({ files }) => files !== undefined && files.paths?.length !== 0
-
-/** @type {(session: Dsh, fromTurn: number) => number[]} */
-const turnsToExpect = (session, fromTurn) =>
-  historyOf(session).turns.flatMap(({ turn, ranTool }) => (turn >= fromTurn && ranTool ? [turn] : []))
 
 /** @type {(session: Dsh, record: SessionRecord, turn: number) => PreviewRequest} */
 export const filesBefore = (session, record, turn) => ({

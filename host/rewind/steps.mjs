@@ -103,8 +103,19 @@ export function watchSteps(parts) {
     return false
   }
 
+  /**
+   * Without the engine, the notice still names the files.
+   * @type {(place: Place, restores?: string[]) => Promise<import('dsh-turnback/engine').Place[] | undefined>}
+   */
+  async function rejectedPlaces({ root, sessionId }, restores) {
+    if (!restores) return undefined
+    const ask = () => workspaces.use(root, (workspace) => workspace.rejections({ restores }))
+    return (await errors.attempt('rewind', ask, sessionId))?.places
+  }
+
   /** @type {(place: Place, entering: Dsh[]) => Promise<Dsh[]>} The messages to put before those of a step. */
-  async function messagesDue({ agent, session, sessionId }, entering) {
+  async function messagesDue(place, entering) {
+    const { agent, session, sessionId } = place
     const { held = [], notice } = await records.read(sessionId)
     const onTheirWay = new Set([...entering, ...inboxOf(agent)].map(({ id }) => id))
     const due = held.map(({ message }) => message).filter(({ id }) => !onTheirWay.has(id))
@@ -114,7 +125,7 @@ export function watchSteps(parts) {
       await records.apply(sessionId, machine.dropNotice)
       return due
     }
-    const data = noticeMessage(notice)
+    const data = noticeMessage(notice, await rejectedPlaces(place, notice.restored.rejections))
     const harmful =
       rehearse(session, [{ type: 'user/message', data, surfaceOp: 'append' }]) && !rehearse(session, [])
     return harmful ? due : [...due, data]

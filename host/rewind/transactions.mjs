@@ -32,7 +32,7 @@ export function createTransactions({ ctx, errors, workspaces, files, records, fo
    * Every step before the record's own change may be repeated.
    * @type {(place: Place, transaction: Transaction, checkpoint?: string, paths?: string[]) => Promise<void>}
    */
-  async function finish(place, { pending, effect = {}, told }, checkpoint, paths = []) {
+  async function finish(place, { pending, effect = {}, told, rejects }, checkpoint, paths = []) {
     const { agent, session, sessionId } = place
     const previous = (await records.read(sessionId)).pending
     if (pending?.id !== previous?.id) {
@@ -45,6 +45,7 @@ export function createTransactions({ ctx, errors, workspaces, files, records, fo
     const restored = joinFiles(
       { paths: paths.filter((path) => !Object.hasOwn(told?.remarks ?? {}, path)) },
       told,
+      rejects ? filesTold([], [], [], checkpoint) : undefined,
     )
     await records.apply(sessionId, machine.finish(checkpoint, restored, lastTurnOf(session)))
     if (checkpoint) await neighbours.tell(place, checkpoint, effect)
@@ -77,10 +78,9 @@ export function createTransactions({ ctx, errors, workspaces, files, records, fo
      */
     async carryOut(place, change, preview, { action, turn, seq, ...options }) {
       const { sessionId } = place
-      const told = preview?.writes
-        ? filesTold([], preview.files, preview.warnings, preview.rejected)
-        : undefined
-      const transaction = { ...change, id: randomUUID(), restores: Boolean(preview?.writes), told }
+      const told = preview?.writes ? filesTold([], preview.files, preview.warnings) : undefined
+      const rejects = preview?.rejected && true
+      const transaction = { ...change, id: randomUUID(), restores: Boolean(preview?.writes), told, rejects }
       await records.apply(sessionId, machine.begin(transaction)).catch(async (error) => {
         await dropNewFork(sessionId, transaction)
         throw error

@@ -126,6 +126,8 @@ export interface Transaction {
   kept?: FileList
   /** What the model is to hear of the restore, beside its paths. */
   told?: FileList
+  /** The restore undoes hunks by name. */
+  rejects?: boolean
   /** The fork that shares the restore. */
   fork?: string
 }

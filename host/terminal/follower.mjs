@@ -47,7 +47,7 @@ export function followTerminal({
     const earlier = first && (await workspaces.use(root, (workspace) => workspace.timeline({ id: first })))
     const effect = first ? { undid: [first], whole: earlier.checkpoints[0]?.undone === 'wholly' } : {}
     const { written, deleted } = pathsOf(restore)
-    const restored = filesTold([...written, ...deleted], rows, warnings, restore.rejected)
+    const restored = filesTold([...written, ...deleted], rows, warnings, restore.rejected && id)
     await records.apply(sessionId, machine.restoredInTerminal({ id, time }, effect, { restored }))
     await files.updateObservations(root, { written, deleted })
   }

@@ -40,6 +40,11 @@ shapes! {
     }
     /// A hunk that a restore undid by name. Afterwards, the `lines` that came back start at `line`.
     struct Rejected { path: String, id: String, line: u64, lines: u64, }
+    /// The checkpoints of some restores.
+    struct RejectionsRequest { restores: Vec<String>, }
+    /// With no `lines`, it is just before `line`.
+    struct Place { path: String, line: u64, lines: u64, }
+    struct Rejections { places: Vec<Place>, }
 
     /// Two moments. `to` is now by default.
     struct Span { from: String, }
@@ -67,6 +72,8 @@ shapes! {
     optional {
         /// List only these files and folders, with patches and hunks. A `secret` file has them only if named exactly.
         paths: Vec<String>,
+        /// The session's turns that may have changed files. By default, all up to its last on record.
+        expect_turns: Vec<u64>,
     }
     /// How to give the texts of files.
     struct Display {}
@@ -145,6 +152,8 @@ shapes! {
         binary: bool,
         oversized: bool,
         uncertain: bool,
+        /// It is by `others`, or by a turn that was unprotected or has expired.
+        unrecorded: bool,
         secret: bool,
     }
     /// Newest first. `total` counts all, whatever the `limit`.
@@ -153,7 +162,7 @@ shapes! {
 
     struct BlameRequest { path: String, }
     optional { at: String, }
-    /// With neither `checkpoint` nor `others`, it is older than the history.
+    /// With neither `checkpoint` nor `others`, its author is not on record.
     struct BlameLine {
         /// Without its line end.
         text: String,

@@ -220,5 +220,7 @@ calls! {
     fn compare_versions(request: CompareVersions, display: Display) -> FileDiff = aside;
     /// A line that a restore has brought back is its first author's.
     fn blame(request: BlameRequest, display: Display) -> Blame = aside;
+    /// Where the hunks that these restores undid by name are now, less those that have been taken back.
+    fn rejections(request: RejectionsRequest) -> Rejections = aside;
     fn mark_reviewed(request: MarkReviewed) -> () = locked;
 }

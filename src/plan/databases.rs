@@ -101,22 +101,31 @@ impl Database {
     }
 }
 
+/// Whether the file at `path` is a database that has a log or an index beside it.
+pub fn has_companions(objects: &Objects, root: FolderId, path: &[u8]) -> Result<bool> {
+    let paths = sqlite::family(path);
+    let now = members_in(&mut Browser::new(objects, root), &paths)?;
+    let chain = Chain::default();
+    Ok(now[1..] != [None; 3]
+        && Database { paths, chain, before: now, after: now, now, interrupted: false }.is_real(objects)?)
+}
+
+fn members_in(browser: &mut Browser, paths: &[RelPath; 4]) -> Result<Members> {
+    let mut members = Members::default();
+    for (member, path) in members.iter_mut().zip(paths) {
+        let is_file = |entry: &Entry| {
+            matches!(entry, Entry::File { .. } | Entry::Large { .. } | Entry::Uncovered { folder: false, .. })
+        };
+        *member = browser.get_seen(path)?.filter(is_file);
+    }
+    Ok(members)
+}
+
 /// The databases in a history that have a log or an index beside them, then or now.
 pub fn find(objects: &Objects, history: &History, now: FolderId) -> Result<BTreeMap<RelPath, Database>> {
     let mut browsers = HashMap::new();
     let mut members = |root: FolderId, paths: &[RelPath; 4]| -> Result<Members> {
-        let browser = browsers.entry(root).or_insert_with(|| Browser::new(objects, root));
-        let mut members = Members::default();
-        for (member, path) in members.iter_mut().zip(paths) {
-            let is_file = |entry: &Entry| {
-                matches!(
-                    entry,
-                    Entry::File { .. } | Entry::Large { .. } | Entry::Uncovered { folder: false, .. }
-                )
-            };
-            *member = browser.get_seen(path)?.filter(is_file);
-        }
-        Ok(members)
+        members_in(browsers.entry(root).or_insert_with(|| Browser::new(objects, root)), paths)
     };
     let mut found = BTreeMap::new();
     for (path, _) in history.chains.iter().filter(|(_, chain)| chain.kind() == crate::api::FileKind::File) {

@@ -3,15 +3,16 @@
 use rayon::prelude::*;
 
 use super::budget::Budget;
+use super::chain::is_ignored;
 use super::history::History;
 use super::rows::{Named, Row, RowKind, Table};
 use super::text::{Blobs, Lines, Merged, shown};
 use super::weave::Trail;
 use super::{hidden, losses};
-use crate::api::{FileDiff, FileKind, FileStatus, Gap, flag};
+use crate::api::{FileDiff, FileKind, FileStatus, Gap, Scopes, flag};
 use crate::error::Result;
 use crate::path;
-use crate::store::{Entry, FolderId, Objects, Reason};
+use crate::store::{Browser, Entry, FolderId, Objects, Reason};
 
 pub struct Description {
     pub files: Vec<FileDiff>,
@@ -165,9 +166,12 @@ pub struct Outline {
 
 /// The rows of `describe`.
 pub fn outline(objects: &Objects, history: &History, paths: Option<&Named>) -> Result<Vec<Outline>> {
-    let outline = |row: &Row| {
+    let (plain, end) = (objects.in_view(Scopes::default()), history.ends().last().unwrap_or(FolderId::EMPTY));
+    let mut at_end = Browser::new(&plain, end);
+    let mut outline = |row: &Row| {
         let Some(mut file) = outline_of(objects, history, row, true)? else { return Ok(None) };
-        file.secret = file.secret.or(flag(row.standing().was_ignored));
+        let is_secret = row.standing().was_ignored || is_ignored(at_end.get(row.new.path)?);
+        file.secret = file.secret.or(flag(is_secret));
         let database = if let RowKind::Database(database) = row.kind { Some(database) } else { None };
         let mut logs =
             database.iter().flat_map(|own| own.before[1..3].iter().chain(&own.after[1..3])).flatten();
@@ -180,7 +184,7 @@ pub fn outline(objects: &Objects, history: &History, paths: Option<&Named>) -> R
             has_log: logs.any(|log| log.has_contents()),
         }))
     };
-    let table = Table::new(objects, history, history.ends().last().unwrap_or(FolderId::EMPTY))?;
+    let table = Table::new(objects, history, end)?;
     let rows = table.rows().into_iter().filter(|row| paths.is_none_or(|paths| row.is_among(paths)));
     rows.filter_map(|row| outline(&row).transpose()).collect()
 }

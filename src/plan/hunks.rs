@@ -86,6 +86,15 @@ impl<'a> Planner<'a> {
         Ok(())
     }
 
+    /// Whether it moved with a folder that is not going back. The undo of its lines must not take it out of there.
+    fn stays_with_folder(&self, row: &Row) -> bool {
+        let stays = |folder: &[u8]| {
+            self.arranger.history.renames.folders.contains_key(folder)
+                && self.request.paths.as_ref().is_some_and(|named| !named.cover(folder))
+        };
+        row.old.is_some() && path::ancestors(row.new.path).any(stays)
+    }
+
     /// Leaves the row with only the hunks that the request names. Returns whether it has them all.
     pub(super) fn narrow(&mut self, unit: &mut Unit<'a>, ids: &HashSet<String>) -> Result<bool> {
         let is_named = |hunk: &&Hunk| ids.contains(&hunk.id);
@@ -110,7 +119,7 @@ impl<'a> Planner<'a> {
             true => unit.conflict(EDITED),
             false => (unit.state, unit.reason) = (state_of(&weave), None),
         }
-        unit.keeps_hunks = chosen.len() < weave.open().count();
+        unit.keeps_hunks = chosen.len() < weave.open().count() || self.stays_with_folder(&unit.row);
         let (text, places) = weave.undoing(chosen.iter().copied());
         self.want(unit, &trail, text);
         let path = path::to_text(if unit.keeps_hunks { unit.row.new.path } else { unit.moves[0].0 });

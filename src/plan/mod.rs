@@ -31,6 +31,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 pub use arrange::is_read_only;
 pub use beyond::Beyond;
 pub use budget::Budget;
+pub use databases::has_companions;
 pub use diff::{Description, Outline, blank, describe, diff_of, outline, with_lines};
 pub use history::History;
 pub use planner::plan;
@@ -42,7 +43,7 @@ pub use unified::{Presenter, blocks};
 pub use weave::Weave;
 
 use crate::api::review::Rejected;
-use crate::api::{FileDiff, FileState, FileStatus, PreviewFile, Scopes};
+use crate::api::{FileDiff, FileState, FileStatus, PreviewFile, Scopes, flag};
 use crate::error::{Code, Error, Result};
 use crate::os::Holder;
 use crate::path::{self, RelPath};
@@ -211,6 +212,8 @@ impl Plan {
             let outline = FileDiff {
                 old_path: file.old_path.clone(),
                 scope: file.scope,
+                // It may have been an ignored file under its old name.
+                secret: flag(self.hunks.get(&file.path).is_some_and(|own| own.trail.is_contested)),
                 hunks,
                 ..diff::blank(&from, status, file.kind)
             };

@@ -84,7 +84,7 @@ pub fn pair_files<'a>(
     let mut pairing = Pairing { deleted: Vec::new(), added: Vec::new(), found: BTreeMap::new() };
     for side in sides {
         match side.chain.steps[..] {
-            [Step { before: Some(entry), after: None, .. }] if entry.has_contents() => {
+            [.., Step { before: Some(entry), after: None, .. }] if entry.has_contents() => {
                 pairing.deleted.push((side, entry))
             }
             [Step { before: None, after: Some(entry), .. }, ..]

@@ -13,6 +13,8 @@ use crate::timeline::UndoneHunk;
 pub struct Request {
     /// `None` is all that are not uncertain.
     pub paths: Option<Named>,
+    /// Only the rows that the changes at these positions have a part in.
+    pub changed_by: Option<HashSet<usize>>,
     pub skip: HashSet<RelPath>,
     pub also: HashSet<RelPath>,
     pub scopes: Scopes,
@@ -37,7 +39,9 @@ pub struct Request {
 
 impl Request {
     pub(super) fn selects(&self, row: &Row) -> bool {
+        let mut changes = row.sides().flat_map(|side| &side.chain.changes);
         self.paths.as_ref().is_none_or(|paths| row.is_among(paths))
+            && self.changed_by.as_ref().is_none_or(|wanted| changes.any(|own| wanted.contains(own)))
     }
 
     pub(super) fn wants_uncertain(&self, row: &Row) -> bool {

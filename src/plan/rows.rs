@@ -140,8 +140,9 @@ impl<'a> Row<'a> {
     /// The steps of its contents, oldest first.
     pub fn steps(&self) -> Vec<Step> {
         let mut steps = self.new.chain.steps.clone();
-        if let Some(old) = self.old {
-            steps[0].before = old.chain.before();
+        if let Some((last, earlier)) = self.old.and_then(|old| old.chain.steps.split_last()) {
+            steps[0].before = last.before;
+            steps.splice(..0, earlier.iter().copied());
         }
         steps
     }

@@ -26,6 +26,9 @@ pub struct Run {
     pub new: Range<usize>,
 }
 
+/// A text, and where the lines are that were put into it.
+pub type Spliced = (Text, Vec<Range<usize>>);
+
 impl Text {
     pub fn new(bytes: Vec<u8>) -> Self {
         let mut starts = vec![0];
@@ -63,10 +66,7 @@ impl Text {
     }
 
     /// With each range of lines replaced, in order, and where the replacements are in the result.
-    pub fn spliced<'a>(
-        &self,
-        edits: impl IntoIterator<Item = (Range<usize>, &'a [u8])>,
-    ) -> (Self, Vec<Range<usize>>) {
+    pub fn spliced<'a>(&self, edits: impl IntoIterator<Item = (Range<usize>, &'a [u8])>) -> Spliced {
         let is_crlf = self.count() > 0 && self.line(0).ends_with(b"\r\n");
         let (mut bytes, mut count) = (Vec::with_capacity(self.bytes.len()), 0);
         let mut push = |piece: &[u8]| {

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::budget::Budget;
 use super::chain::Step;
-use super::runs::{Placer, Run, Text, runs, touch};
+use super::runs::{Placer, Run, Spliced, Text, runs, touch};
 use super::text::Blobs;
 use crate::api::review::HunkState;
 use crate::error::Result;
@@ -13,6 +13,7 @@ use crate::store::{Entry, ObjectKind, Oid};
 
 /// How many readings of a text as "some hunks undone" are followed at once. Only repeated lines give more than one.
 const MOST_READINGS: usize = 64;
+const BOM: &[u8] = b"\xef\xbb\xbf";
 
 /// Gives up on the hunks of a file that is no text, or that the budget does not cover.
 macro_rules! or_none {
@@ -82,7 +83,9 @@ impl Trail {
         for pair in self.steps.windows(2) {
             let left = or_none!(Text::of_file(blobs, pair[1].after));
             if pair[1].before.is_none() {
-                (disputed, after) = (Vec::from([0..left.count()]), left);
+                // Where the file was new, its deletion has undone no more than the steps.
+                let is_afresh = self.first().is_none() && before.count() == 0;
+                (disputed, after) = (Vec::from_iter((!is_afresh).then_some(0..left.count())), left);
                 continue;
             }
             let found = or_none!(Text::of_file(blobs, pair[1].before));
@@ -95,7 +98,7 @@ impl Trail {
             false => or_none!(Text::of_file(blobs, self.now)),
         };
         if self.is_contested || self.is_deleted_since() {
-            disputed = Vec::from([0..after.count()]);
+            disputed = Vec::from_iter(Some(0..after.count()));
         }
         let weave = or_none!(Weave::of(blobs.budget, [before, after, now], &disputed, &self.undone));
         Ok(Some(Weave { is_pure: weave.is_pure && !self.has_others_between(), ..weave }))
@@ -190,7 +193,7 @@ impl Weave {
 
     /// The next `after` and its disputed lines, once a further step has turned `now` into `left`. Where others replaced
     /// a hunk and that step left their lines alone, the hunk's own stand.
-    fn followed_by(&self, budget: &Budget, left: &Text) -> Result<Option<(Text, Vec<Range<usize>>)>> {
+    fn followed_by(&self, budget: &Budget, left: &Text) -> Result<Option<Spliced>> {
         let mut collided = self.open().filter(|hunk| hunk.state == HunkState::Conflict).peekable();
         if collided.peek().is_none() {
             return Ok(Some((left.clone(), Vec::new())));
@@ -214,8 +217,13 @@ impl Weave {
     }
 
     /// `now` with these hunks undone, and where their earlier lines are in that.
-    pub fn undoing<'a>(&'a self, hunks: impl Iterator<Item = &'a Hunk>) -> (Text, Vec<Range<usize>>) {
-        self.now.spliced(hunks.map(|hunk| (hunk.now.clone(), self.before.lines(&hunk.before))))
+    pub fn undoing<'a>(&'a self, hunks: impl Iterator<Item = &'a Hunk>) -> Spliced {
+        self.now.spliced(hunks.map(|hunk| {
+            let lines = self.before.lines(&hunk.before);
+            // Someone may have put lines above what was the first.
+            let has_moved = hunk.before.start == 0 && hunk.now.start > 0;
+            (hunk.now.clone(), lines.strip_prefix(BOM).filter(|_| has_moved).unwrap_or(lines))
+        }))
     }
 
     /// As if the hunks that are undone had never been made.

@@ -115,7 +115,7 @@ pub fn blame(
         BlameLine {
             text: plan::shown(bytes, latin1),
             checkpoint: transition.and_then(|own| own.author).map(|own| own.id.clone()),
-            others: flag(transition.is_some_and(|own| own.author.is_none())),
+            others: flag(transition.is_some_and(|own| own.author.is_none() && !own.unrecorded)),
             uncertain: flag(transition.is_some_and(|own| own.uncertain)),
         }
     };

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use rayon::prelude::*;
 
-use crate::api::review::{HunkState, Side};
+use crate::api::review::{HunkState, Place, Side};
 use crate::api::{FileDiff, FileStatus, flag};
 use crate::error::Result;
 use crate::path::{self, RelPath};
@@ -61,7 +61,9 @@ impl Comparison {
                 false => inside.get(&path)?,
             };
             let is_back = match &old_path {
-                Some(old_path) => now.is_none() && inside.get(old_path)?.is_some(),
+                Some(old_path) => {
+                    now.is_none() && (trail.first().is_none() || inside.get(old_path)?.is_some())
+                }
                 None => alike(now, trail.first()) && !*has_log && file.status != FileStatus::Uncovered,
             };
             // What cannot be read now is shown as the changes left it.
@@ -117,6 +119,18 @@ impl Compared {
 
     pub fn text(&self, side: Side) -> Option<&Text> {
         self.weave.as_ref().map(|weave| if side == Side::Before { &weave.before } else { &weave.after })
+    }
+
+    /// Where on the disk now its hunks are, but for those that are undone.
+    pub fn places(&self) -> Vec<Place> {
+        let Outline { file, trail, .. } = &self.outline;
+        let hunks = self.weave.iter().filter(|_| !trail.is_deleted_since()).flat_map(Weave::open);
+        let places = hunks.map(|hunk| Place {
+            path: file.path.clone(),
+            line: hunk.now.start as u64 + 1,
+            lines: hunk.now.len() as u64,
+        });
+        places.collect()
     }
 
     /// With its counts, and given `showing` with its patch and hunks.

@@ -9,8 +9,8 @@ mod patch;
 pub use blame::blame;
 pub use changes::Comparison;
 pub use content::{content_of, content_of_entry, content_of_large};
-pub use past::{Past, Transition};
-pub use patch::{LARGEST_PATCH, Section};
+pub use past::{Past, Transition, Until};
+pub use patch::{LARGEST_PATCH, Section, prefix_of};
 
 use crate::api::Scopes;
 use crate::error::{Code, Error, Result};

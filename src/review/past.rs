@@ -39,6 +39,8 @@ struct Interval {
     shares: Vec<(usize, usize)>,
     /// It leads to the snapshot that a restore was planned on, which may be older than `before`.
     may_go_back: bool,
+    /// A checkpoint that is unprotected or has expired lies in it.
+    unrecorded: bool,
 }
 
 /// All that it takes to follow a file, so that it can be done without the store's lock.
@@ -64,6 +66,8 @@ pub struct Transition<'a> {
     pub author: Option<&'a Author>,
     pub time: u64,
     pub uncertain: bool,
+    /// Having no author does not make it a change by others.
+    pub unrecorded: bool,
     /// If its checkpoint has counted them already.
     pub counts: Option<Counts>,
     /// `None` for the file as it was first seen.
@@ -94,17 +98,32 @@ fn is_unseen(entry: Option<Entry>) -> bool {
     entry.and_then(Entry::uncovered) == Some(Reason::Unsupported)
 }
 
+/// Where a history ends. The workspace may have been the same at several moments.
+#[derive(Clone, Copy)]
+pub struct Until {
+    pub time: u64,
+    /// If the moment is a checkpoint's, its last order by then.
+    pub order: Option<u64>,
+}
+
 impl Past {
-    /// All of the history and then `end`, or given the `time` of that snapshot, only what led to it.
+    /// All of the history and then `end`, or only what led to that snapshot.
     pub fn of<'a>(
         objects: Objects,
         points: impl Iterator<Item = &'a Point>,
         end: Oid,
-        time: Option<u64>,
+        until: Option<Until>,
     ) -> Result<Self> {
+        // Orders are given out without a break, so one that is missing was that of something lost.
+        let (mut recorded, mut next_order) = (Vec::new(), 0);
         let (mut writers, mut events) = (Vec::new(), Vec::new());
         for point @ Point { checkpoint, .. } in points {
             let (details, changes) = (&checkpoint.details, point.changes_of(None)?);
+            let orders = point.changes.iter().map(|change| change.order).chain([checkpoint.order]);
+            next_order = orders.clone().fold(next_order, |next, order| next.max(order.saturating_add(1)));
+            if details.unprotected.is_none() && point.snapshots().all(|id| objects.contains(id)) {
+                recorded.extend(orders);
+            }
             let start = details.before.filter(|_| checkpoint.kind != CheckpointKind::Restore);
             events.extend(start.map(|start| (checkpoint.order, [start; 2], checkpoint.time, None)));
             for (number, change) in changes.iter().enumerate() {
@@ -131,13 +150,21 @@ impl Past {
         // One lost snapshot must not cost the whole history.
         events.retain(|(_, snapshots, ..)| snapshots.iter().all(|id| objects.contains(*id)));
         events.sort_by_key(|(order, ..)| *order);
-        if let Some(time) = time {
-            let reached = events.iter().rposition(|(_, [_, after], ..)| *after == end);
-            events.truncate(
-                reached.map_or_else(|| events.partition_point(|own| own.2 <= time), |last| last + 1),
-            );
+        if let Some(Until { time, order }) = until {
+            let mut reaching = events.iter().enumerate().filter(|(_, (_, [_, after], ..))| *after == end);
+            let reached = match order {
+                Some(order) => reaching.find(|(_, own)| own.0 >= order),
+                None => reaching.next_back(),
+            };
+            let is_earlier = |own: &(u64, _, u64, _)| order.map_or(own.2 <= time, |order| own.0 <= order);
+            events.truncate(reached.map_or_else(|| events.partition_point(is_earlier), |(last, _)| last + 1));
+            next_order = events.last().map_or(0, |last| last.0 + 1);
         }
-        events.push((u64::MAX, [end; 2], time.unwrap_or_else(crate::os::now_ms), None));
+        events.push((next_order, [end; 2], until.map_or_else(crate::os::now_ms, |until| until.time), None));
+        recorded.sort_unstable();
+        let lacked_below =
+            |order: u64| order.saturating_sub(recorded.partition_point(|own| *own < order) as u64);
+        let mut lacked = lacked_below(events[0].0);
 
         let start = (events[0].1[0], events[0].2);
         let (mut intervals, mut last, mut is_open) = (Vec::<Interval>::new(), start.0, false);
@@ -156,6 +183,7 @@ impl Past {
                         order,
                         shares: Vec::new(),
                         may_go_back: by_restore,
+                        unrecorded: lacked_below(order) > lacked,
                     };
                     intervals.extend((last != before).then_some(gap));
                     let own = |share| Interval {
@@ -165,11 +193,12 @@ impl Past {
                         order,
                         shares: vec![share],
                         may_go_back: false,
+                        unrecorded: false,
                     };
                     intervals.extend(share.map(own));
                 }
             }
-            (last, is_open) = (after, share.is_some() && !by_restore);
+            (last, is_open, lacked) = (after, share.is_some() && !by_restore, lacked_below(order));
         }
         Ok(Self { objects, writers, intervals, start })
     }
@@ -259,6 +288,7 @@ impl Past {
                     author: owner.map(|(writer, _)| &writer.author),
                     time: interval.time,
                     uncertain: owner.is_some_and(|(_, change)| change.uncertain),
+                    unrecorded: interval.unrecorded,
                     before: (!is_unseen(old)).then(|| before.clone()),
                     after,
                 };
@@ -279,6 +309,7 @@ impl Past {
                 author: None,
                 time,
                 uncertain: false,
+                unrecorded: false,
                 counts: None,
                 before: None,
                 after,

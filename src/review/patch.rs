@@ -1,6 +1,7 @@
 //! One file's part of a patch that `git apply` takes, forwards and with `-R`.
 
 use std::io::Write;
+use std::path::Path;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use flate2::Compression;
@@ -9,8 +10,10 @@ use flate2::write::ZlibEncoder;
 use super::changes::Compared;
 use crate::api::{FileDiff, FileStatus, Scope};
 use crate::error::Result;
-use crate::path;
+use crate::os;
+use crate::path::{self, RelPath};
 use crate::plan::{self, Blobs, Placer, Run, Text, Weave};
+use crate::scan::repository::Repository;
 use crate::store::{Entry, ObjectKind, Oid};
 
 pub const LARGEST_PATCH: u64 = 64 << 20;
@@ -24,11 +27,22 @@ pub struct Section {
     pub bytes: std::result::Result<Vec<u8>, &'static str>,
 }
 
+/// The two sides' bytes, and for a text its blocks.
+type Contents = ([Vec<u8>; 2], Option<Vec<u8>>);
+
 #[derive(Clone, Copy)]
 struct Version<'a> {
     path: &'a [u8],
     mode: u32,
     bytes: &'a [u8],
+}
+
+/// The way from the top of the repository around `root` down to it. Git reads a patch's paths from that top, and
+/// passes in silence over those that lie outside the folder in which it runs.
+pub fn prefix_of(root: &Path) -> Result<RelPath> {
+    let top = Repository::around(root)?.map_or(root, |(_, top)| top);
+    let names = root.strip_prefix(top).into_iter().flatten();
+    Ok(names.fold(RelPath::new(), |prefix, name| path::join(&prefix, &os::to_bytes(name))))
 }
 
 /// As git quotes it, and also if it has a space, which leaves no doubt where it ends.
@@ -117,8 +131,8 @@ fn on_start(blobs: Blobs, weave: &Weave, start: &Text) -> Result<Option<(Text, V
 }
 
 impl Compared {
-    /// The two sides' bytes, and for a text its blocks. `None` if they are more than `room`.
-    fn contents(&self, blobs: Blobs, room: u64) -> Result<Option<([Vec<u8>; 2], Option<Vec<u8>>)>> {
+    /// `None` if they are more than `room`.
+    fn contents(&self, blobs: Blobs, room: u64) -> Result<Option<Contents>> {
         let ids = self.entries().map(|entry| entry.and_then(Entry::blob));
         let as_text = |old: &Text, new: &Text, runs: &[Run]| {
             Ok(Some(([old.bytes.clone(), new.bytes.clone()], Some(plan::blocks(old, new, runs)))))
@@ -171,8 +185,8 @@ impl Compared {
         }
     }
 
-    /// `used` counts the bytes of all sections, so that memory stays bounded.
-    pub fn section(self, blobs: Blobs, used: &AtomicU64) -> Result<Section> {
+    /// Its paths start with `prefix`. `used` counts the bytes of all sections, so that memory stays bounded.
+    pub fn section(self, blobs: Blobs, prefix: &[u8], used: &AtomicU64) -> Result<Section> {
         let room = LARGEST_PATCH.saturating_sub(used.load(Relaxed));
         let obstacle = self.obstacle().or((room == 0).then_some("too-large"));
         let contents = if obstacle.is_none() { self.contents(blobs, room)? } else { None };
@@ -180,8 +194,8 @@ impl Compared {
             return Ok(Section { file: self.outline.file, bytes: Err(obstacle.unwrap_or("too-large")) });
         };
         let file = &self.outline.file;
-        let paths =
-            [file.old_path.as_ref().unwrap_or(&file.path), &file.path].map(|text| path::from_text(text));
+        let paths = [file.old_path.as_ref().unwrap_or(&file.path), &file.path]
+            .map(|text| path::join(prefix, &path::from_text(text)));
         let entries = self.entries();
         let [old, new] = [0, 1].map(|n| {
             // A new file in which others have written between two turns is patched as they left it.

@@ -22,5 +22,5 @@ pub use query::Query;
 pub use record::{OwnedChange, Record, Share};
 pub use retention::Retention;
 pub use review::UndoneHunk;
-pub use selection::Selection;
+pub use selection::{Selection, require_protected};
 pub use state::{Point, State};

@@ -70,7 +70,7 @@ pub enum Record {
         restore: String,
     },
     Upkeep(Upkeep),
-    /// The file's hunks that restores have undone by name, since one last wrote all of it.
+    /// The file's hunks that restores have undone by name, and that none may have brought back.
     Hunks {
         path: String,
         undone: Vec<super::UndoneHunk>,

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, HashSet};
 use super::record::{Checkpoint, Record};
 use super::selection::Selection;
 use super::state::{Point, State};
-use crate::api::CheckpointKind;
+use super::summary::Undid;
 use crate::api::review::Rejected;
+use crate::api::{CheckpointKind, Undone};
 use crate::error::Result;
 
 /// Beyond these the oldest are forgotten. Such a hunk, if someone has edited next to it, reads as a conflict again.
@@ -17,7 +18,7 @@ const MOST_MISSING_TURNS: usize = 100;
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct UndoneHunk {
     pub id: String,
-    /// The next order at the time. A change from then on that has this hunk has made it again.
+    /// That of its restore. A change from then on that has this hunk has made it again.
     pub order: u64,
 }
 
@@ -49,12 +50,16 @@ impl Review {
 }
 
 impl State {
-    /// The records that go with a restore. One that writes a whole file may have brought its hunks back.
+    /// The records that go with a restore. It may bring back the hunks of the restores that it `undid`, and any at all
+    /// if it undoes no checkpoint.
     pub fn hunk_records<'a>(
         &self,
-        written: &[String],
+        (written, undid): (&[String], &Undid),
         rejected: impl Iterator<Item = &'a Rejected>,
     ) -> Vec<Record> {
+        let orders: HashSet<u64> =
+            undid.ids().filter_map(|id| Some(self.get(id)?.checkpoint.order)).collect();
+        let stays = |hunk: &&UndoneHunk| !orders.is_empty() && !orders.contains(&hunk.order);
         let known: BTreeMap<_, _> = self.review.undone.iter().map(|(path, ids)| (path, ids)).collect();
         let mut files: BTreeMap<&String, Vec<UndoneHunk>> = BTreeMap::new();
         for Rejected { path, id, .. } in rejected {
@@ -64,8 +69,8 @@ impl State {
                 .or_insert_with(earlier)
                 .push(UndoneHunk { id: id.clone(), order: self.next_order });
         }
-        for path in written.iter().filter(|path| known.contains_key(path)) {
-            files.entry(path).or_default();
+        for (path, hunks) in written.iter().filter_map(|path| Some((path, known.get(path)?))) {
+            files.entry(path).or_insert_with(|| hunks.iter().filter(stays).cloned().collect());
         }
         files.into_iter().map(|(path, undone)| Record::Hunks { path: path.clone(), undone }).collect()
     }
@@ -84,9 +89,7 @@ impl State {
     pub fn net_of(&self, session: &str) -> Result<Selection> {
         let (mut own, mut changes) = (HashSet::new(), Vec::new());
         for point @ Point { checkpoint, .. } in self.of_session(session) {
-            let undid =
-                checkpoint.details.undid.iter().flat_map(|undid| undid.wholly.iter().chain(&undid.partly));
-            let mut undid = undid.peekable();
+            let mut undid = checkpoint.details.undid.iter().flat_map(Undid::ids).peekable();
             if checkpoint.kind != CheckpointKind::Save
                 && checkpoint.details.unprotected.is_none()
                 && checkpoint.members.iter().any(|member| member == session)
@@ -97,19 +100,37 @@ impl State {
             }
         }
         changes.sort_by_key(|change| change.order);
-        Ok(Selection { points: own.into_iter().collect(), ..Selection::of(changes) })
+        Ok(Selection { points: own.into_iter().collect(), is_net: true, ..Selection::of(changes) })
     }
 
-    /// The turns that `net_of` lacks, the oldest first.
-    pub fn missing_turns(&self, session: &str) -> Vec<u64> {
+    /// Those of these restores that undid hunks by name and still stand, with the hunks. To take back part of a
+    /// restore rejects nothing.
+    pub fn rejections(&self, restores: &[String]) -> Vec<(&Point, &[Rejected])> {
+        let undone = self.undone();
+        let is_restore =
+            |id: &String| self.get(id).is_some_and(|point| point.checkpoint.kind == CheckpointKind::Restore);
+        let rejection = |id: &String| {
+            let point = self.get(id).filter(|_| !matches!(undone.get(id), Some((Undone::Wholly, _))))?;
+            let undid = point.checkpoint.details.undid.as_ref()?;
+            let takes_back = undid.ids().next().is_some() && undid.ids().all(is_restore);
+            Some((point, undid.hunks.as_deref().filter(|_| !takes_back)?))
+        };
+        restores.iter().filter_map(rejection).collect()
+    }
+
+    /// Those of the `expected` turns that `net_of` lacks, the oldest first. By default, all up to its last are expected.
+    pub fn missing_turns(&self, session: &str, expected: Option<Vec<u64>>) -> Vec<u64> {
         let checkpoints = || self.of_session(session).map(|point| &point.checkpoint);
         let is_protected = |checkpoint: &&Checkpoint| checkpoint.details.unprotected.is_none();
         let counted: HashSet<u64> =
             checkpoints().filter(is_protected).filter_map(|own| own.details.turn).collect();
         let last = checkpoints().filter_map(|own| own.details.turn).max().unwrap_or(0);
-        let mut missing: Vec<u64> =
-            (1..=last).rev().filter(|turn| !counted.contains(turn)).take(MOST_MISSING_TURNS).collect();
-        missing.reverse();
-        missing
+        let is_missing = |turn: &u64| !counted.contains(turn);
+        let mut missing: Vec<u64> = match expected {
+            Some(turns) => turns.into_iter().filter(is_missing).collect(),
+            None => (1..=last).rev().filter(is_missing).take(MOST_MISSING_TURNS).collect(),
+        };
+        missing.sort_unstable();
+        missing.split_off(missing.len().saturating_sub(MOST_MISSING_TURNS))
     }
 }

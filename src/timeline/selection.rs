@@ -11,6 +11,8 @@ pub struct Selection {
     /// Oldest first. None for an exact restore, whose one change ends at a snapshot that is yet to be taken.
     pub changes: Vec<OwnedChange>,
     pub is_exact: bool,
+    /// A session's net change, in which restores only tell what is left of its turns.
+    pub is_net: bool,
     /// The workspace before all of it, even if no file has changed since.
     pub start: Option<Oid>,
     /// The checkpoints that are taken back, in whole or in part.
@@ -33,7 +35,7 @@ impl Selection {
     }
 }
 
-fn require_protected(Checkpoint { details, .. }: &Checkpoint) -> Result<()> {
+pub fn require_protected(Checkpoint { details, .. }: &Checkpoint) -> Result<()> {
     let Some(failure) = &details.unprotected else { return Ok(()) };
     let what = details.turn.map_or("This checkpoint".into(), |turn| format!("Turn {turn}"));
     let message = format!("{what} was not protected, so its changes cannot be undone. {}", failure.message);
@@ -140,7 +142,7 @@ impl State {
             .filter(|_| request.call.is_none())
             .find_map(|point| point.checkpoint.details.before);
         let start = began.or(changes.first().map(|first| first.before));
-        Ok(Selection { changes, is_exact: false, start, points: ids(points.into_iter()), file: None })
+        Ok(Selection { changes, start, points: ids(points.into_iter()), ..Selection::default() })
     }
 }
 

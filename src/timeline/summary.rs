@@ -45,6 +45,12 @@ pub struct Undid {
     pub hunks: Option<Vec<crate::api::review::Rejected>>,
 }
 
+impl Undid {
+    pub fn ids(&self) -> impl Iterator<Item = &String> {
+        self.wholly.iter().chain(&self.partly)
+    }
+}
+
 impl State {
     /// For each checkpoint that stands undone, how far, and by which restore. A restore that has itself been taken
     /// back counts for no more than is left of it.

@@ -7,8 +7,8 @@ use super::tickets::Ticket;
 use super::{Engine, advice, git_moves};
 use crate::api::review::Display;
 use crate::api::{
-    CallKind, CheckpointPreviewRequest, Choices, Diff, Preview, PreviewDiffRequest, PreviewRequest, Scope,
-    Scopes, Warning,
+    CallKind, CheckpointKind, CheckpointPreviewRequest, Choices, Diff, Preview, PreviewDiffRequest,
+    PreviewRequest, Scope, Scopes, Warning,
 };
 use crate::error::{Code, Result};
 use crate::os::{self, Holder};
@@ -42,6 +42,15 @@ fn selection_history(objects: &Objects, selection: &Selection) -> Result<History
     if let (Some([old, new]), [change]) = (&selection.file, &selection.changes[..])
         && old != new
     {
+        // Under another name it would lose its own log, or be read with the one that is there.
+        for (snapshot, path) in [(change.before, old), (change.before, new), (change.after, new)] {
+            if plan::has_companions(objects, Snapshot::read_root(objects, snapshot)?, path)? {
+                let name = path::quoted(path);
+                let message =
+                    format!("{name} is a database with a log, so it comes back only under its own name.");
+                return Err(Code::BadRequest.error(message).at(path));
+            }
+        }
         let entries = [
             review::find(objects, change.before, old)?.entry,
             review::find(objects, change.after, new)?.entry,
@@ -123,6 +132,10 @@ impl Engine {
         // That snapshot may have given a running call more changes.
         let mut selection = select(self)?;
         self.in_use.extend(selection.snapshots());
+        if selection.is_net {
+            let by_turns = selection.changes.iter().enumerate().filter(|(_, change)| !change.by_restore);
+            request.changed_by = Some(by_turns.map(|(position, _)| position).collect());
+        }
         let (mut history, mut needs, plain) = self.look_back(&mut selection, whole, request.scopes)?;
         let mut base = plain;
         needs.reveal.extend(history.hidden_files().cloned());
@@ -283,9 +296,14 @@ impl Engine {
                 .iter()
                 .filter_map(|own| changes.binary_search_by_key(&own.order, |change| change.order).ok());
             let own: Vec<usize> = if selection.is_exact { vec![0] } else { own.collect() };
+            let is_taken = own.iter().any(|position| reach.taken.contains(position));
+            // Each undo from a session's changes can be taken back alone, so none speaks for another.
+            if selection.is_net && (!is_taken || point.checkpoint.kind == CheckpointKind::Restore) {
+                continue;
+            }
             if !own.iter().any(|position| reach.left.contains(position)) {
                 undid.wholly.push(point.checkpoint.id.clone());
-            } else if own.iter().any(|position| reach.taken.contains(position)) {
+            } else if is_taken {
                 undid.partly.push(point.checkpoint.id.clone());
             }
         }
@@ -304,6 +322,7 @@ impl Engine {
         }
         Ok(plan::Request {
             paths: choices.paths.map(|paths| self.row_paths(&paths)).transpose()?.map(Into::into),
+            changed_by: None,
             skip,
             hunks,
             undone: self.undone_hunks(),

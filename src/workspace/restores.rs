@@ -127,7 +127,9 @@ impl Engine {
         restored.checkpoint = checkpoint.as_ref().map(|checkpoint| checkpoint.id.clone());
         let mut records =
             vec![Record::Restored { restore: journal.name() }, Record::Head { id: Some(journal.after) }];
-        records.extend(self.timeline.state.hunk_records(&restored.written, ticket.plan.rejected()));
+        records.extend(
+            self.timeline.state.hunk_records((&restored.written, &ticket.undid), ticket.plan.rejected()),
+        );
         if let Some(checkpoint) = checkpoint {
             let (id, change) = (
                 checkpoint.id.clone(),

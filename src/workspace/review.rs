@@ -9,16 +9,19 @@ use base64::prelude::BASE64_STANDARD;
 
 use super::snapshots::{Purpose, Take};
 use super::{Engine, Workspace};
-use crate::api::review::{Changes, ChangesRequest, Display, MarkReviewed, Patch, PatchRequest, Source};
+use crate::api::review::{
+    Changes, ChangesRequest, Display, MarkReviewed, Patch, PatchRequest, Rejected, Rejections,
+    RejectionsRequest, Source,
+};
 use crate::api::{FileDiff, Scope, Scopes, Skipped, flag};
 use crate::error::{Code, Result};
 use crate::path::{self, RelPath};
 use crate::plan::Showing;
 use crate::progress::Progress;
 use crate::repository::{self, Site};
-use crate::review::{Comparison, LARGEST_PATCH, Section};
+use crate::review::{Comparison, LARGEST_PATCH, Section, prefix_of};
 use crate::store::Oid;
-use crate::timeline::{OwnedChange, Record, UndoneHunk};
+use crate::timeline::{OwnedChange, Point, Record, UndoneHunk, require_protected};
 
 const MOST_CHARS: u64 = 16 << 20;
 
@@ -130,7 +133,8 @@ impl Engine {
         let now = self.now_or_last_seen()?;
         let changes = match (session, id, call, from, to) {
             (_, Some(id), _, None, None) => {
-                self.timeline.state.require_any(id)?.changes_of(call.as_deref())?
+                let point = self.timeline.state.require_any(id)?;
+                require_protected(&point.checkpoint).and_then(|()| point.changes_of(call.as_deref()))?
             }
             (_, None, None, Some(from), _) => vec![self.span(from, to.as_deref())?],
             (Some(session), None, None, None, None) => self.timeline.state.net_of(session)?.changes,
@@ -156,6 +160,7 @@ impl Engine {
         let comparison = self.comparison(source, request.paths.as_deref())?;
         let (site, session) =
             (self.repositories.site.clone(), source.session.clone().filter(|_| comparison.is_net));
+        let expected = request.expect_turns.clone();
         job(move |progress| {
             let with_patches = comparison.paths.as_ref().map(|_| showing);
             let mut files = comparison.each(progress, |blobs, row| row.described(blobs, with_patches))?;
@@ -172,7 +177,9 @@ impl Engine {
                 Changes {
                     additions: files.iter().map(|file| file.additions).sum(),
                     deletions: files.iter().map(|file| file.deletions).sum(),
-                    missing_turns: session.map(|session| state.missing_turns(&session)).unwrap_or_default(),
+                    missing_turns: session
+                        .map(|session| state.missing_turns(&session, expected))
+                        .unwrap_or_default(),
                     files,
                 }
             })
@@ -183,8 +190,8 @@ impl Engine {
         let (comparison, site) =
             (self.comparison(source, request.paths.as_deref())?, self.repositories.site.clone());
         job(move |progress| {
-            let used = AtomicU64::new(0);
-            let mut sections = comparison.each(progress, |blobs, row| row.section(blobs, &used))?;
+            let (prefix, used) = (prefix_of(&site.root)?, AtomicU64::new(0));
+            let mut sections = comparison.each(progress, |blobs, row| row.section(blobs, &prefix, &used))?;
             let mut of_git = Vec::new();
             add_repositories(&site, &comparison, 0, &mut of_git)?;
             sections.extend(of_git.into_iter().map(|file| Section { file, bytes: Err("repository") }));
@@ -212,6 +219,32 @@ impl Engine {
                 }
                 Patch { base64: BASE64_STANDARD.encode(&all), bytes: all.len() as u64, files, omitted }
             })
+        })
+    }
+
+    pub fn rejections(&mut self, request: &RejectionsRequest) -> Result<Job<Rejections>> {
+        let now = self.now_or_last_seen()?;
+        let comparison = |(point, hunks): (&Point, &[Rejected])| {
+            let paths: HashSet<_> = hunks.iter().map(|hunk| path::from_text(&hunk.path)).collect();
+            Ok(Comparison {
+                objects: self.store.objects.in_view(Scopes::ALL),
+                changes: point.changes_of(None)?,
+                now,
+                is_net: false,
+                undone: HashMap::new(),
+                paths: Some(paths.into()),
+            })
+        };
+        let comparisons = self.timeline.state.rejections(&request.restores).into_iter().map(comparison);
+        let comparisons = comparisons.collect::<Result<Vec<_>>>()?;
+        job(move |progress| {
+            let mut places = Vec::new();
+            for comparison in comparisons {
+                places.extend(comparison.each(progress, |_, row| Ok(row.places()))?.into_iter().flatten());
+            }
+            places.sort_by(|a, b| (&a.path, a.line).cmp(&(&b.path, b.line)));
+            places.dedup_by(|a, b| (&a.path, a.line) == (&b.path, b.line));
+            Ok(move |_: &Engine| Rejections { places })
         })
     }
 

@@ -15,12 +15,12 @@ use crate::error::{Code, Result};
 use crate::os;
 use crate::path::{self, RelPath};
 use crate::plan::{self, Blobs, Budget, LARGEST_TEXT, Lines, Merged, PlannedRow, Text};
-use crate::review::{self, Found, Past, Transition, find};
+use crate::review::{self, Found, Past, Transition, Until, find};
 use crate::store::{Entry, Objects, Oid};
 
 fn version_of(
     blobs: Blobs,
-    Transition { author, time, uncertain, counts, before, after }: &Transition,
+    Transition { author, time, uncertain, unrecorded, counts, before, after }: &Transition,
 ) -> Result<FileVersion> {
     let (old, new) = (before.as_ref().and_then(|own| own.entry), after.entry);
     let old_path = before.as_ref().map(|own| &own.path).filter(|own| **own != after.path);
@@ -54,6 +54,7 @@ fn version_of(
         binary: flag(lines.binary),
         oversized: flag(lines.oversized),
         uncertain: flag(*uncertain),
+        unrecorded: flag(*unrecorded),
         secret: flag(before.iter().chain([after]).any(|state| state.is_secret)),
     })
 }
@@ -102,8 +103,13 @@ impl Engine {
             None => self.now_or_last_seen()?.map_or_else(|| self.moment("now"), Ok)?,
         };
         let state = &self.timeline.state;
-        let time = at.and(state.snapshots.get(&end)).map(|known| known.first_seen);
-        Ok((Past::of(self.in_every_view(), state.points.values(), end, time)?, end))
+        let order = at.and_then(|at| {
+            let point = state.get(at.trim_end_matches('^'))?;
+            let last = point.changes.last().filter(|_| !at.ends_with('^'));
+            Some(last.map_or(point.checkpoint.order, |change| change.order))
+        });
+        let until = at.and(state.snapshots.get(&end)).map(|known| Until { time: known.first_seen, order });
+        Ok((Past::of(self.in_every_view(), state.points.values(), end, until)?, end))
     }
 
     pub fn file_history(&mut self, request: &FileHistoryRequest) -> Result<Job<FileHistory>> {
