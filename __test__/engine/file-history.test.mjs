@@ -268,3 +268,19 @@ test('blame agrees with git blame', async (t) => {
     assert.deepEqual(found, expected, `seed ${seed}`)
   }
 })
+
+test('a forgotten file has no version left to read, and the history of others stays whole', async (t) => {
+  const s = await scene(t, { a: '0\n', key: 'hidden 0\n' })
+  const agent = session(s)
+  const { id } = await agent.turn({ a: '1\n', key: 'hidden 1\n' })
+  await agent.turn({ key: 'hidden 2\n' })
+  await s.ws.forget({ paths: ['key'] })
+  assert.deepEqual((await versionsOf(s, 'a')).map(told), ['main 1: modified a', 'start: added a'])
+  assert.equal((await s.ws.blame({ path: 'a' })).lines[0].checkpoint, id)
+  assert.deepEqual(
+    (await versionsOf(s, 'key')).filter(({ stored }) => stored),
+    [],
+  )
+  await assert.rejects(s.ws.content({ at: id, path: 'key' }), { code: 'NO_POINT' })
+  assert.doesNotMatch(textOf(await s.ws.patch({ session: 'main', paths: ['.', 'key'], ...ALL })), /hidden/)
+})
