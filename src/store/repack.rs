@@ -1,6 +1,6 @@
 //! Finds the objects that snapshots need, and the packs that are worth rewriting.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -23,6 +23,8 @@ pub struct Marks {
     found: HashMap<Oid, (u64, u32)>,
     /// The version of each large folder that was read last.
     recent: HashMap<u64, (Oid, Contents)>,
+    /// All that there is to find, where most of what the trees name is known to be elsewhere.
+    only: Option<HashSet<Oid>>,
     /// Something was missing, so what lies under it is not marked.
     pub has_gaps: bool,
 }
@@ -36,6 +38,11 @@ pub(super) fn stop_if(cancelled: &AtomicBool) -> Result<()> {
 }
 
 impl Marks {
+    /// For a few packs of many. `has_gaps` then says nothing.
+    pub fn within(objects: &Objects) -> Self {
+        Self { only: Some(objects.select(|_| true).into_iter().collect()), ..Self::default() }
+    }
+
     /// Marks all that a snapshot reaches among `objects`, and returns the stored bytes that this adds.
     /// Snapshots should come newest first. What is missing is passed over; what cannot be read is an error.
     pub fn add(&mut self, objects: &Objects, snapshot: Oid, cancelled: &AtomicBool) -> Result<u64> {
@@ -69,7 +76,8 @@ impl Marks {
                     let contents = pack.open()?.read_beside(slot, self.recent.get(&place))?;
                     let entries = tree::decode(&contents.1).filter(|_| contents.0 == kind);
                     for entry in entries.ok_or_else(|| damaged(oid))? {
-                        if !self.found.contains_key(&entry.oid) {
+                        let is_here = self.only.as_ref().is_none_or(|only| only.contains(&entry.oid));
+                        if is_here && !self.found.contains_key(&entry.oid) {
                             let kind = if entry.mode == tree::FOLDER { kind } else { ObjectKind::Blob };
                             pending.push((entry.oid, kind, child(entry.name, kind)));
                         }

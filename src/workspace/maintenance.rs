@@ -168,14 +168,13 @@ impl Sweep {
     /// Needs no lock.
     fn copy(self, temporary: PathBuf, cancelled: &AtomicBool) -> Result<Copied> {
         let (objects, small) = (&self.objects, self.objects.small_packs());
-        let mut marks = Marks::default();
+        // A roll-up only wants to know which of its objects are versions of one path.
+        let (searched, mut marks) = match self.thoroughness {
+            Thoroughness::RollUp => (&small, Marks::within(&small)),
+            _ => (objects, Marks::default()),
+        };
         for id in &self.snapshots {
-            // A roll-up only wants to know which of its objects are versions of one path.
-            marks.add(
-                if self.thoroughness == Thoroughness::RollUp { &small } else { objects },
-                *id,
-                cancelled,
-            )?;
+            marks.add(searched, *id, cancelled)?;
         }
         let alike =
             |merging: &Objects| objects.alike_packs(&marks, TOLERATED_WASTE, merging, self.retry, cancelled);
