@@ -4,6 +4,7 @@ import path from 'node:path'
 import { benchDir, emptyFolder, remove, scratchDir } from './disk.mjs'
 import { RACE_SECTIONS } from './options.mjs'
 import { describeMachine } from './report/machine.mjs'
+import { authorship } from './sections/authorship.mjs'
 import { dsh } from './sections/dsh.mjs'
 import { footprint } from './sections/footprint.mjs'
 import { growth } from './sections/growth.mjs'
@@ -35,7 +36,7 @@ export async function measure(options) {
 
   /** @type {Tree[]} */
   const trees = []
-  if (options.sections.some((section) => section !== 'proportion' && section !== 'page')) {
+  if (options.sections.some((section) => !['proportion', 'page', 'authorship'].includes(section))) {
     if (options.folder) trees.push(await folderTree(options.folder))
     else for (const name of options.trees) trees.push(await linuxTree(name))
   }
@@ -58,6 +59,7 @@ export async function measure(options) {
   if (options.sections.includes('proportion')) results.proportions = await proportion(options)
   save()
   if (options.sections.includes('page')) results.page = await page(options)
+  if (options.sections.includes('authorship')) results.authorship = await authorship(options)
   remove(scratchDir)
   save()
   console.error(`Took ${Math.round((Date.now() - Date.parse(date)) / 1000)} s. The results are in ${file}\n`)

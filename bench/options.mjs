@@ -17,6 +17,7 @@ const SECTIONS = [
   'dsh',
   'proportion',
   'page',
+  'authorship',
 ]
 
 export const USAGE = `Usage: npm run bench -- [options] [folder]
@@ -29,11 +30,13 @@ Measures on Debian's Linux source, or on a copy of the folder.
                         on the smallest tree: history, review, scopes, terminal, dsh
                         on awkward workspaces of its own: proportion
                         in a browser: page
+                        on a small project of its own, in DSH: authorship
                         fsck checks the stores that the other sections made
   --peers a,b           of ${PEERS.join(', ')}; or none, to time the engine alone
   --baseline FOLDER     a built checkout of another version, to race and to run on DSH too
   --rounds N            in place of each section's own number
   --turns N             in place of growth's 200 and the 2,000 of history, review and terminal
+  --commands a,b        of authorship, only those with these titles
   --shrink N            divide the sizes in proportion, scopes and page by N
   --no-build            use the build that is there; so does TURNBACK_LINK=1
   --chart               draw docs/images/speed.svg
@@ -79,6 +82,7 @@ export function readOptions() {
       rounds: text,
       turns: text,
       shrink: text,
+      commands: text,
       from: text,
       'no-build': flag,
       chart: flag,
@@ -98,6 +102,7 @@ export function readOptions() {
     baseline: values.baseline && existingFolder(values.baseline),
     rounds: count('rounds', values.rounds),
     turns: count('turns', values.turns),
+    commands: values.commands?.split(','),
     shrink: count('shrink', values.shrink),
   }
 }

@@ -40,6 +40,8 @@ export interface Plan {
   turns?: number
   /** Divides the sizes in `proportion`, `scopes` and `page`. */
   shrink?: number
+  /** The titles of the commands that `authorship` runs. */
+  commands?: string[]
 }
 
 /** One row of the race on one tree, in milliseconds. */
@@ -87,6 +89,20 @@ export interface Proportion {
   large: number
 }
 
+/** How one command's changes and a person's saves beside it were judged, over all rounds. */
+export interface Confusion {
+  load: 'idle' | 'busy'
+  title: string
+  isQuiet: boolean
+  saves: { way: string; isSpared: boolean }[]
+  /** The command's own changes, those of them that were doubted, and those without a row. */
+  changes: number
+  doubted: number
+  unlisted: number
+  watchedMs: number
+  cpuMs: number
+}
+
 export interface Results {
   version: 1
   date: string
@@ -96,6 +112,7 @@ export interface Results {
   figures: Figure[]
   proportions?: Proportion[]
   page?: PageFigure[]
+  authorship?: Confusion[]
 }
 
 /** What one call cost a process that does nothing else. Memory is in MiB above that of bare Node. */

@@ -275,6 +275,10 @@ keepsHunks?: boolean,
  */
 carried?: boolean,
 /**
+ * Of a change that a command or a job made, or that is uncertain.
+ */
+by?: RowAuthor,
+/**
  * The process that has a database `in-use`.
  */
 holder?: string, resolution?: Resolution, additions?: number, deletions?: number, binary?: boolean, oversized?: boolean, };
@@ -322,7 +326,7 @@ files: Array<string>,
  */
 spared: Array<string>, };
 
-export type Status = { root: string, gitDir: string, bytes: number, interrupted: boolean, checkpoints: number, watching: boolean, turnsSinceMaintenance: number,
+export type Status = { root: string, gitDir: string, bytes: number, interrupted: boolean, checkpoints: number, watching: boolean, evidence: EvidenceStatus, turnsSinceMaintenance: number,
 /**
  * The store's size after its last full repack, or the least that it has been since.
  */
@@ -361,7 +365,11 @@ export type BeginCall = { session: string, turn: number, call: string, tool: str
 /**
  * Absolute, or relative to the root. Of a `file` call, those outside the workspace are captured too.
  */
-paths?: Array<string>, summary?: string, };
+paths?: Array<string>, summary?: string,
+/**
+ * Has what others save meanwhile told from the call's own work, where the system allows.
+ */
+processes?: Processes, };
 
 export type EndCall = { session: string, call: string,
 /**
@@ -515,6 +523,75 @@ warnings: Array<Warning>, };
 export type CaptureAgain = { paths: Array<string>, };
 
 export type StillForgotten = { forgotten: Array<string>, };
+
+/**
+ * Why a change is probably not the command's. `idle`: none of its processes ran at that moment. `unwritten`:
+ * they wrote too few bytes. `editor`: it was saved as an editor saves. `mixed`: it was written several times, and
+ * not always by the command.
+ */
+export type Doubt = "idle" | "unwritten" | "editor" | "mixed";
+
+/**
+ * How well saves by hand were told from a command's own. `none`: not at all. `partial`: not while it was busy
+ * writing, which it was for a while.
+ */
+export type Watch = "none" | "partial" | "close";
+
+export type Party = "person" | "agent";
+
+/**
+ * Whether a command's changes can be told from others. `unsupported`: not on this system. `hidden`: `/proc` does
+ * not tell. `remote`: the folder's times are another machine's. `not-found`: the last command was not seen.
+ */
+export type EvidenceState = "on" | "unsupported" | "hidden" | "remote" | "not-found";
+
+/**
+ * Says that a call does all its work in descendants of this process, which it starts once `beginCall` is done.
+ */
+export type Processes = {
+/**
+ * `NAME=value`, in the environment of its processes. Those with another value are not its own.
+ */
+mark?: string, };
+
+/**
+ * What a row knows of the command, job or turn that its change was given to.
+ */
+export type RowAuthor = {
+/**
+ * For `claim`.
+ */
+changes: Array<number>, tool?: string, command?: string,
+/**
+ * When the file was last written, to the second. A file that is gone has none.
+ */
+time?: number, doubt?: Doubt,
+/**
+ * What a person has said of it.
+ */
+claimed?: Party,
+/**
+ * The least of the row's commands whose change counts as the agent's.
+ */
+watch?: Watch, };
+
+/**
+ * `paths` are a row's `path` and `oldPath`, and `changes` are those of its `by`.
+ */
+export type Claim = { paths: Array<string>, changes: Array<number>,
+/**
+ * Without it, an earlier claim is withdrawn.
+ */
+party?: Party, };
+
+/**
+ * The counts are of this process, since it opened the workspace.
+ */
+export type EvidenceStatus = { state: EvidenceState, samples: number,
+/**
+ * For how long commands were watched, and the CPU time that the watching took.
+ */
+watchedMs: number, cpuMicros: number, };
 
 /**
  * An `operation` is a merge, rebase or the like under way. A `worktree` is the `.git` file or the data of a linked
@@ -1117,6 +1194,8 @@ endTurn(request: EndTurn, cancellable?: Cancellable): Promise<Checkpoint>,
 beginCall(request: BeginCall, cancellable?: Cancellable): Promise<void>,
 endCall(request: EndCall, cancellable?: Cancellable): Promise<void>,
 annotate(request: Annotation, cancellable?: Cancellable): Promise<Checkpoint>,
+/** Remembers whose a row's change was. A person's is left alone like an uncertain one, and the agent's goes back. */
+claim(request: Claim, cancellable?: Cancellable): Promise<void>,
 /** A checkpoint of now, to restore exactly. */
 save(request: Save, cancellable?: Cancellable): Promise<Checkpoint>,
 /** Lists or searches. Turns that a dead process left open are closed as `interrupted` first. */

@@ -34,11 +34,13 @@ export type {
   GitHead as Head,
   GitRow,
   Hunk,
+  Party,
   Patch,
   Preview,
   PreviewFile,
   Protection,
   Resolution,
+  RowAuthor,
   Scope,
   Scoped,
   ScopeStatus,
@@ -162,6 +164,8 @@ export interface Status {
   root: string
   /** How to run the `turnback` command on the same stores. */
   terminal: string
+  /** Whether a command's changes can be told from what a person saves meanwhile. */
+  evidence?: Engine.EvidenceStatus
   store?: { dir: string; bytes: number; checkpoints: number }
   protection: Protection
   /** Why turns are not being protected just now. */
@@ -263,6 +267,8 @@ export interface Routes extends ConversationRoutes, ReviewRoutes {
   undo: Route<InSession & { token: string }, Undone>
   /** An empty label removes the name. */
   name: Route<InSession & { id: string; label: string }, { checkpoint: Checkpoint }>
+  /** Remembers "This was me" or "This was the agent" of a row. Preview again afterwards. */
+  claim: Route<InSession & Engine.Claim, object>
   save: Route<InSession & { label?: string }, { checkpoint: Checkpoint }>
   /** `spared` were edited after the crash, and stay as they are. */
   recover: Route<InSession, { files: string[]; spared: string[] }>

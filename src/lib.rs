@@ -5,6 +5,7 @@ mod api;
 mod binding;
 mod erasure;
 mod error;
+mod evidence;
 mod extract;
 mod os;
 mod path;

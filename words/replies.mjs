@@ -1,5 +1,6 @@
 /** @import { Say } from './say.mjs' */
 /** @import { Checkpoint, Failure, Head, PreviewFile, Refusal, RewindReply, Routes, ScopeStatus, Status, Timeline, Undone, Warning } from '../host/wire.js' */
+import { authorText } from './authors.mjs'
 import { COMMIT_LENGTH, gitText } from './git.mjs'
 import { excerpt, formatBytes, quotePath } from './text.mjs'
 
@@ -123,7 +124,7 @@ export function fileLines(say, files = [], most = LISTED_FILES) {
   const first = files.toSorted((one, other) => rank(one) - rank(other)).slice(0, most)
   const rows = first.map((file) => {
     const name = [file.path, ...(file.oldPath ? [file.oldPath] : [])].map(quotePath).join(' → ')
-    return `${name}: ${fateOf(say, file)}${file.lost ? say('lostRow') : ''}`
+    return `${name}: ${fateOf(say, file)}${file.lost ? say('lostRow') : ''}${authorText(say, file)}`
   })
   return indented(say, rows, most, files.length)
 }
@@ -218,6 +219,7 @@ export function status(say, { root, store, problem, covered, ignored, conversati
     named(say, 'notCaptured', forgotten, forgotten.length),
     store &&
       say('store', { ...store, dir: excerpt(store.dir, MESSAGE_LENGTH), size: formatBytes(store.bytes) }),
+    rest.evidence && say(`evidence.${rest.evidence.state}`),
     mode && say('conversation', { mode: say(`mode.${mode}`), reason: reason && detail(say, reason) }),
     rest.terminal && say('inTerminal', { command: rest.terminal }),
     rest.interrupted && say('error.RECOVERY_NEEDED'),

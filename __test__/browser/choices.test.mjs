@@ -5,7 +5,8 @@ import { once } from 'node:events'
 import fs from 'node:fs'
 import path from 'node:path'
 import { bash, edit, pause, read, readFiles, subagent, writeFiles } from '../rig/index.mjs'
-import { browserTests, button, hasFiles, hasFocus, recorded, says } from './driver.mjs'
+import { duringNap, NAP } from '../rig/processes.mjs'
+import { browserTests, button, eventually, hasFiles, hasFocus, recorded, says } from './driver.mjs'
 
 const test = browserTests()
 
@@ -96,15 +97,17 @@ test('beside a job the known edit goes back, and the uncertain part only on requ
   tab,
 }) => {
   const session = await stage.createSession({ f: lines() })
-  await session.prompt('ONE', [read('f'), edit('f', 'line 11', 'agent'), job('sleep 600')])
+  const editing = job("until rm go; do sleep 0.05; done; sed -i 's/line 16/job/' f; sleep 600")
+  await session.prompt('ONE', [read('f'), edit('f', 'line 11', 'agent'), editing])
   await recorded(session)
-  writeFiles(session.cwd, { f: lines({ 11: 'agent', 16: 'mine' }) })
+  writeFiles(session.cwd, { go: '' })
+  await hasFiles(session, { f: lines({ 11: 'agent', 16: 'job' }) })
   await session.prompt('TWO', [])
   await recorded(session)
   await tab.open(session)
   await tab.askToRewind(1)
   await says(tab.fileRow('f'), 'Only the agent’s own edits go back')
-  await says(tab.hook('stopped'), 'Job: sleep 600')
+  await says(tab.hook('stopped'), 'Job: until rm go')
   const uncertainToo = tab.dialog.getByLabel('Undo the uncertain part too')
   await uncertainToo.check()
   await says(tab.fileRow('f'), '+2 −2')
@@ -112,7 +115,54 @@ test('beside a job the known edit goes back, and the uncertain part only on requ
   await uncertainToo.uncheck()
   await says(tab.fileRow('f'), '+1 −1')
   await tab.accept()
-  assert.deepEqual(readFiles(session.cwd), { f: lines({ 16: 'mine' }) })
+  assert.deepEqual(readFiles(session.cwd), { f: lines({ 16: 'job' }) })
+})
+
+test('a save during a command is unticked with its reason, and a row takes my word', async ({
+  stage,
+  tab,
+}) => {
+  const session = await stage.createSession({ a: '0\n', notes: 'old\n' })
+  await session.send('ONE', [bash(`${NAP}; echo 2 >a; echo 2 >b`)])
+  await duringNap(session, () => writeFiles(session.cwd, { notes: 'mine\n', new: 'mine\n' }))
+  await session.idle()
+  await recorded(session)
+  await tab.open(session)
+  await tab.askToRewind(1)
+  const ticks = () => Promise.all(['a', 'b', 'new', 'notes'].map((file) => tick(tab, file).isChecked()))
+  const claim = (file, name) => tab.fileRow(file).getByRole('switch', { name })
+  await says(
+    tab.fileRow('notes'),
+    /Saved while sleep 600;.* ran, probably not by it\. Last written .*\d:\d\d:\d\d/,
+  )
+  await says(tab.fileRow('a'), /While sleep 600;.* ran\. Last written/)
+  assert.deepEqual(await ticks(), [true, true, false, false])
+
+  await claim('b', 'This was me').click()
+  await eventually(ticks, [true, false, false, false])
+  await claim('new', 'This was the agent').click()
+  await eventually(ticks, [true, false, true, false])
+  await tab.page.keyboard.press('Escape')
+  await tab.askToRewind(1)
+  await eventually(ticks, [true, false, true, false])
+  assert.ok(await claim('b', 'This was me').isChecked())
+  await says(tab.fileRow('b'), 'Yours')
+  await tab.accept()
+  assert.deepEqual(readFiles(session.cwd), { a: '0\n', b: '2\n', notes: 'mine\n' })
+
+  // As on a system that gives no evidence.
+  await tab.page.route('**/api/turnback/rewind', async (route) => {
+    const body = await (await route.fetch()).text()
+    await route.fulfill({
+      contentType: 'application/json',
+      body: body.replaceAll(/"watch":"\w+"/g, '"watch":"none"'),
+    })
+  })
+  await tab.open(await stage.oneTurn({}, 'echo 1 >a'))
+  await tab.askToRewind(1)
+  await says(tab.dialog, 'Anything you saved in it while a command ran goes back too')
+  assert.doesNotMatch(await tab.dialog.innerText(), /edits stay/)
+  await tab.page.unrouteAll({ behavior: 'wait' })
 })
 
 test('an older subagent is named before the confirm, which stops it', async ({ stage, tab, dsh }) => {

@@ -238,7 +238,7 @@ test('a pushed branch and a new ignored file start unticked, with their reasons,
   const optional = ['.env.local', '.git/refs/heads/main']
   for (const file of optional) assert.equal(await tick(tab, file).isChecked(), false)
   for (const file of optional) await toggle(tab, file)
-  await says(tab.dialog, '2 files will be restored, and your own edits stay. Git goes back too.')
+  await says(tab.dialog, /2 files will be restored.*\. Git goes back too\./)
   await tab.accept()
   await says(page.getByRole('alert'), 'The remote keeps what was pushed')
   assert.equal(session.git('rev-parse', 'HEAD'), head)

@@ -2,6 +2,7 @@
 import { MIB } from '../disk.mjs'
 import { TITLES } from '../rows.mjs'
 import { median } from '../timing.mjs'
+import { confusionTables } from './confusion.mjs'
 
 /** @import { Figure, Lap, PageFigure, Proportion, Results } from '../types.d.ts' */
 
@@ -62,7 +63,7 @@ const FIGURE_HEADING = ['', 'measured', 'from']
 const PROPORTION_HEADING = ['workspace', 'sizes', 'cost', 'smaller', 'larger', 'ratio']
 
 /** @param {Results} results */
-export function markdown({ machine, trees, laps, figures, proportions, page }) {
+export function markdown({ machine, trees, laps, figures, proportions, page, authorship = [] }) {
   const parts = trees.flatMap((tree) => {
     const tables = [
       lapTable(laps.filter((lap) => lap.tree === tree.name)),
@@ -73,6 +74,8 @@ export function markdown({ machine, trees, laps, figures, proportions, page }) {
   if (proportions)
     parts.push('### Awkward workspaces', table([PROPORTION_HEADING, ...proportions.map(proportionRow)]))
   if (page) parts.push('### The page', table([FIGURE_HEADING, ...page.map(figureRow)]))
+  for (const [title, ...tables] of confusionTables(authorship))
+    parts.push(`### ${title}`, ...tables.map(table))
   const facts = Object.entries(machine).map(([name, value]) => `- ${name}: ${value}`)
   return [...parts, '### Machine', facts.join('\n')].join('\n\n')
 }

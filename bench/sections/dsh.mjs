@@ -1,8 +1,8 @@
 // The same scripted turn on real DSHs: without the plugin, with it, and with a baseline's.
 import assert from 'node:assert/strict'
 import { dshPlugin } from '../../scripts/dsh/cli.mjs'
-import { installSystemPackages, missingSandbox } from '../../scripts/lib/system-packages.mjs'
 import { pickFiles, workingCopy } from '../copies.mjs'
+import { loadRig } from '../rig.mjs'
 import { inTurn, median, quiet } from '../timing.mjs'
 
 /** @import { Figure, Plan, Tree } from '../types.d.ts' */
@@ -10,8 +10,6 @@ import { inTurn, median, quiet } from '../timing.mjs'
 const CALLS = 10
 /** For the first snapshot, and for V8 to compile DSH. */
 const WARM_UP_TURNS = 2
-/** Imported by its address, since the tests' rig has no types. */
-const RIG = new URL('../../__test__/rig/index.mjs', import.meta.url).href
 
 /** From the session's log, which polling cannot blur. @param {{ type: string, time: number }[]} events */
 function lastTurnMs(events) {
@@ -21,11 +19,7 @@ function lastTurnMs(events) {
 
 /** @type {(tree: Tree, plan: Plan) => Promise<Figure[]>} */
 export async function dsh(tree, { rounds = 11, baseline }) {
-  const advice = installSystemPackages(missingSandbox())
-  if (advice) throw new Error(advice)
-  // The checkout is built by now: the rig is to link it, and not to pack it again.
-  process.env.TURNBACK_LINK = '1'
-  const { bash, startDsh, tempDir, until } = await import(RIG)
+  const { bash, startDsh, tempDir, until } = await loadRig()
 
   /** @type {(session: any, turns: number) => Promise<any>} */
   const closedCheckpoint = (session, turns) =>

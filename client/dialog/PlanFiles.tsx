@@ -16,6 +16,7 @@ import { canOverwrite, isOptIn, withResolution, withTicks, withUncertain } from 
 import { isOpenConflict } from '../state/intent.ts'
 import { isGit, withItsGroup } from '../state/scopes.ts'
 import type { PlainKey, Translate } from '../text/index.ts'
+import { Author, saysWhy } from './Author.tsx'
 import css from './dialog.module.css'
 import { PlanDiff } from './PlanDiff.tsx'
 import { goesBack, type Preview, type ShownFile } from './usePreview.ts'
@@ -26,7 +27,8 @@ const isToDecide = (file: ShownFile) => file.state === 'conflict' && !file.skipp
 function tagOf(file: ShownFile): [PlainKey, Tone] {
   if (file.state === 'uncovered')
     return file.lost ? ['state.lost', 'danger'] : ['undoes.uncovered', 'outline']
-  if (file.state === 'uncertain' && !file.ticked) return ['state.uncertain', 'warning']
+  if (file.state === 'uncertain' && !file.ticked)
+    return file.by?.claimed === 'person' ? ['state.yours', 'outline'] : ['state.uncertain', 'warning']
   if (file.leftAlone) return ['undoes.nothing', 'outline']
   if (file.keepsHunks && !isOpenConflict(file)) return ['state.someHunks', 'info']
   if (file.state === 'conflict')
@@ -53,7 +55,7 @@ function explanationOf(t: Translate, file: ShownFile): string | undefined {
   }
   if (file.partlyUncertain) return t(file.also ? 'why.takesUncertain' : 'why.keepsUncertain')
   if (file.state === 'merged') return t('why.merged')
-  if (file.state === 'uncertain' || file.uncertain) return t('why.uncertain')
+  if ((file.state === 'uncertain' || file.uncertain) && !saysWhy(file)) return t('why.uncertain')
   return file.oldPath && t(file.carried ? 'why.carried' : 'files.renameBack', { path: file.oldPath })
 }
 
@@ -135,9 +137,10 @@ export function PlanFiles({
           <Tag tone={tone}>{t(tag)}</Tag>
         </>
       ),
-      remark: explanation && (
+      remark: (explanation || file.by) && (
         <>
-          <span className={css.explanation}>{explanation}</span>
+          <Author sessionId={sessionId} file={file} preview={preview} />
+          {explanation && <span className={css.explanation}>{explanation}</span>}
           {file.partlyUncertain && !file.skipped && (
             <Checkbox
               className={css.uncertain}

@@ -52,12 +52,11 @@ function filesSentence(t: Translate, intent: Intent, plan: Plan, written: ShownF
   if (isExact(intent)) return t('will.restoreExactly', { n })
   if (plan.onSend) return t('will.restoreOnSend', { n })
   if (written.some((file) => file.resolution === 'overwrite')) return t('will.overwrite', { n })
-  return t(
-    written.some((file) => file.also && (file.uncertain || file.advised !== false))
-      ? 'will.restoreUncertain'
-      : 'will.restore',
-    { n },
-  )
+  if (written.some((file) => file.also && (file.uncertain || file.advised !== false)))
+    return t('will.restoreUncertain', { n })
+  const watches = written.map((file) => file.by?.watch)
+  if (watches.includes('none')) return t('will.restoreUnwatched', { n })
+  return t(watches.includes('partial') ? 'will.restoreHedged' : 'will.restore', { n })
 }
 
 /** What the main button will do to the chat and to the files. */

@@ -102,6 +102,18 @@ export const withHunksKept = (choices: Choices): Choices => ({
   hunks: new Map([...choices.hunks.keys()].map((path) => [path, new Map()])),
 })
 
+export function withoutChoicesOf(choices: Choices, paths: string[]): Choices {
+  const others = <T>(chosen: ReadonlyMap<string, T>) =>
+    new Map([...chosen].filter(([path]) => !paths.includes(path)))
+  return {
+    ...choices,
+    ticks: others(choices.ticks),
+    also: new Set([...choices.also].filter((path) => !paths.includes(path))),
+    resolutions: others(choices.resolutions),
+    hunks: others(choices.hunks),
+  }
+}
+
 /** "Overwrite" was said of bytes that may no longer be the ones on disk. */
 export const withoutOverwrites = (choices: Choices): Choices => ({
   ...choices,

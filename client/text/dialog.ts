@@ -152,8 +152,8 @@ export const dialog = {
     zh: 'Git 正处于合并或变基过程中。请自行完成或中止该操作。',
   },
   'warning.LONG_COMMAND': {
-    en: 'A command ran for a long time. If you edited a file meanwhile, that counts as the agent’s change: untick it to keep it.',
-    zh: '有一条命令运行了很久。你在此期间做的修改会被算作智能体的改动；如需保留，请取消勾选对应文件。',
+    en: 'A command ran for a long time. If you edited a file meanwhile, that may count as the agent’s change: untick it to keep it.',
+    zh: '有一条命令运行了很久。你在此期间做的修改可能被算作智能体的改动；如需保留，请取消勾选对应文件。',
   },
   'warning.OUTSIDE_WORKSPACE': {
     en: 'The agent also worked outside the workspace. What its commands changed there is not undone.',

@@ -1,5 +1,6 @@
 // The dictionary: every sentence of the page, with its English and its Chinese side by side.
 import type { Dispose, Locale } from '../dsh/types.ts'
+import { authors } from './authors.ts'
 import { chat } from './chat.ts'
 import { dialog } from './dialog.ts'
 import { dock } from './dock.ts'
@@ -22,6 +23,7 @@ interface Entry {
 }
 
 const dictionary = {
+  ...authors,
   ...chat,
   ...dialog,
   ...dock,
@@ -53,7 +55,7 @@ export interface Translate {
   /** Joins those that are there. Chinese puts no space between sentences. */
   sentences(parts: (string | false | undefined)[]): string
   number(value: number): string
-  time(milliseconds: number): string
+  time(milliseconds: number, withSeconds?: boolean): string
 }
 
 export function registerDictionary(locale: Locale): Dispose {
@@ -86,11 +88,17 @@ export function translator(locale: Locale): Translate {
     sentences: (parts: (string | false | undefined)[]) =>
       parts.filter(Boolean).join(language().startsWith('zh') ? '' : ' '),
     optional: (key: string, values?: object) => (key in dictionary ? translate(key, values) : undefined),
-    time(milliseconds: number) {
+    time(milliseconds: number, withSeconds?: boolean) {
       const date = new Date(milliseconds)
       const today = date.toDateString() === new Date().toDateString()
       const day = today ? {} : ({ month: 'short', day: 'numeric' } as const)
-      return date.toLocaleString(language(), { ...day, hour: '2-digit', minute: '2-digit', hourCycle: 'h23' })
+      return date.toLocaleString(language(), {
+        ...day,
+        hour: '2-digit',
+        minute: '2-digit',
+        second: withSeconds ? '2-digit' : undefined,
+        hourCycle: 'h23',
+      })
     },
   }) as Translate
 }

@@ -1,6 +1,6 @@
 /** @import { Dsh, Needs } from '../types.js' */
 /** @import { Span, Turn } from './types.js' */
-import { kindOfTool, PAUSING_TOOLS } from './tool-kinds.mjs'
+import { kindOfTool, PAUSING_TOOLS, processesOf } from './tool-kinds.mjs'
 
 /** By these a file tool announces each write. */
 const ANNOUNCEMENTS = ['fs/write-intent', 'fs/edit-intent', 'fs/delete-intent']
@@ -48,6 +48,7 @@ export function watchCalls({ ctx, errors }, recorder, work) {
       kind,
       summary: summaryOf(exec),
       paths,
+      processes: processesOf(exec.name, exec.agent.session.id),
     })
     return recorder.delay(turn, call.span.opened, exec.signal)
   }

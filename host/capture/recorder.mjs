@@ -1,4 +1,4 @@
-/** @import { Workspace } from 'dsh-turnback/engine' */
+/** @import { BeginCall, Workspace } from 'dsh-turnback/engine' */
 /** @import { Needs } from '../types.js' */
 /** @import { Span, Turn } from './types.js' */
 import { asFailure, refusal } from '../../words/refusal.mjs'
@@ -126,7 +126,7 @@ export function createRecorder({ settings, events, errors, gate, workspaces, unp
 
     /**
      * @param {Turn} turn
-     * @param {{ id: string, tool: string, kind: 'file' | 'shell' | 'job', summary?: string, paths?: string[] }} call
+     * @param {{ id: string } & Omit<BeginCall, 'session' | 'turn' | 'call'>} call
      * @returns {Span}
      */
     open(turn, { id, paths, summary, ...call }) {

@@ -38,3 +38,10 @@ export function kindOfTool(name) {
   if (FILE_TOOLS.has(name)) return 'file'
   return PASSIVE_TOOLS.has(name) ? 'passive' : 'shell'
 }
+
+/** They do all their work in child processes. Any other tool may write from DSH itself, or through a server. */
+const SPAWNING_TOOLS = new Set(['bash', 'pwsh', 'run_code'])
+
+/** How the engine knows the processes of a tool or a job. @type {(name: string, sessionId: string) => { mark: string } | undefined} */
+export const processesOf = (name, sessionId) =>
+  SPAWNING_TOOLS.has(name) ? { mark: `DSH_SESSION_ID=${sessionId}` } : undefined

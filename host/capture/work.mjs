@@ -1,6 +1,7 @@
 /** @import { Capture, Dsh, Needs } from '../types.js' */
 /** @import { Span, Turn } from './types.js' */
 import { isSubagent } from '../sessions.mjs'
+import { processesOf } from './tool-kinds.mjs'
 
 const REMEMBERED = 10_000
 /** Jobs that only run agents, whose calls are captured one by one. */
@@ -61,7 +62,14 @@ export function watchWork({ ctx, sessions, errors }, recorder, turns) {
     if (isCalling(owner)) return
     for (const job of jobs.values()) {
       if (job.owner !== owner || DELEGATING_JOBS.has(job.kind)) continue
-      job.span ??= recorder.open(job.turn, { id: job.id, tool: job.kind, kind: 'job', summary: job.label })
+      const { id, kind: tool, label: summary, turn } = job
+      job.span ??= recorder.open(turn, {
+        id,
+        tool,
+        kind: 'job',
+        summary,
+        processes: processesOf(tool, owner),
+      })
     }
   }
 

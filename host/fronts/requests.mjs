@@ -92,6 +92,12 @@ export const REQUESTS = {
   'mark-reviewed': { sessionId, files: field(z.dict(z.natural()), 'an object that maps paths to stamps') },
   undo: { sessionId, token },
   name: { sessionId, id, label: text },
+  claim: {
+    sessionId,
+    paths,
+    changes: field(z.array(z.natural()), 'a list of whole numbers'),
+    party: optional(oneOf('person', 'agent')),
+  },
   save: { sessionId, label: optional(text) },
   recover: { sessionId },
   status: { sessionId },

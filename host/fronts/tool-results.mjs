@@ -30,11 +30,12 @@ export function checkpointResult(checkpoint) {
 /** @type {(sessionId: string, status: Status) => object} */
 export const statusResult = (
   sessionId,
-  { errors, conversation, terminal, skipped, uncovered, scopes, ...status },
+  { errors, conversation, terminal, skipped, uncovered, scopes, evidence, ...status },
 ) => ({
   sessionId,
   protected: status.protection !== 'unprotected',
   ...status,
+  evidence: evidence?.state,
   scopes: scopes.map(({ largest, leftOut, ...counts }) => counts),
   skipped: skipped.slice(0, LISTED_FILES),
   uncovered: uncovered.slice(0, LISTED_FILES),
@@ -59,8 +60,14 @@ export function planResult(files, warnings, isDone) {
   return {
     fileCount: files.length,
     files: rows.map((row) => {
-      const { status, kind, additions, deletions, binary, oversized, ...file } = row
-      return { ...file, undoes: status, git: row.git && gitText(SAY.en, row) }
+      const { status, kind, additions, deletions, binary, oversized, by, ...file } = row
+      return {
+        ...file,
+        undoes: status,
+        doubt: by?.doubt,
+        claimed: by?.claimed,
+        git: row.git && gitText(SAY.en, row),
+      }
     }),
     warnings,
     note: notes.filter(Boolean).join(' ') || undefined,

@@ -13,9 +13,16 @@ function checkedLabel(label) {
 /**
  * The operations on one checkpoint that change no file.
  * @param {Needs<'events' | 'sessions' | 'workspaces' | 'files'>} parts
- * @returns {Pick<Operations, 'diff' | 'name' | 'save'>}
+ * @returns {Pick<Operations, 'claim' | 'diff' | 'name' | 'save'>}
  */
 export const checkpointOperations = ({ events, sessions, workspaces, files }) => ({
+  async claim({ sessionId, ...request }) {
+    const place = await sessions.resolve(sessionId)
+    await workspaces.use(place.root, (workspace) => workspace.claim(request))
+    events.changed(place.sessionId)
+    return {}
+  },
+
   async diff({ sessionId, ...request }, { signal }) {
     const { root, sessionId: session } = await sessions.resolve(sessionId)
     return workspaces.use(root, (workspace) => workspace.checkpointDiff({ ...request, session }, { signal }))

@@ -104,6 +104,7 @@ export function reportOperations({
         scopes,
         forgotten: state?.forgotten ?? [],
         watching,
+        evidence: state?.evidence,
         skipped: skipped.slice(0, LISTED_FILES),
         skippedCount: skipped.length,
         uncovered: uncovered.slice(0, LISTED_FILES),

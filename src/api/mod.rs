@@ -1,5 +1,6 @@
 //! What callers send and get back. `engine/types.d.ts` is generated from this folder, comments included.
 
+pub mod authors;
 pub mod erasure;
 pub mod git;
 pub mod review;
@@ -233,6 +234,8 @@ shapes! {
         keeps_hunks: bool,
         /// Not covered, but moved back with its renamed folder.
         carried: bool,
+        /// Of a change that a command or a job made, or that is uncertain.
+        by: authors::RowAuthor,
         /// The process that has a database `in-use`.
         holder: String,
         resolution: Resolution,
@@ -284,6 +287,7 @@ shapes! {
         interrupted: bool,
         checkpoints: u64,
         watching: bool,
+        evidence: authors::EvidenceStatus,
         turns_since_maintenance: u64,
         /// The store's size after its last full repack, or the least that it has been since.
         bytes_after_repack: u64,
@@ -316,6 +320,8 @@ shapes! {
         /// Absolute, or relative to the root. Of a `file` call, those outside the workspace are captured too.
         paths: Vec<String>,
         summary: String,
+        /// Has what others save meanwhile told from the call's own work, where the system allows.
+        processes: authors::Processes,
     }
     struct EndCall { session: String, call: String, }
     optional {

@@ -12,7 +12,7 @@ macro_rules! shapes {
     ) => {
         $(
             $(#[$union_doc])*
-            #[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
+            #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize, serde::Deserialize)]
             #[cfg_attr(test, derive(ts_rs::TS))]
             #[serde(rename_all = "kebab-case")]
             pub enum $union { $($member),* }

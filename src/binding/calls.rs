@@ -179,6 +179,8 @@ calls! {
         |_workspace| Ok(early(move |workspace, answer| workspace.end_call(request, answer)))
     };
     fn annotate(request: Annotation) -> Checkpoint = locked;
+    /// Remembers whose a row's change was. A person's is left alone like an uncertain one, and the agent's goes back.
+    fn claim(request: authors::Claim) -> () = locked;
     /// A checkpoint of now, to restore exactly.
     fn save(request: Save) -> Checkpoint = locked;
     /// Lists or searches. Turns that a dead process left open are closed as `interrupted` first.

@@ -2,6 +2,7 @@
 //!
 //! Each I/O step first calls `step`, where tests inject faults and check the order of syncs.
 
+pub mod counters;
 mod dir;
 pub mod disk;
 #[cfg(test)]
@@ -14,6 +15,11 @@ mod platform;
 #[cfg(windows)]
 #[path = "windows/mod.rs"]
 mod platform;
+#[cfg(target_os = "linux")]
+pub mod processes;
+#[cfg(not(target_os = "linux"))]
+#[path = "no_processes.rs"]
+pub mod processes;
 pub mod sharing;
 mod source;
 mod users;
@@ -38,9 +44,13 @@ pub use platform::{
     FOLDER_STAMPS_ARE_PROMPT, canonical, file_clock, free_space, from_bytes, is_git_name, is_gone,
     is_unreadable, to_bytes, volume,
 };
+#[cfg(not(target_os = "linux"))]
+pub use processes::Listener;
 use serde::{Deserialize, Serialize};
 pub use source::Source;
 pub use users::{Holder, holder_of, mount_points};
+#[cfg(target_os = "linux")]
+pub use watcher::Listener;
 pub use watcher::Watcher;
 
 /// Stack size of our threads. Trees are walked recursively, and only touched pages cost memory.
@@ -145,6 +155,11 @@ pub fn disk_reserve(total: u64) -> u64 {
 /// Milliseconds since 1970.
 pub fn now_ms() -> u64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64)
+}
+
+/// Nanoseconds since 1970. No file has a later time from our clock.
+pub fn now_ns() -> i64 {
+    SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
 }
 
 pub fn random() -> u64 {

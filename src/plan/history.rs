@@ -93,14 +93,10 @@ impl History {
                     {
                         crowded.insert(path.clone());
                     }
+                    let uncertain = change.is_uncertain(&path);
                     let (steps, positions) =
                         trails.entry(path).or_insert_with(|| (Vec::with_capacity(1), Vec::with_capacity(1)));
-                    steps.push(Step {
-                        before,
-                        after,
-                        uncertain: change.uncertain,
-                        by_restore: change.by_restore,
-                    });
+                    steps.push(Step { before, after, uncertain, by_restore: change.by_restore });
                     positions.push(sides.len());
                 }
                 by_restore.push(change.by_restore || after.restored_from == Some(change.before));

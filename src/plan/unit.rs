@@ -89,6 +89,7 @@ impl Unit<'_> {
             scope: scope.filter(|_| !self.lacks_large),
             advised: unadvised.map(|_| false),
             git: None,
+            by: None,
             reason: self.reason.or(unadvised).map(String::from),
             lost: flag(row.is_lost() || self.lacks_large),
             left_alone: flag(!self.goes_ahead() && (state != FileState::Conflict || resolution.is_some())),

@@ -74,6 +74,7 @@ pub fn choose(group: &[&Row], request: &Request) -> Vec<PreviewFile> {
             keeps_hunks: None,
             carried: None,
             holder: None,
+            by: None,
             additions: None,
             deletions: None,
             binary: None,

@@ -130,7 +130,7 @@ impl Past {
                 let time = change.call.as_ref().map_or(checkpoint.time, |call| call.started + call.ms);
                 events.push((
                     change.order,
-                    [change.before, change.after],
+                    change.part_of.unwrap_or([change.before, change.after]),
                     time,
                     Some((writers.len(), number)),
                 ));
@@ -287,7 +287,8 @@ impl Past {
                     counts: listed.find_map(|(own, counts)| counts.filter(|_| *own == text)),
                     author: owner.map(|(writer, _)| &writer.author),
                     time: interval.time,
-                    uncertain: owner.is_some_and(|(_, change)| change.uncertain),
+                    uncertain: owner
+                        .is_some_and(|(_, change)| change.is_uncertain(&path) || change.part_of.is_some()),
                     unrecorded: interval.unrecorded,
                     before: (!is_unseen(old)).then(|| before.clone()),
                     after,

@@ -170,6 +170,20 @@ impl Scanner {
         }
     }
 
+    /// The stamp of a file or folder as the last snapshot has it.
+    pub fn stamp_at(&mut self, path: &[u8]) -> Option<os::Stamp> {
+        match self.tree.item_at(path)? {
+            Item::Blob(blob) => Some(blob.stamp),
+            Item::Aside(file) => Some(file.stamp),
+            Item::Folder(folder) => Some(folder.stamp),
+            _ => None,
+        }
+    }
+
+    pub fn listener(&self) -> Option<os::Listener> {
+        self.watcher.as_ref().and_then(os::Listener::of)
+    }
+
     pub fn is_watching(&self) -> bool {
         self.watcher.is_some() && self.tree.watch.is_some()
     }

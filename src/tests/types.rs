@@ -39,6 +39,7 @@ fn the_typescript_types_are_those_of_the_api() {
     for (docs, declaration) in [
         crate::api::declarations(),
         crate::api::erasure::declarations(),
+        crate::api::authors::declarations(),
         crate::api::git::declarations(),
         crate::api::review::declarations(),
         crate::api::scopes::declarations(),

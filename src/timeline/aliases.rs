@@ -42,7 +42,11 @@ impl State {
             point
                 .changes
                 .iter_mut()
-                .flat_map(|change| [&mut change.before, &mut change.after])
+                .flat_map(|change| {
+                    [&mut change.before, &mut change.after]
+                        .into_iter()
+                        .chain(change.part_of.iter_mut().flatten())
+                })
                 .for_each(replace);
         }
     }

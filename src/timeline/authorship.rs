@@ -1,11 +1,13 @@
 //! Who changed it. Each new snapshot ends an interval, and what differs across that interval is shared out
 //! among the tool calls that were open during it, in any session and any process.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::record::{CallInfo, OwnedChange, Record, Share, Writer};
 use super::state::State;
 use crate::api::CallKind;
+use crate::api::authors::{Doubt, Watch};
+use crate::os::Stamp;
 use crate::path::{self, RelPath};
 use crate::store::{Difference, Entry, Oid, Reason, outside};
 
@@ -20,19 +22,119 @@ pub struct Interval<'a> {
     /// Writers whose process has died, and the paths that changed after it did.
     pub dead: &'a [String],
     pub after_death: &'a HashSet<RelPath>,
+    pub findings: &'a [Findings],
+    /// Of the files that differ and are there now.
+    pub stamps: &'a HashMap<RelPath, Stamp>,
     pub folds_case: bool,
     pub now: u64,
 }
 
-/// One checkpoint's claim, through one of its calls or through none.
-struct Claim<'a> {
+/// What the evidence says about some calls, whose processes were watched.
+#[derive(Default)]
+pub struct Findings {
+    /// By session and id.
+    pub calls: Vec<(String, String)>,
+    /// For more than a moment, another's save could have passed for theirs.
+    pub is_exposed: bool,
+    pub doubts: HashMap<RelPath, Doubt>,
+    /// Of the files that they and others wrote in turn, oldest first.
+    pub stages: HashMap<RelPath, Vec<Stage>>,
+}
+
+pub struct Stage {
+    /// A snapshot that has the file as this left it.
+    pub after: Oid,
+    pub doubt: Option<Doubt>,
+    /// `None` for the last, which ends with the interval.
+    pub stamp: Option<Stamp>,
+}
+
+/// One checkpoint's part in a difference, through one of its calls or through none.
+#[derive(Clone, Copy)]
+struct Author<'a> {
     checkpoint: &'a str,
     call: Option<&'a CallInfo>,
     uncertain: bool,
-    paths: BTreeSet<&'a [u8]>,
+    doubt: Option<Doubt>,
+    watch: Option<Watch>,
+    /// If it is only one stage of a file: the snapshot before that, and the stage.
+    stage: Option<(Oid, &'a Stage)>,
 }
 
-impl Interval<'_> {
+impl<'a> Author<'a> {
+    fn new(checkpoint: &'a str, call: Option<&'a CallInfo>, uncertain: bool) -> Self {
+        Self { checkpoint, call, uncertain, doubt: None, watch: None, stage: None }
+    }
+
+    fn is_same(&self, other: &Self) -> bool {
+        let key = |own: &Self| (own.checkpoint, own.call.map(|call| &call.id), own.uncertain, own.doubt);
+        key(self) == key(other) && self.stage.or(other.stage).is_none()
+    }
+}
+
+impl<'a> Interval<'a> {
+    fn findings_of(&self, writer: &Writer) -> Option<&'a Findings> {
+        let is_it = |(session, id): &(String, String)| *session == writer.session && *id == writer.call.id;
+        self.findings.iter().find(|findings| findings.calls.iter().any(is_it))
+    }
+
+    fn outlived(&self, writer: &Writer, path: &[u8]) -> bool {
+        self.dead.contains(&writer.owner) && self.after_death.contains(path)
+    }
+
+    /// Which of the shell calls and jobs get a path that no file tool wrote. `working` are those of `shells` that count.
+    fn by_commands(&self, [shells, working, jobs]: [&[&'a Writer]; 3], path: &[u8]) -> Vec<Author<'a>> {
+        let doubt_of = |writer: &&Writer| self.findings_of(writer)?.doubts.get(path).copied();
+        // A job that did not run is no suspect. A command stays one, so that a wrong doubt still has its row.
+        let jobs: Vec<&Writer> =
+            jobs.iter().copied().filter(|job| doubt_of(job) != Some(Doubt::Idle)).collect();
+        let others = jobs.iter().filter(|job| shells.iter().all(|shell| shell.session != job.session));
+        let suspects: Vec<&Writer> = working.iter().chain(others).copied().collect();
+        let is_shared = by_session(shells).len() != 1 || suspects.len() > working.len();
+        let is_doubted = shells.iter().chain(&jobs).all(|writer| doubt_of(writer).is_some());
+        let watch_of = |writer: &&Writer| {
+            Some(if self.findings_of(writer)?.is_exposed { Watch::Partial } else { Watch::Close })
+        };
+        let watch = shells.iter().map(watch_of).min().flatten();
+        let author = |writer: &&'a Writer| {
+            let uncertain = is_shared || is_doubted || self.outlived(writer, path);
+            Author {
+                doubt: doubt_of(writer).filter(|_| is_doubted),
+                watch,
+                ..Author::new(&writer.checkpoint, Some(&writer.call), uncertain)
+            }
+        };
+        let authors: Vec<Author> = suspects.iter().map(author).collect();
+        let stages = match self.findings {
+            [only] if is_doubted && !is_shared => only.stages.get(path),
+            _ => None,
+        };
+        let Some(stages) = stages else { return authors };
+        let starts = std::iter::once(self.before).chain(stages.iter().map(|stage| stage.after));
+        let staged = starts.zip(stages).flat_map(|(before, stage)| {
+            let (doubt, uncertain, stage) = (stage.doubt, stage.doubt.is_some(), Some((before, stage)));
+            authors.iter().map(move |author| Author { uncertain, doubt, stage, ..*author })
+        });
+        staged.collect()
+    }
+
+    /// When each path was last written, as `OwnedChange` keeps it.
+    fn times(&self, author: &Author, paths: &BTreeSet<&[u8]>) -> Vec<(String, u64)> {
+        const SECOND: i64 = 1_000_000_000;
+        let Some(call) = author.call.filter(|call| call.kind != CallKind::File) else { return Vec::new() };
+        let second = |path: &[u8]| {
+            let stamp = author.stage.and_then(|(_, stage)| stage.stamp).or(self.stamps.get(path).copied())?;
+            let [modified, changed] =
+                [stamp.modified, stamp.changed].map(|time| (time / SECOND).max(0) as u64);
+            // A file that was moved, or given another mode or time, has an earlier or a made-up one.
+            Some(if (call.started / 1000..=changed).contains(&modified) { modified } else { changed })
+        };
+        let mut runs: Vec<(&[u8], u64)> =
+            paths.iter().map(|path| (*path, second(path).unwrap_or(0))).collect();
+        runs.dedup_by_key(|(_, second)| *second);
+        runs.into_iter().map(|(path, second)| (path::to_text(path), second)).collect()
+    }
+
     /// Whether a restore wrote this path, or may have changed its coverage by way of an ignore file.
     fn is_by_restore(&self, Difference { path, before, after }: &Difference) -> bool {
         self.restored.is_some_and(|edits| {
@@ -101,74 +203,65 @@ pub fn attribute(state: &State, interval: &Interval) -> Vec<Record> {
     let of_kind = |kind| state.writers.iter().filter(|writer| writer.call.kind == kind).collect::<Vec<_>>();
     let (tools, shells, jobs) = (of_kind(CallKind::File), of_kind(CallKind::Shell), of_kind(CallKind::Job));
     // Calls of one turn that overlap each get the change. The turn's claim to it is still certain.
-    let mut suspects = working_shells(&shells);
-    let others = jobs.iter().filter(|job| shells.iter().all(|shell| shell.session != job.session));
-    let jobs: Vec<&Writer> = others.copied().collect();
-    let shared = by_session(&shells).len() != 1 || !jobs.is_empty();
-    suspects.extend(jobs);
+    let working = working_shells(&shells);
     let unannounced: HashSet<&[u8]> = interval.unannounced.iter().map(Vec::as_slice).collect();
     let was_missed = |path: &[u8]| {
         !unannounced.is_empty() && path::ancestors(path).chain([path]).any(|own| unannounced.contains(own))
     };
 
-    let mut claims: Vec<Claim> = Vec::new();
+    let mut claims: Vec<(Author, BTreeSet<&[u8]>)> = Vec::new();
     let is_nobodys = |difference: &Difference| {
         is_only_included(state, difference)
             || interval.is_by_restore(difference)
             || is_in_staging_folder(&difference.path)
     };
     for difference in interval.differences.iter().filter(|difference| !is_nobodys(difference)) {
-        let doubted = |writer: &Writer| {
-            interval.dead.contains(&writer.owner) && interval.after_death.contains(&difference.path)
-        };
         let own_tools = by_session(
             &tools.iter().filter(|tool| interval.is_by(tool, difference)).copied().collect::<Vec<_>>(),
         );
-        let authors: Vec<(&str, Option<&CallInfo>, bool)> = if !own_tools.is_empty() {
+        let authors: Vec<Author> = if !own_tools.is_empty() {
+            let is_uncertain = |tool| own_tools.len() > 1 || interval.outlived(tool, &difference.path);
             own_tools
                 .iter()
-                .map(|tool| (&*tool.checkpoint, Some(&tool.call), own_tools.len() > 1 || doubted(tool)))
+                .map(|tool| Author::new(&tool.checkpoint, Some(&tool.call), is_uncertain(tool)))
                 .collect()
         } else if outside::is_outside(&difference.path) {
             // Out there, other programs and other people's agents are at work.
             Vec::new()
         } else if was_missed(&difference.path) {
             let turns = state.open_points().map(|point| &*point.checkpoint.id);
+            let others = jobs.iter().filter(|job| shells.iter().all(|shell| shell.session != job.session));
             let turns: BTreeSet<&str> =
-                turns.chain(suspects.iter().map(|writer| &*writer.checkpoint)).collect();
-            turns.into_iter().map(|checkpoint| (checkpoint, None, true)).collect()
+                turns.chain(working.iter().chain(others).map(|writer| &*writer.checkpoint)).collect();
+            turns.into_iter().map(|checkpoint| Author::new(checkpoint, None, true)).collect()
         } else {
-            suspects
-                .iter()
-                .map(|writer| (&*writer.checkpoint, Some(&writer.call), shared || doubted(writer)))
-                .collect()
+            interval.by_commands([&shells, &working, &jobs], &difference.path)
         };
-        for (checkpoint, call, uncertain) in authors {
-            let same = |claim: &Claim| {
-                (claim.checkpoint, claim.call.map(|c| &c.id), claim.uncertain)
-                    == (checkpoint, call.map(|c| &c.id), uncertain)
-            };
-            let position = claims.iter().position(same).unwrap_or_else(|| {
-                claims.push(Claim { checkpoint, call, uncertain, paths: BTreeSet::new() });
+        for author in authors {
+            let position = claims.iter().position(|(other, _)| author.is_same(other)).unwrap_or_else(|| {
+                claims.push((author, BTreeSet::new()));
                 claims.len() - 1
             });
-            claims[position].paths.insert(&difference.path);
+            claims[position].1.insert(&difference.path);
         }
     }
-    let record = |(claim, order): (Claim, u64)| {
+    let record = |((author, paths), order): ((Author, BTreeSet<&[u8]>), u64)| {
+        let Author { checkpoint, call, uncertain, doubt, watch, stage } = author;
         let call =
-            claim.call.map(|call| CallInfo { ms: interval.now.saturating_sub(call.started), ..call.clone() });
-        let share = share_of(&claim.paths, interval.differences);
+            call.map(|call| CallInfo { ms: interval.now.saturating_sub(call.started), ..call.clone() });
+        let (before, after) =
+            stage.map_or((interval.before, interval.after), |(before, own)| (before, own.after));
         let change = OwnedChange {
-            order,
-            before: interval.before,
-            after: interval.after,
-            share,
-            uncertain: claim.uncertain,
+            share: share_of(&paths, interval.differences),
+            part_of: stage.map(|_| [interval.before, interval.after]),
+            written: interval.times(&author, &paths),
+            uncertain,
             call,
-            by_restore: false,
+            doubt,
+            watch,
+            ..OwnedChange::whole(order, before, after)
         };
-        Record::Change { checkpoint: claim.checkpoint.into(), change }
+        Record::Change { checkpoint: checkpoint.into(), change }
     };
     claims.into_iter().zip(state.next_order..).map(record).collect()
 }
@@ -206,6 +299,8 @@ mod tests {
             restored: None,
             dead: &[],
             after_death: &HashSet::new(),
+            findings: &[],
+            stamps: &HashMap::new(),
             folds_case: false,
             now: 0,
         };

@@ -1,12 +1,13 @@
 //! What the timeline file holds. `docs/store.md` specifies it, and it must stay readable for ever:
 //! fields may be added, with a default, but none renamed.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::summary::{Summary, Undid};
+use crate::api::authors::{Doubt, Party, Watch};
 use crate::api::{CallKind, CheckpointKind, CheckpointState, Failure};
 use crate::error::{Error, Result};
 use crate::store::Oid;
@@ -52,6 +53,13 @@ pub enum Record {
     Change {
         checkpoint: String,
         change: OwnedChange,
+    },
+    /// A person has said who changed these paths, in the changes with these orders, or has taken that back.
+    Claim {
+        checkpoint: String,
+        changes: Vec<u64>,
+        paths: Vec<String>,
+        party: Option<Party>,
     },
     Expire {
         checkpoint: String,
@@ -181,6 +189,20 @@ pub struct OwnedChange {
     pub uncertain: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub call: Option<CallInfo>,
+    /// Why it is probably not the call's.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub doubt: Option<Doubt>,
+    /// How well others' saves were told from the call's own work.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub watch: Option<Watch>,
+    /// Sorted paths, each with the second at which it and those up to the next were last written, or 0.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub written: Vec<(String, u64)>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub claims: BTreeMap<String, Party>,
+    /// For one stage of a file that the call and someone else wrote in turn: the two snapshots that were really taken.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub part_of: Option<[Oid; 2]>,
     /// Set when it is selected, from the kind of its checkpoint.
     #[serde(skip)]
     pub by_restore: bool,
@@ -198,7 +220,34 @@ pub enum Share {
 impl OwnedChange {
     /// All that differs between two snapshots, by no tool call.
     pub fn whole(order: u64, before: Oid, after: Oid) -> Self {
-        Self { order, before, after, share: Share::All, uncertain: false, call: None, by_restore: false }
+        let (share, uncertain, call, doubt, watch, written, claims, part_of, by_restore) = Default::default();
+        Self {
+            order,
+            before,
+            after,
+            share,
+            uncertain,
+            call,
+            doubt,
+            watch,
+            written,
+            claims,
+            part_of,
+            by_restore,
+        }
+    }
+
+    /// A person's word goes before all else.
+    pub fn is_uncertain(&self, path: &[u8]) -> bool {
+        let claim = (!self.claims.is_empty()).then(|| self.claims.get(&crate::path::to_text(path))).flatten();
+        claim.map_or(self.uncertain, |party| *party == Party::Person)
+    }
+
+    /// When one of its paths was last written, in milliseconds.
+    pub fn written_at(&self, text: &str) -> Option<u64> {
+        let path = crate::path::from_text(text);
+        let runs = self.written.partition_point(|(first, _)| crate::path::from_text(first) <= path);
+        Some(self.written[..runs].last()?.1.saturating_mul(1000)).filter(|time| *time > 0)
     }
 }
 

@@ -112,6 +112,17 @@ impl State {
                     point.searched_paths.take();
                 }
             }
+            Record::Claim { checkpoint, changes, paths, party } => {
+                if let Some(point) = self.orders.get(&checkpoint).and_then(|order| self.points.get_mut(order))
+                {
+                    for change in point.changes.iter_mut().filter(|change| changes.contains(&change.order)) {
+                        change.claims.retain(|path, _| !paths.contains(path));
+                        change.claims.extend(paths.iter().filter_map(|path| Some((path.clone(), party?))));
+                    }
+                    // It says which files are uncertain, so it is worked out again.
+                    point.checkpoint.details.summary.iter_mut().for_each(|summary| summary.gaps = None);
+                }
+            }
             Record::Expire { checkpoint } => {
                 if let Some(order) = self.orders.remove(&checkpoint) {
                     self.remove(order);

@@ -2,6 +2,7 @@
 //! `Engine` is only ever handed out with the store's lock held and the store freshly read.
 
 mod advice;
+mod authors;
 mod checkpoints;
 mod choices;
 mod extracts;
@@ -45,6 +46,7 @@ pub use stores::{delete_store, list_stores};
 
 use crate::api::{Location, StoreSettings};
 use crate::error::{Code, Doing, Error, Result};
+use crate::evidence::Evidence;
 use crate::os::{self, Volume};
 use crate::path::RelPath;
 use crate::progress::{Cancellation, Progress};
@@ -91,6 +93,7 @@ pub struct Engine {
     repositories: Repositories,
     owner: Owner,
     erased: forgetting::Heeded,
+    evidence: Evidence,
     tickets: HashMap<String, tickets::Ticket>,
     owed: Vec<turns::Owed>,
     bisection: Option<extracts::Bisection>,
@@ -149,6 +152,7 @@ impl Workspace {
             store: Store::new(layout.clone()),
             timeline: Timeline::new(layout.timeline()),
             owner: Owner::new(),
+            evidence: Evidence::new(volume),
             tickets: HashMap::new(),
             owed: Vec::new(),
             bisection: None,

@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 
 use super::snapshots::{Purpose, Take};
 use super::tickets::Ticket;
-use super::{Engine, advice, git_moves};
+use super::{Engine, advice, authors, git_moves};
+use crate::api::authors::Watch;
 use crate::api::review::Display;
 use crate::api::{
     CallKind, CheckpointKind, CheckpointPreviewRequest, Choices, Diff, Preview, PreviewDiffRequest,
@@ -13,7 +14,7 @@ use crate::api::{
 use crate::error::{Code, Result};
 use crate::os::{self, Holder};
 use crate::path::{self, RelPath};
-use crate::plan::{self, Beyond, History, Plan};
+use crate::plan::{self, Beyond, History, Plan, PlannedRow};
 use crate::repository::Undo;
 use crate::scan::Needs;
 use crate::store::{Browser, FolderId, Objects, Oid, Snapshot, outside};
@@ -161,6 +162,10 @@ impl Engine {
 
         plan.refuse_stale_hunks()?;
 
+        for PlannedRow { file, .. } in &mut plan.rows {
+            file.by =
+                authors::author_of(&history, &selection.changes, [Some(&file.path), file.old_path.as_ref()]);
+        }
         let mut pending = self.look_beyond(&selection, &history, &mut plan, &request, now.root)?;
         let (site, objects) = (&self.repositories.site, &self.store.objects);
         let points = selection.points.iter().filter_map(|id| self.timeline.state.get(id));
@@ -382,7 +387,11 @@ impl Engine {
             None => (&now.git, self.scanner.is_merging()?),
         };
         let moved = start.and_then(|start| git_moves::between(&start.git, after));
-        let mut calls = selection.changes.iter().filter_map(|change| change.call.as_ref());
+        let mut calls = selection
+            .changes
+            .iter()
+            .filter(|change| change.watch != Some(Watch::Close))
+            .filter_map(|change| change.call.as_ref());
         let long = calls.any(|call| call.kind == CallKind::Shell && call.ms >= LONG_COMMAND_MS);
         let possible = [
             (
@@ -393,7 +402,7 @@ impl Engine {
             (
                 long,
                 "LONG_COMMAND",
-                "A command ran for a while. Anything edited by hand meanwhile counts as its work.",
+                "A command ran for a while. Anything edited by hand meanwhile may count as its work.",
             ),
         ];
         let others = possible.into_iter().filter(|(holds, ..)| *holds);

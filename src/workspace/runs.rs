@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use super::snapshots::Take;
 use super::{Engine, Workspace};
+use crate::api::authors::Processes;
 use crate::api::terminal::{BeginRun, Cautions};
 use crate::api::{self, BeginTurn, CallKind, EndTurn, Turn};
 use crate::error::{Code, Result};
@@ -57,7 +58,8 @@ impl Engine {
         };
         let (id, owner) = (checkpoint.id.clone(), self.owner.id.clone());
         let writer = Writer { session: session.clone(), checkpoint: id, owner, call, paths: Vec::new() };
-        self.timeline.append(vec![checkpoint.into(), Record::Open(writer)])?;
+        self.timeline.append(vec![checkpoint.into(), Record::Open(writer.clone())])?;
+        self.watch_processes(&writer, Processes { mark: None });
         self.update_pulse();
         Ok(Turn { session, turn })
     }

@@ -115,6 +115,7 @@ impl Engine {
         // In rough steps, so that what is kept does not change with every write to the disk.
         rules.free_bytes =
             os::free_space(&self.store.layout.dir).map_or(0, |(free, _)| 1 << free.max(1).ilog2());
+        let scanned = os::now_ns();
         let surveyed = self.scanner.survey(&rules, take.quick, &self.progress, &self.store.objects);
         let stored = surveyed.and_then(|survey| Ok((self.store_survey(&survey, take)?, survey)));
         if take.needs.is_none() {
@@ -138,6 +139,7 @@ impl Engine {
                 true => self.timeline.sync_foreign()?,
                 false => self.timeline.append(records)?,
             }
+            self.begin_interval(scanned);
             self.close_interrupted(&dead, Ok(id))?;
             if !take.quick && !take.begins_turn && self.timeline.state.open.is_empty() {
                 self.scanner.rest();
@@ -209,7 +211,7 @@ impl Engine {
 
     /// Shares out what has changed since the last snapshot.
     fn attribute(
-        &self,
+        &mut self,
         id: Oid,
         now: &Snapshot,
         survey: &Survey,
@@ -244,7 +246,10 @@ impl Engine {
         };
         let after_death =
             dead.iter().map(|(_, time)| *time).min().map(|time| self.changed_after(time, &differences));
+        let gathered = self.gather(before, (id, now), &differences);
         let interval = Interval {
+            findings: &gathered.findings,
+            stamps: &gathered.stamps,
             before,
             after: id,
             differences: &differences,
@@ -255,7 +260,7 @@ impl Engine {
             folds_case: self.volume.folds_case,
             now: os::now_ms(),
         };
-        Ok(authorship::attribute(state, &interval))
+        Ok([gathered.records.clone(), authorship::attribute(&self.timeline.state, &interval)].concat())
     }
 
     /// The paths that cannot be shown to have changed before `time`. One that is gone goes by its folder.

@@ -96,6 +96,7 @@ impl Engine {
             bytes: disk::tree_bytes(&self.store.layout.dir),
             interrupted: self.is_interrupted()?,
             checkpoints: self.timeline.state.points.len() as u64,
+            evidence: self.evidence.status(),
             watching: self.scanner.is_watching(),
             turns_since_maintenance: upkeep.turns_since_maintenance,
             bytes_after_repack: upkeep.bytes_after_repack,

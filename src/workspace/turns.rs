@@ -117,7 +117,10 @@ impl Engine {
     }
 
     fn begin_call(&mut self, request: BeginCall) -> Result<()> {
-        let BeginCall { session, turn, call, tool, kind, paths, summary } = request;
+        let BeginCall { session, turn, call, tool, kind, paths, summary, processes } = request;
+        if processes.iter().flat_map(|own| &own.mark).any(|mark| mark.find('=').unwrap_or(0) == 0) {
+            return Err(Code::BadRequest.error("processes.mark must have the form NAME=value."));
+        }
         let point = self.timeline.state.require_turn(&session, turn)?;
         let (checkpoint, purpose) = (point.checkpoint.id.clone(), purpose_in(Some(point)));
         let typed = paths.unwrap_or_default();
@@ -133,7 +136,10 @@ impl Engine {
         let summary = shortened(summary).or_else(|| earlier?.call.summary.clone());
         let call = CallInfo { id: call, tool, summary, kind, started, ms: 0 };
         let writer = Writer { session, checkpoint, owner: self.owner.id.clone(), call, paths };
-        self.timeline.append_unsynced(vec![Record::Open(writer)])?;
+        self.timeline.append_unsynced(vec![Record::Open(writer.clone())])?;
+        if let Some(processes) = processes.filter(|_| kind != CallKind::File) {
+            self.watch_processes(&writer, processes);
+        }
         self.update_pulse();
         Ok(())
     }
@@ -143,6 +149,7 @@ impl Engine {
         let is_our_tool =
             |writer: &Writer| writer.owner == self.owner.id && writer.call.kind != CallKind::Job;
         self.owner.set_working(self.timeline.state.writers.iter().any(is_our_tool));
+        self.evidence.keep_to(&self.timeline.state.writers);
     }
 
     pub(super) fn settle_owed(&mut self) -> Result<()> {

@@ -1,0 +1,42 @@
+// Lets a test act at a moment when a real command is known to be asleep, and to have been seen so. Linux only.
+import fs from 'node:fs'
+import { until } from './until.mjs'
+
+/** Of a process that has gone, nothing. */
+function read(pid, name) {
+  try {
+    return fs.readFileSync(`/proc/${pid}/${name}`, 'utf8')
+  } catch {
+    return ''
+  }
+}
+
+const childrenOf = (pid) => (read(pid, `task/${pid}/children`).match(/\d+/g) ?? []).map(Number)
+const familyOf = (pid) => [pid, ...childrenOf(pid).flatMap(familyOf)]
+
+/** With all of its descendants. */
+export const isAsleep = (pid) => familyOf(pid).every((own) => /\) S /.test(read(own, 'stat')))
+
+/** Returns once the clock of files has moved on, and the sampler has then looked `count` more times. */
+export async function afterSamples(status, count = 4) {
+  const samples = async () => (await status()).evidence.samples
+  const since = Date.now()
+  await until(() => Date.now() > since + 25)
+  const first = await samples()
+  await until(async () => (await samples()) >= first + count)
+}
+
+/** In a command of DSH's: sleeps until `duringNap` has done its work. */
+export const NAP = 'sleep 600'
+
+export async function duringNap(session, work) {
+  const isNap = (pid) =>
+    read(pid, 'cmdline') === 'sleep\x00600\x00' && fs.readlinkSync(`/proc/${pid}/cwd`) === session.cwd
+  const napIn = (child) => isAsleep(child) && familyOf(child).find(isNap)
+  const nap = await until(() => childrenOf(session.dsh.pid).map(napIn).find(Boolean))
+  const sampled = () => afterSamples(async () => (await session.post('status')).body)
+  await sampled()
+  await work()
+  await sampled()
+  process.kill(nap)
+}
