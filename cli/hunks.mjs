@@ -41,16 +41,18 @@ async function chooseHunks(invocation, { workspace }, { token, files }, { sessio
   /** @type {(file: PreviewFile) => Promise<boolean>} Whether any of it goes back. */
   async function choose(file) {
     const { path, git } = file
-    const isConflict = file.state === 'conflict'
-    await remark(GAP, [['bold', fileLines(say, [file]).trim()]])
-    if (isConflict && !canOverwrite(file)) return false
+    const rows = git?.group ? files.filter((other) => other.git?.group === git.group) : [file]
+    const conflicts = rows.filter(({ state }) => state === 'conflict')
+    const isConflict = conflicts.length > 0
+    await remark(GAP, [['bold', fileLines(say, rows, Infinity).replace(/^ +/gm, '')]])
+    if (!conflicts.every(canOverwrite)) return false
     const [diff] = git
       ? []
       : (await workspace.previewDiff({ token, session, paths: [path] }, { signal })).files
     const hunks = diff?.secret && !named?.includes(path) ? undefined : diff?.hunks
     if (!hunks?.length) {
       const goes = await agrees(isConflict, 1, 1)
-      if (goes && isConflict) chosen.resolve[path] = 'overwrite'
+      if (goes) for (const conflict of conflicts) chosen.resolve[conflict.path] = 'overwrite'
       return goes
     }
     const ids = []

@@ -111,6 +111,27 @@ anyTest(
   },
 )
 
+test('-p shows all of git that goes back together, and says if a later commit is at stake', async () => {
+  const project = new Project()
+  const git = 'git -c user.name=A -c user.email=a@example.com'
+  const commit = (name) => [
+    'sh',
+    '-ec',
+    `git init -qb main; touch ${name}; git add .; ${git} commit -qm ${name}`,
+  ]
+  await project.spawn(commit('first')).ended
+  await project.text(['run', '--', ...commit('second')])
+  await project.spawn(commit('mine')).ended
+  const undo = project.onTerminal(['undo', '-p'])
+  await undo.sees('(1/1)', 'y\nn\n')
+  const { status, stdout } = await undo.ended
+  assert.equal(status, 0, stdout)
+  const [question] = stdout.split('[y,n')
+  for (const part of [/\.git\/index/, /main: conflict \(there are later commits/, /Overwrite/])
+    assert.match(question, part)
+  assert.equal((await project.spawn(['git', 'log', '--format=%s']).ended).stdout, 'first\n')
+})
+
 test('Ctrl-C stops a bisection, also if the test runner catches it', async () => {
   const project = new Project({ 'a.txt': 'good' })
   await project.run({ 'a.txt': 'bad' })
