@@ -101,6 +101,7 @@ test('the card forgets a file after a question, and offers to when a new pattern
   await button(tab.hook('forget-offer'), 'Forget…').click()
   await button(tab.dialog, 'Erase for good').click()
   await tab.hook('forget-offer').waitFor({ state: 'detached' })
+  await hasFocus(settings.getByLabel('Never protect'))
   assert.deepEqual(await remains(excluded), [])
   await hasFiles(session, { keys: `${typed}\n`, 'tls/id.pem': excluded })
 

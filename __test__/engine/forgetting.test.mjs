@@ -5,9 +5,11 @@ import fs from 'node:fs'
 import path from 'node:path'
 import test from 'node:test'
 import { listStores } from '../../engine/index.mjs'
-import { lines, movedFrom } from './support/disk.mjs'
+import { churn } from './support/churn.mjs'
+import { lines, movedFrom, readTree } from './support/disk.mjs'
 import { assertSound, shell } from './support/git.mjs'
 import { needs } from './support/needs.mjs'
+import { seeded, seeds } from './support/random.mjs'
 import { idsOf, remainsOf } from './support/remains.mjs'
 import { remote } from './support/remote.mjs'
 import { gitRows, PRUNE, shown } from './support/repository.mjs'
@@ -324,3 +326,34 @@ test('patterns stand for what is stored, and a mistyped path is refused', async 
   await assert.rejects(s.ws.captureAgain({ paths: ['data/x'] }), { code: 'BAD_REQUEST' })
   assert.deepEqual((await s.ws.status()).forgotten, ['a.pem', 'd/b.pem', 'data'])
 })
+
+for (const seed of seeds(4)) {
+  test(`a random history is the same without the path, and no restore destroys it: seed ${seed}`, async (t) => {
+    const s = await scene(t, { 'a/a': '1', 'a/b/f': '2', 'b/f': '3', 'x.log': '4' })
+    const [main, random, ids] = [session(s), seeded(seed), []]
+    for (let turn = 0; turn < 6; turn++) ids.push((await main.turn(() => churn(s.root, random, 4))).id)
+    const forgotten = random.pick(['a', 'a/a', 'a/b', 'b/f', 'x.log'])
+    const entries = (folder, isInside) =>
+      Object.entries(readTree(folder)).filter(([name]) => `${name}/`.startsWith(`${forgotten}/`) === isInside)
+    async function exported(id, when) {
+      const folder = path.join(s.base, `${id}-${when}`)
+      await s.ws.export({ id, folder })
+      return { rest: entries(folder, false), own: entries(folder, true) }
+    }
+    const before = await Promise.all(ids.map((id) => exported(id, 'before')))
+    await s.ws.forget({ paths: [forgotten] })
+    for (const [at, id] of ids.entries())
+      assert.deepEqual(await exported(id, 'after'), { rest: before[at].rest, own: [] })
+
+    // It may go along with a folder that is renamed back.
+    const live = entries(s.root, true).map(([, what]) => what)
+    for (const request of [{ fromTurn: 4 }, { undo: [ids[1]] }, { fromTurn: 1, exact: true }]) {
+      await main.restore({ ...request, keepConflicts: true, ...ALL })
+      const all = Object.values(readTree(s.root))
+      assert.deepEqual(
+        live.filter((what) => !all.includes(what)),
+        [],
+      )
+    }
+  })
+}

@@ -187,7 +187,13 @@ function Patterns({
         onChange={(event) => setTyped(event.target.value)}
         onBlur={commit}
       />
-      {added && added.length > 0 && <ForgetOffers key={added.join('\n')} matching={added} />}
+      {added && added.length > 0 && (
+        <ForgetOffers
+          key={added.join('\n')}
+          matching={added}
+          onEnd={() => document.getElementById(id)?.focus()}
+        />
+      )}
     </Row>
   )
 }

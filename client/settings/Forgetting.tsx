@@ -1,7 +1,7 @@
 import { Button, fileSizeText, Modal } from '@deepseek-ai/dsh-client-ui-primitives'
-import { useCallback, useState } from 'react'
+import { useCallback, useEffect, useRef, useState } from 'react'
 import type { Forgotten, Store } from '../../host/wire.js'
-import { FailureNote, Note, namesOf, warningText } from '../parts/Note.tsx'
+import { detailText, FailureNote, Note, namesOf, warningText } from '../parts/Note.tsx'
 import { call } from '../state/api.ts'
 import { useApp, useText } from '../state/app.ts'
 import { useAction, useLoaded } from '../state/store.ts'
@@ -67,7 +67,14 @@ export function ForgetDialog({
   )
   const { value: foreseen, failure: refusal } = asked.current ? asked : ({} as typeof asked)
   const { run, busy, failure = refusal } = useAction()
+  const field = useRef<HTMLTextAreaElement>(null)
   const paths = typed.split('\n').flatMap((line) => line.trim() || [])
+
+  function check() {
+    // The button is about to go, and would take the focus with it.
+    field.current?.focus()
+    setTarget(matching ? { matching } : { paths })
+  }
 
   async function erase() {
     const { copies, mentions } = await call('forget', { key, ...target })
@@ -105,7 +112,7 @@ export function ForgetDialog({
               key="check"
               variant="outline"
               disabled={!asked.current || !(matching || paths.length > 0)}
-              onClick={() => setTarget(matching ? { matching } : { paths })}
+              onClick={check}
             >
               {t('forget.check')}
             </Button>
@@ -116,6 +123,7 @@ export function ForgetDialog({
       <div className={css.forgetting}>
         {!matching && (
           <textarea
+            ref={field}
             className={css.patterns}
             rows={2}
             spellCheck={false}
@@ -132,15 +140,28 @@ export function ForgetDialog({
         )}
         {((target && !asked.current) || busy) && <p className={css.hint}>{t('loading')}</p>}
         {foreseen && <WhatGoes foreseen={foreseen} />}
-        {failure && <FailureNote failure={failure} />}
+        {failure?.code === 'BAD_REQUEST' ? (
+          <Note tone="error">{detailText(t, failure.message)}</Note>
+        ) : (
+          failure && <FailureNote failure={failure} />
+        )}
       </div>
     </Modal>
   )
 }
 
-function Offer({ store, matching }: { store: Store; matching: string[] }) {
+interface OffersProps {
+  matching: string[]
+  /** An offer has gone, and the focus with it. */
+  onEnd(): void
+}
+
+function Offer({ store, matching, onEnd }: OffersProps & { store: Store }) {
   const t = useText()
   const [state, setState] = useState<'offered' | 'asking' | 'over'>('offered')
+  useEffect(() => {
+    if (state === 'over') onEnd()
+  }, [state])
   if (state === 'over') return null
   const actions = (
     <>
@@ -169,10 +190,10 @@ function Offer({ store, matching }: { store: Store; matching: string[] }) {
 }
 
 /** A new `exclude` keeps nothing new, and people expect it to remove what is stored. */
-export function ForgetOffers({ matching }: { matching: string[] }) {
+export function ForgetOffers({ matching, onEnd }: OffersProps) {
   const { value } = useLoaded(useCallback(() => call('stores', { matching }), [matching]))
   const holders = value?.stores.filter(({ exists, matches }) => exists && matches?.length)
-  return holders?.map((store) => <Offer key={store.key} store={store} matching={matching} />)
+  return holders?.map((store) => <Offer key={store.key} store={store} matching={matching} onEnd={onEnd} />)
 }
 
 /** The paths that a store no longer captures. */
