@@ -1004,7 +1004,7 @@ export type AdoptRequest = { dataDir: string, key: string, root: string, };
 /**
  * The keys of the stores that the folder had until now.
  */
-export type Adopted = { displaced: Array<string>, };
+export type Adopted = { displaced: Array<string>, warnings: Array<Warning>, };
 
 /**
  * `exists` tells whether the workspace still does.

@@ -98,6 +98,18 @@ test('no restore deletes, overwrites or stores a forgotten file', withGit, async
   assert.deepEqual(remains(s), [])
 })
 
+test('a later write to a forgotten file is told as a loss, and the forgetting itself is none', async (t) => {
+  const s = await scene(t, { keys: secret(0), a: '0' })
+  const main = session(s)
+  await main.begin()
+  await main.shell(() => s.ws.forget({ paths: ['keys'] }))
+  const turns = [await main.end(), await main.turn({ keys: 'oops' }), await main.turn({ a: '1' })]
+  assert.deepEqual(
+    turns.map(({ gaps }) => gaps),
+    [[], [{ path: 'keys', kind: 'file', reason: 'forgotten', lost: true }], []],
+  )
+})
+
 const RENAMES = {
   'a file': ['svc/keys', 'svc/renamed'],
   'its folder': ['svc', 'backend', 'backend/keys'],

@@ -135,12 +135,16 @@ for (const [why, move] of Object.entries(UNSURE)) {
     await moved.hold({ session: 'new', checkpoints: [checkpoint.id] })
     await assert.rejects(adopt, { code: 'CONFLICT' })
     await moved.hold({ session: 'new' })
-    assert.deepEqual(await adopt(), { displaced: [own] })
+    assert.deepEqual(await adopt(), { displaced: [own], warnings: [] })
     assert.deepEqual([await labels(moved), await warned(moved, 'MAYBE_MOVED')], [['Keep'], []])
     await session(s, 'main', moved).restore({ undo: [id] })
     assert.equal(read(there), '1')
     await adoptStore({ dataDir: s.dataDir, key: own, root: there })
     assert.deepEqual(await labels(moved), ['New'])
+    await moved.forget({ paths: ['a'] })
+    await adopt()
+    const back = await adoptStore({ dataDir: s.dataDir, key: own, root: there })
+    assert.match(back.warnings[0].message, new RegExp(`${key} may have captured`))
   })
 }
 

@@ -65,7 +65,12 @@ test('stores shows the largest files, and a folder from another volume is offere
 
   // A store further up is not the one that gives way.
   const { checkpoint } = await project.json(['-C', outer, 'save'])
-  assert.deepEqual(await project.json(['adopt', key]), { key, root: project.root, displaced: [] })
+  assert.deepEqual(await project.json(['adopt', key]), {
+    key,
+    root: project.root,
+    displaced: [],
+    warnings: [],
+  })
   assert.deepEqual([await project.ids(), await project.ids('-C', outer)], [[id], [checkpoint.id]])
   await project.text(['undo', '--yes'])
   assert.equal(project.files().a, '0')

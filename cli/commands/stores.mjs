@@ -4,6 +4,7 @@
 import { adoptStore, listStores } from '../../engine/index.mjs'
 import { ringBell } from '../../host/terminal/places.mjs'
 import { refusal } from '../../words/refusal.mjs'
+import { warningLines } from '../../words/replies.mjs'
 import { formatBytes, quotePath } from '../../words/text.mjs'
 import { turnbackHere } from '../checkpoints.mjs'
 
@@ -46,13 +47,14 @@ export async function adopt(invocation) {
   )
     throw refusal('SESSION_RUNNING', 'A turn or a run is under way in this folder.')
   /** @type {import('../../engine/index.js').Adopted} */
-  const { displaced } = await adoptStore({ dataDir, key, root })
+  const { displaced, warnings } = await adoptStore({ dataDir, key, root })
   ringBell(dataDir, { root })
   const text = () => [
     say('adopted', { root: quotePath(root), key: quotePath(key) }),
     ...displaced.map((own) =>
       say('displacedHint', { key: quotePath(own), turnback: turnbackHere(invocation) }),
     ),
+    warningLines(say, warnings),
   ]
-  return { json: { key, root, displaced }, text }
+  return { json: { key, root, displaced, warnings }, text }
 }

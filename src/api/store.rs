@@ -30,7 +30,7 @@ shapes! {
     }
     struct AdoptRequest { data_dir: String, key: String, root: String, }
     /// The keys of the stores that the folder had until now.
-    struct Adopted { displaced: Vec<String>, }
+    struct Adopted { displaced: Vec<String>, warnings: Vec<super::Warning>, }
     /// `exists` tells whether the workspace still does.
     struct StoreInfo {
         key: String,

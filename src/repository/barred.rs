@@ -4,7 +4,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use super::Pool;
+use super::pool::{Kept, Pool};
 use crate::error::{Code, Doing, Result};
 use crate::os::{self, disk, sharing};
 use crate::path::{self, RelPath};
@@ -74,13 +74,14 @@ impl Pool {
 
     /// Needs the store's lock.
     pub fn remove_barred(&self) -> Result<()> {
-        let mut names = if self.barred.ids.is_empty() { Vec::new() } else { self.names() };
+        let mut files = if self.barred.ids.is_empty() { Vec::new() } else { self.files() };
         // A pack before its index, which is of no use alone.
-        names.sort_unstable_by(|a, b| b.cmp(a));
-        for name in &names {
+        files.sort_unstable_by(|a, b| b.name.cmp(&a.name));
+        for Kept { name, bytes, is_sole, .. } in &files {
             let file = self.path(name);
             if self.may_be_barred(&file, name)? {
-                if name.ends_with(b".pack") {
+                // What git still has is not worth the disk's reserve. The status says that it is not copied.
+                if name.ends_with(b".pack") && (*is_sole || *bytes as i64 <= self.room()?) {
                     self.sift(&file, name)?;
                 }
                 disk::remove(&file)?;

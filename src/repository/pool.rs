@@ -71,7 +71,7 @@ impl Pool {
         new.map(|name| path::join(folder, name)).filter_map(link).collect()
     }
 
-    fn room(&self) -> Result<i64> {
+    pub(super) fn room(&self) -> Result<i64> {
         let (free, total) = os::free_space(&self.dir).doing("measure the free space of", &self.dir)?;
         Ok(free as i64 - os::disk_reserve(total) as i64)
     }
@@ -203,9 +203,9 @@ impl Pool {
 }
 
 pub struct Kept {
-    name: RelPath,
-    bytes: u64,
-    is_sole: bool,
+    pub(super) name: RelPath,
+    pub(super) bytes: u64,
+    pub(super) is_sole: bool,
     /// When it was copied, or lost its other name.
     since: i64,
 }

@@ -243,14 +243,22 @@ impl Walk<'_> {
             return Ok(self.put(node, repository(node, dir, inside)));
         }
         if let Some(Verdict::Skip(reason)) = node.verdict {
-            if matches!(node.item, Item::Uncovered { reason: known, .. } if known == reason) {
+            // A write to a forgotten file is a loss, and is told.
+            let is_marked = reason == Reason::Forgotten;
+            let may_be_written = is_marked && (inside.every_file || inside.is_named(node));
+            if !may_be_written
+                && matches!(node.item, Item::Uncovered { reason: known, .. } if known == reason)
+            {
                 return Ok(false);
             }
             // A file born in the clock tick of this scan will not look older than it.
-            let stat = (!inside.settled).then(|| dir.stat(&node.name).ok()).flatten();
+            let stat = (!inside.settled || is_marked).then(|| dir.stat(&node.name).ok()).flatten();
+            let mark = stat
+                .filter(|_| is_marked)
+                .map_or(0, |stat| mark::of_forgotten(stat.stamp.modified, stat.stamp.size));
             let birth = |stat: &Stat| dir.birth(&node.name).unwrap_or(stat.stamp.modified);
             let identity = stat.map_or(0, |stat| arrivals::identity(&stat, birth(&stat)));
-            return Ok(self.put(node, Item::Uncovered { reason, mark: 0, identity }));
+            return Ok(self.put(node, Item::Uncovered { reason, mark, identity }));
         }
         let named = inside.is_named(node);
         let known = if let Item::Blob(blob) = &node.item { Some(blob) } else { None };

@@ -188,7 +188,10 @@ pub fn differ(before: Option<Entry>, after: Option<Entry>) -> bool {
         (
             Some(Entry::Uncovered { reason: why, folder: was_folder, mark: old, .. }),
             Some(Entry::Uncovered { reason, folder, mark, .. }),
-        ) => was_folder != folder || (why == reason && old != 0 && mark != 0 && old != mark),
+        ) => {
+            let are_of_one_make = why == reason && (reason != Reason::Forgotten || old % 2 == mark % 2);
+            was_folder != folder || (are_of_one_make && old != 0 && mark != 0 && old != mark)
+        }
         _ => !alike(before, after),
     }
 }

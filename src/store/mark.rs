@@ -33,6 +33,11 @@ pub fn of_large(modified: i64, size: u64) -> u64 {
     size.rotate_left(32) ^ modified as u64
 }
 
+/// Nothing in it comes from the file's bytes. It is even, and those of erased versions are odd.
+pub fn of_forgotten(modified: i64, size: u64) -> u64 {
+    digest(&[modified.to_be_bytes(), size.to_be_bytes()].concat()) & !1
+}
+
 pub fn size(mark: u64) -> Option<u64> {
     (mark != 0).then_some(mark & u64::from(u32::MAX))
 }

@@ -13,7 +13,7 @@ use crate::path::{self, RelPath};
 use crate::store::marker::Marker;
 use crate::store::register::{self, Register};
 use crate::store::{Entry, FolderId, Layout, ObjectKind, Objects, Oid, Snapshot};
-use crate::timeline::log;
+use crate::timeline::{Timeline, log};
 
 /// A new folder is compared with this many abandoned stores, the newest first, by this many of their files.
 const MOST_COMPARED: (usize, usize) = (10, 50);
@@ -139,7 +139,18 @@ pub fn adopt_store(request: AdoptRequest) -> Result<Adopted> {
         marker.give_to(&root, Some(identity));
     })?;
     rivals.iter().try_for_each(|rival| change(register.layout(rival), &|marker| marker.displaced = true))?;
-    Ok(Adopted { displaced: rivals.into_iter().map(|(key, _)| key.clone()).collect() })
+    let mut timeline = Timeline::new(register.layout(store).timeline());
+    let has_forgotten = timeline.refresh().is_ok() && !timeline.state.erasure.paths.is_empty();
+    let may_hold = |rival: &&(String, Marker)| {
+        let dir = register.layout(rival).dir;
+        let message = format!(
+            "The store in {} may have captured what this one has forgotten. Delete it.",
+            dir.display()
+        );
+        Warning::new("OTHER_STORES", message)
+    };
+    let warnings = rivals.iter().filter(|_| has_forgotten).map(may_hold).collect();
+    Ok(Adopted { displaced: rivals.into_iter().map(|(key, _)| key.clone()).collect(), warnings })
 }
 
 /// Where a workspace was opened. Its folder and its store may be elsewhere by now.
