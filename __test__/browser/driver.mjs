@@ -20,6 +20,8 @@ const TIMEOUT_MS = 90_000
 
 /** DSH's sidebar logs this when a click leaves the session that a fresh page is still opening. */
 const LEFT_WHILE_OPENING = /^Sidebar Session opening failed: Error: Session reference "[^"]+" is released/
+/** A quick confirm spends the token of a diff that is still on its way. The page expects that refusal. */
+const DIFF_OF_SPENT_TOKEN = /status of 409 .*\/turnback\/preview-diff$/
 
 /** The address of DSH's bundle lists every plugin, in each line of a stack. */
 const readable = (error) => error.replaceAll(/\?\?\S+&rev=/g, '…')
@@ -126,8 +128,12 @@ class Tab {
     Object.assign(this, { page, dsh })
     page.on('pageerror', (error) => this.errors.push(readable(String(error.stack ?? error))))
     page.on('console', (message) => {
-      if (message.type() === 'error' && !LEFT_WHILE_OPENING.test(message.text()))
-        this.errors.push(readable(`${message.text()} ${message.location().url}`))
+      const text = `${message.text()} ${message.location().url}`
+      if (
+        message.type() === 'error' &&
+        ![LEFT_WHILE_OPENING, DIFF_OF_SPENT_TOKEN].some((known) => known.test(text))
+      )
+        this.errors.push(readable(text))
     })
     this.dialog = page.getByRole('dialog')
     this.confirm = this.hook('confirm')

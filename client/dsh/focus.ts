@@ -33,5 +33,7 @@ export function keepFocusNear() {
     const same = openers.find((opener) => opener.closest(`[data-index="${index}"]`))
     const heir = same ?? openers.at(-1) ?? panel
     heir?.focus()
+    // A file's diff may go a moment before its row does.
+    if (heir && heir !== panel) keepFocusNear()
   })
 }
