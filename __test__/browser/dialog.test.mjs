@@ -153,7 +153,8 @@ test('a stale preview refreshes itself, forgets "Overwrite", and asks again', as
   writeFiles(session.cwd, { a: 'mine\n' })
   await tab.open(session)
   await tab.askToRewind(2)
-  await tab.fileRow('a').waitFor()
+  // The conflict's diff asks for such a plan too.
+  await says(tab.hook('diff'), 'mine')
   const planned = page.waitForResponse((response) => response.request().postData()?.includes('overwrite'))
   await button(tab.fileRow('a'), 'Overwrite').click()
   await planned

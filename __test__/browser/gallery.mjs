@@ -122,6 +122,7 @@ async function review({ stage, tab, page, language, shoot }) {
   const bars = tab.hook('diff').getByRole('group')
   await bars.nth(1).getByRole('checkbox').uncheck()
   await bars.first().getByRole('button').last().click()
+  await page.setViewportSize({ ...WINDOW, height: 860 })
   await wideAndNarrow('hunks')
   await page.keyboard.press('Escape')
 

@@ -1,6 +1,7 @@
 // Diffs, hunks, and the views beside the timeline.
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
+import path from 'node:path'
 import { gitBytes } from '../engine/support/git.mjs'
 import { bash, readFiles, tempDir, writeFiles } from '../rig/index.mjs'
 import { browserTests, button, eventually, hasFiles, hasFocus, recorded, says } from './driver.mjs'
@@ -26,6 +27,15 @@ async function messageAfter(page, action) {
     .evaluateAll((all) => all.map((node) => node.toggleAttribute('data-old', true)))
   await action()
   await page.locator('[role=alert]:not([data-old])').waitFor()
+}
+
+/** Each can be seen from its left edge to its right, once the sidebar has come to rest. */
+async function fits(...parts) {
+  const isWhole = (node) => {
+    const { left, right, width } = node.getBoundingClientRect()
+    return width > 10 && left >= 0 && right <= window.innerWidth
+  }
+  for (const part of parts) await eventually(() => part.evaluate(isWhole), true)
 }
 
 async function turn(session, prompt, command) {
@@ -79,13 +89,23 @@ test('the same by keyboard alone, in a rewind, in Chinese, dark and narrow', asy
   await hasFocus(diff)
   await press(page, 'm', 'j', 'x')
   await says(tab.fileRow('a.js'), '部分撤销')
-  for (const part of [tab.dialog, diff, tab.confirm]) {
-    const { x, width } = await part.boundingBox()
-    assert.ok(x >= 0 && x + width <= 420)
-  }
+  await fits(tab.dialog, diff, tab.confirm)
   await tab.confirm.press('Enter')
   await hasFiles(session, { 'a.js': lines({ ...AGENT, 6: "'mine'", 45: "'old'" }) })
   await says(tab.dock, '文件已回退，1 个除外')
+
+  await press(page, 'Alt+t')
+  await hasFocus(tab.timeline.getByRole('searchbox'))
+  await press(page, 'Shift+Tab', 'ArrowRight')
+  await says(tab.timeline, '1 个文件 +2 −2 · 已审阅 0 个')
+  await press(page, 'j', 'j')
+  await hasFocus(diff)
+  await press(page, 'e')
+  await says(diff, 'const line1 =')
+  await fits(diff, tab.timeline.getByTitle('a.js', { exact: true }), button(tab.timeline, '撤销此文件'))
+  await press(page, 'h')
+  await says(tab.hook('versions'), /你或其他人.*第 1 轮.*最初的样子/)
+  await fits(button(tab.timeline, '在对话中查看'))
   assert.deepEqual(tab.errors, [])
 })
 
@@ -238,6 +258,27 @@ test('images, GBK, line ends and markup are shown for what they are', async ({ s
   await button(tab.tail(1), 'Undo the file changes of turn 1').click()
   await tab.fileRow('a.gif').getByRole('button').click()
   await says(tab.fileRow('a.gif'), /Before · 3 × 1.*After · 2 × 1/)
+})
+
+test('a turn’s card undoes a hunk of a new file, of CRLF, of GBK, and of a last line', async ({
+  stage,
+  tab,
+  page,
+}) => {
+  const start = { crlf: 'a\r\nb\r\nc\r\n', gbk: Buffer.from('610ac4bf0a630a', 'hex'), unended: 'a\nb\nc' }
+  const session = await stage.oneTurn(start, 'LC_ALL=C sed -i y/ac/AC/ crlf gbk unended; echo new >fresh')
+  await tab.open(session)
+  await tab.openView('Timeline')
+  await tab.card('Turn 1').getByRole('button', { name: '4 files' }).click()
+  for (const name of ['crlf', 'fresh', 'gbk', 'unended']) {
+    const row = tab.changedRow(name)
+    await row.locator('[data-opener]').click()
+    await messageAfter(page, () => button(row, `Undo at line ${name === 'fresh' ? 1 : 3}`).click())
+    await says(row.getByRole('group').last(), 'Undone')
+    await row.locator('[data-opener]').click()
+  }
+  const bytes = (name) => fs.readFileSync(path.join(session.cwd, name), 'latin1')
+  assert.deepEqual(fs.readdirSync(session.cwd).map(bytes), ['A\r\nb\r\nc\r\n', 'A\n\xc4\xbf\nc\n', 'A\nb\nc'])
 })
 
 test('a file’s history goes through a rename and my edit, and brings back a deleted file', async ({

@@ -65,6 +65,8 @@ test("a turn's hunks say which are undone, and any two moments can be compared",
   assert.deepEqual(await listed(s, { from: second.id }), ['a modified +2 -2'])
   await agent.restore({ between: { from: id, to: second.id } })
   assert.equal(s.exists('b'), false)
+  const [gone] = (await s.ws.changes({ id: second.id, paths: ['b'] })).files
+  assert.deepEqual([gone.conflict, gone.hunks[0].state], [undefined, 'undone'])
   for (const [request, code] of [
     [{}, 'BAD_REQUEST'],
     [{ id, from: id }, 'BAD_REQUEST'],

@@ -10,6 +10,11 @@ import { quiet } from '../timing.mjs'
 /** @import { PageFigure, Plan } from '../types.d.ts' */
 
 const DIFF_LINES = 20_000
+/** One line in `every` is changed, which with its context makes so many lines of the diff. */
+const SHAPES = [
+  { every: 1, diffLines: 2 },
+  { every: 8, diffLines: 8 },
+]
 /** Chromium reports no shorter task. */
 const LONG_TASK_MS = 50
 /** The wheel at a reader's pace, when the syntax colours keep up, and then flung to the end. */
@@ -65,7 +70,6 @@ export async function page({ shrink = 1 }) {
   // The checkout is built by now: the rig is to link it, and not to pack it again.
   process.env.TURNBACK_LINK = '1'
   const { Stage, says } = await import(DRIVER)
-  const changed = Math.ceil(DIFF_LINES / 2 / shrink)
   const script = fs.readFileSync(path.join(checkout, 'dist/client.js'))
   /** @type {PageFigure[]} */
   const figures = [
@@ -87,7 +91,8 @@ export async function page({ shrink = 1 }) {
       )
     assert.notDeepEqual(await longTasks(page, block), [], 'This browser reports no long tasks')
 
-    for (const every of [1, 10]) {
+    for (const { every, diffLines } of SHAPES) {
+      const changed = Math.ceil(DIFF_LINES / diffLines / shrink)
       const lines = Array.from({ length: changed * every }, (_, at) => sourceLine(at + 1))
       const edit = `sed -i '0~${every}s/old/new/' long.js`
       const shape = every === 1 ? 'one hunk' : `${changed.toLocaleString('en')} hunks`
@@ -97,7 +102,7 @@ export async function page({ shrink = 1 }) {
         Changes: () => tab.openView('Changes'),
       }
       for (const [view, open] of Object.entries(views)) {
-        const subject = `${(2 * changed).toLocaleString('en')} changed lines in ${shape}, in ${view}`
+        const subject = `${(diffLines * changed).toLocaleString('en')} diff lines in ${shape}, in ${view}`
         const diff = tab.hook('diff')
         await open()
         await says(tab.hook('files'), 'long.js')

@@ -79,6 +79,7 @@ export function useConfirm({ id, sessionId, ...request }: DialogRequest) {
     setApplying(true)
     try {
       for (const target of toStop) await call('stop', { sessionId, target })
+      if (plan?.files.length) await preview.diffsLoaded()
       if (plan) return await app.carryOut(sessionId, intent, plan)
       change(intent)
       setEarly('unseen')

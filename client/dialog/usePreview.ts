@@ -126,7 +126,7 @@ export function usePreview(sessionId: string, intent: Intent, earlier?: Choices)
     [firstListed, firstListed.size],
   )
 
-  const loadDiff = useCallback(
+  const diffOfRow = useCallback(
     async (path: string) => {
       const diffOf = async ({ token }: { token: string }) => ({
         token,
@@ -152,6 +152,15 @@ export function usePreview(sessionId: string, intent: Intent, earlier?: Choices)
     },
     [sessionId, value],
   )
+  const loadingDiffs = useRef<Promise<unknown>>()
+  const loadDiff = useCallback(
+    (path: string) => {
+      const loading = diffOfRow(path)
+      loadingDiffs.current = Promise.allSettled([loadingDiffs.current, loading]).then(() => {})
+      return loading
+    },
+    [diffOfRow],
+  )
 
   return {
     /** For the words on screen; it may be about to be replaced. */
@@ -171,6 +180,8 @@ export function usePreview(sessionId: string, intent: Intent, earlier?: Choices)
     choices,
     setChoices,
     loadDiff,
+    /** A diff takes up to three requests, which must not ask about a plan that has been applied meanwhile. */
+    diffsLoaded: () => loadingDiffs.current,
   }
 }
 

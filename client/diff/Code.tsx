@@ -1,5 +1,5 @@
 import type { Span } from '@deepseek-ai/dsh-client-ui-primitives'
-import type { ReactNode } from 'react'
+import { memo, type ReactNode } from 'react'
 import { useText } from '../state/app.ts'
 import css from './diff.module.css'
 import { LONGEST_LINE, type Range } from './words.ts'
@@ -29,7 +29,7 @@ function coloured(text: string, colours: Span[], [from, to]: Range): ReactNode[]
 }
 
 /** One line. Its text is always the file's own: the highlighter only says where the colours go. */
-export function Code({ line, colours = [], marks = [], unended }: CodeProps) {
+function Line({ line, colours = [], marks = [], unended }: CodeProps) {
   const t = useText()
   // A carriage return shows only where it is what changed.
   const text = line.slice(0, LONGEST_LINE).replace(/\r$/, marks.at(-1)?.[1] === line.length ? '␍' : '')
@@ -48,3 +48,12 @@ export function Code({ line, colours = [], marks = [], unended }: CodeProps) {
     </span>
   )
 }
+
+const isSame = (one: CodeProps, other: CodeProps) =>
+  one.line === other.line &&
+  one.colours === other.colours &&
+  one.unended === other.unended &&
+  String(one.marks) === String(other.marks)
+
+/** Scrolling renders the diff on every frame, and a line that stays in view has nothing new to draw. */
+export const Code = memo(Line, isSame)

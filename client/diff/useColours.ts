@@ -3,8 +3,8 @@ import { useEffect, useMemo, useReducer } from 'react'
 import type { Sheet, Side } from './sheet.ts'
 
 /** DSH's highlighter holds the page while it works, so it gets a few lines at a time, and none during a fast scroll. */
-const PIECE = 24
-const PAUSE_MS = 30
+const PIECE = 12
+const PAUSE_MS = 20
 const LONGEST_COLOURED = 300
 
 /** Where to start for `first`: a comment or a string is least likely to be open at an unindented line after a blank one. */

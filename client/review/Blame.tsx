@@ -52,7 +52,7 @@ function Lines({
 
   function wordsFor(line: number): string {
     const author = authorOf(line)
-    if (!author) return t(lines[line].others ? 'history.others' : 'history.older')
+    if (!author) return t(lines[line].others ? 'history.others' : 'history.unrecorded')
     const doubt = lines[line].uncertain && t('state.uncertain')
     const session = nameOf(author)
     const place = session && t('session.in', { session })

@@ -68,7 +68,7 @@ export function Changes({ sessionId, source }: { sessionId: string; source: Sour
         <Note tone="warning">{t('changes.missing', { turns: namesOf(t, missingTurns.map(String)) })}</Note>
       )}
       {files.length === 0 ? (
-        !failure && <p className={css.empty}>{t(value ? nothing : 'loading')}</p>
+        !failure && missingTurns.length === 0 && <p className={css.empty}>{t(value ? nothing : 'loading')}</p>
       ) : (
         <>
           <div className={css.line}>

@@ -31,8 +31,10 @@ interface EntryProps {
 
 function useHeading() {
   const t = useText()
-  return ({ by, checkpoint }: FileVersion) =>
-    checkpoint ? headingOf(t, checkpoint) : t(by === 'start' ? 'history.start' : 'history.others')
+  return ({ by, checkpoint, unrecorded }: FileVersion) => {
+    if (checkpoint) return headingOf(t, checkpoint)
+    return t(by === 'start' ? 'history.start' : unrecorded ? 'history.unrecorded' : 'history.others')
+  }
 }
 
 function Opened({ sessionId, path, version, versions }: EntryProps) {

@@ -104,7 +104,7 @@ export const review = {
   'history.blame': { en: 'Blame', zh: '逐行溯源' },
   'history.start': { en: 'First seen', zh: '最初的样子' },
   'history.others': { en: 'You or others', zh: '你或其他人' },
-  'history.older': { en: 'Older than the checkpoints', zh: '早于所有检查点' },
+  'history.unrecorded': { en: 'Not on record', zh: '没有记录' },
   'history.show': { en: 'Show', zh: '显示' },
   'history.change': { en: 'What changed here', zh: '这一次的改动' },
   'history.text': { en: 'The whole file', zh: '完整文件' },

@@ -96,6 +96,12 @@ impl Comparison {
             progress.check()?;
             let Outline { file, trail, is_database, .. } = &outline;
             let mut weave = if *is_database { None } else { trail.weave(blobs)? };
+            // A new file that is gone again collides with nothing.
+            if trail.first().is_none() && trail.now.is_none() {
+                for hunk in weave.iter_mut().flat_map(|weave| &mut weave.hunks) {
+                    hunk.state = HunkState::Undone;
+                }
+            }
             if self.is_net {
                 weave = weave.map(Weave::without_undone);
                 let [first, last, now] = [trail.first(), trail.last(), trail.now].map(mode_and_kind);
