@@ -111,6 +111,7 @@ const OWN_WORK = [
   ['fallocate -l 100000 allocated', 'allocated'],
   ['echo 1 >>appended; sleep 0.05; touch appended', 'appended'],
   ['printf x | dd of=patched conv=notrunc status=none', 'patched'],
+  ['echo rewritten >rewritten', 'rewritten'],
   ['for n in 1 2 3; do echo $n; sleep 0.03; done >slow', 'slow'],
   [mapped('mapped'), 'mapped'],
   [mapped('mapped-longer', { size: 3000 }), 'mapped-longer'],
@@ -121,7 +122,7 @@ const OWN_WORK = [
 
 test('what a command does with few bytes or none is never doubted', LINUX, async (t) => {
   const names =
-    'removed tree/inner from folder/inner grown mode shorter longer emptied source appended patched backed-up'
+    'removed tree/inner from folder/inner grown mode shorter longer emptied source appended patched rewritten backed-up'
   const files = [...names.split(' '), 'mapped', 'mapped-longer'].map((name) => [name, `${name}\n`.repeat(50)])
   const { s, agent, preview } = await turn(t, Object.fromEntries(files))
   fs.writeFileSync(path.join(s.base, 'outside'), lines())

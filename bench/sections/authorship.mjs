@@ -80,7 +80,8 @@ async function round(rig, dsh, command, result) {
   }
   const after = rig.readFiles(root)
   for (const name of new Set([...Object.keys(before), ...Object.keys(after)])) {
-    if (before[name] === after[name] || name.startsWith('src/own')) continue
+    // Installed packages are in no snapshot.
+    if (before[name] === after[name] || /^(src\/own|node_modules\/)/.test(name)) continue
     const row = rows.get(name)
     result.changes++
     if (!row) result.unlisted++
@@ -95,7 +96,7 @@ async function round(rig, dsh, command, result) {
 const spinner = () => spawn('sh', ['-c', `while kill -0 ${process.pid}; do :; done`], { stdio: 'ignore' })
 
 /** @type {(plan: Plan) => Promise<Confusion[]>} */
-export async function authorship({ rounds = 3, commands: titles }) {
+export async function authorship({ rounds = 2, commands: titles }) {
   const unknown = titles?.find((title) => !COMMANDS.some((command) => command.title === title))
   if (unknown !== undefined)
     throw new Error(

@@ -36,8 +36,12 @@ const LONGEST_EXPOSURE: i64 = 500_000_000;
 /// A command that is over sooner may well be missed.
 const SURE_TO_BE_FOUND: i64 = 250_000_000;
 
-fn is_separator(letter: char) -> bool {
-    letter.is_whitespace() || ";&|()'\"".contains(letter)
+/// Whether a command names an editor, or does as one: `sed -i~ …; rm *~`.
+fn acts_as_editor(command: &str) -> bool {
+    let mut words = command.split(|letter: char| letter.is_whitespace() || ";&|()'\"".contains(letter));
+    words.clone().any(family::is_editor)
+        || (words.clone().any(|word| word.len() > 1 && word.ends_with('~'))
+            && words.any(|word| matches!(word, "rm" | "-delete")))
 }
 
 pub struct Evidence {
@@ -145,11 +149,8 @@ impl Evidence {
                 all.extend(family.is_accounted_for().then_some(nothing));
                 continue;
             }
-            let mut words =
-                calls.iter().flat_map(|(_, call)| &call.summary).flat_map(|text| text.split(is_separator));
-            // `sed -i~`, and then `rm *~`, is what an editor does.
-            let ran_editor = family.ran_editor
-                || words.any(|word| family::is_editor(word) || (word.len() > 1 && word.ends_with('~')));
+            let mut commands = calls.iter().flat_map(|(_, call)| &call.summary);
+            let ran_editor = family.ran_editor || commands.any(|text| acts_as_editor(text));
             let judge = Judge { trace, touches, objects, root, device, paging, gone: &gone, ran_editor };
             let mut doubts: HashMap<RelPath, Doubt> = HashMap::new();
             let mut stages = HashMap::new();

@@ -33,6 +33,7 @@ pub struct Version {
     pub inode: Inode,
     pub way: Way,
     pub contents: Vec<u8>,
+    pub is_flushed: bool,
     /// When the reading began and ended.
     pub read: (i64, i64),
 }
@@ -77,9 +78,9 @@ impl Ear {
         let mut contents = vec![0; usize::try_from(size).ok().filter(|_| stat.kind == os::Kind::File)?];
         source.read_exact(&mut contents).ok()?;
         let inode = processes::inode_of(&self.root.join(os::from_bytes(path)))?;
-        let stamp = source.stat().ok()?.stamp;
+        let (is_flushed, stamp) = (processes::is_flushed(&source), source.stat().ok()?.stamp);
         let is_whole = stamp == stat.stamp && (stamp.size, stamp.inode) == (size, inode.number);
-        is_whole.then_some(Version { stamp, inode, way, contents, read: (read_at, os::now_ns()) })
+        is_whole.then_some(Version { stamp, inode, way, contents, is_flushed, read: (read_at, os::now_ns()) })
     }
 }
 

@@ -56,6 +56,7 @@ struct Step<'a> {
     stamp: Stamp,
     inode: Option<Inode>,
     way: Way,
+    is_flushed: bool,
     old: Contents<'a>,
     new: Contents<'a>,
 }
@@ -88,6 +89,7 @@ impl<'a> Judge<'a> {
             stamp,
             inode: None,
             way: unknown,
+            is_flushed: false,
             old,
             new: old,
         };
@@ -101,6 +103,7 @@ impl<'a> Judge<'a> {
                 returned: version.map(|own| own.read.1).or(last_event),
                 inode: version.map(|own| own.inode),
                 way: version.map(|own| own.way).or(touch.map(|touch| touch.way)).unwrap_or(unknown),
+                is_flushed: version.is_some_and(|own| own.is_flushed),
                 old: step.new,
                 new: version.map_or(Contents::Stored(oid), |own| Contents::Read(&own.contents)),
                 ..step
@@ -201,12 +204,15 @@ impl<'a> Judge<'a> {
     /// Whether they have written too little since `from`, for a `new` inode or for the old one.
     fn is_unwritten(&self, path: &[u8], step: &Step, from: i64, new: Option<Inode>) -> bool {
         let judge = || {
-            let work = self.trace.work(from, step.stamp.changed, step.returned)?;
-            let has_new_pages = new.is_some_and(|inode| inode.has_pages) && self.paging == Paging::Counted;
-            // A new file's pages are all counted, and what a command prints is not.
-            let most = work.written.dirtied.max(if has_new_pages { 0 } else { work.written.sent });
-            let contents = (most < step.stamp.size).then(|| self.load(step.new))??;
+            let work = self.trace.work(from.min(step.stamp.modified), step.stamp.changed, step.returned)?;
+            let contents = (work.written.dirtied < step.stamp.size).then(|| self.load(step.new))??;
             let old = if new.is_some() { Vec::new() } else { self.load(step.old)? };
+            let is_rewritten = step.is_flushed && !contents.starts_with(&old);
+            let has_new_pages =
+                new.or(step.inode.filter(|_| is_rewritten)).is_some_and(|inode| inode.has_pages)
+                    && self.paging == Paging::Counted;
+            // New pages are all counted, and what a command prints is not.
+            let most = work.written.dirtied.max(if has_new_pages { 0 } else { work.written.sent });
             // A mapped write to a page that is dirty already shows only as a fault. Editors save text.
             let may_be_mapped = self.paging == Paging::Uncounted || (!has_new_pages && contents.contains(&0));
             let is_copy = matches!(step.new, Contents::Stored(oid) if self.gone.contains(&oid));

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use super::counters::{Heard, Inode, Paging, Pid, Status, Written};
-use super::{Dir, Watcher};
+use super::{Dir, Source, Watcher};
 use crate::api::authors::EvidenceState;
 
 pub struct Host {
@@ -97,6 +97,10 @@ pub fn paging(_: &Path) -> Paging {
 
 pub fn inode_of(_: &Path) -> Option<Inode> {
     None
+}
+
+pub fn is_flushed(_: &Source) -> bool {
+    false
 }
 
 pub fn shares_blocks(_: &Dir, _: &[u8], _: u64) -> bool {

@@ -7,7 +7,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::FileExt;
 use std::time::Duration;
 
-pub use pages::{inode_of, paging, shares_blocks};
+pub use pages::{inode_of, is_flushed, paging, shares_blocks};
 use rustix::time::{ClockId, clock_getres};
 pub use sockets::Connections;
 

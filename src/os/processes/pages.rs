@@ -75,3 +75,17 @@ fn has_shared_extent(source: &Source) -> bool {
 pub fn shares_blocks(folder: &Dir, name: &[u8], size: u64) -> bool {
     folder.read_file(name, size).is_ok_and(|(source, _)| has_shared_extent(&source))
 }
+
+/// Whether none of the file's pages is dirty, by cachestat(2) of Linux 6.5. So it is just after a file was emptied,
+/// written and closed, since the filesystems that count pages then write it out, and after any save that syncs.
+pub fn is_flushed(source: &Source) -> bool {
+    const SYS_CACHESTAT: libc::c_long = 451;
+    let (whole, mut counts) = ([0u64; 2], [0u64; 5]);
+    // SAFETY: both arrays have the layouts that the call expects. A seccomp filter may kill for a call that is new to it.
+    let is_read = unsafe {
+        libc::prctl(libc::PR_GET_SECCOMP) == 0
+            && libc::syscall(SYS_CACHESTAT, source.file().as_raw_fd(), &raw const whole, &raw mut counts, 0)
+                == 0
+    };
+    is_read && counts[1] == 0
+}
