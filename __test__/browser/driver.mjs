@@ -238,10 +238,10 @@ class Tab {
   }
 
   /** Keeps the host's replies on a route from the page until `release`. `reached` resolves once one is waiting. */
-  async holdBack(name) {
+  async holdBack(name, under = 'api/turnback') {
     const gate = pause()
     let opened
-    await this.page.route(`**/api/turnback/${name}`, async (route) => {
+    await this.page.route(`**/${under}/${name}`, async (route) => {
       const response = await route.fetch()
       opened ??= gate()
       await opened

@@ -260,7 +260,11 @@ test('a command that rewinds across a compaction opens its fork', async ({ stage
   await says(tab.dialog, 'was compacted, so it can only be rewound in a new session')
   await button(tab.dialog, 'Cancel').click()
 
+  const reply = await tab.holdBack('execute', 'commands')
   await tab.command('/time_machine rewind 2')
+  await reply.reached
+  await button(tab.page, 'Open it').waitFor()
+  await reply.release()
   await tab.movedFrom(session)
   await says(tab.dock, '2 messages rewound')
   await tab.composerHolds('TWO')

@@ -27,12 +27,15 @@ function useFollowRewinds({ sessionId, useInput }: SessionProps, view: Conversat
     if (view && free && !working) composer.follow(view.pending).catch((error) => app.report(error))
   }, [app, composer, view, free, working])
 
+  // The fork can be there before the reply to the command that made it, and would take that text for a draft.
+  const sending = useInput(({ phase }) => phase !== 'plain' && phase !== 'claimed')
   const previous = useRef(view)
   useEffect(() => {
+    if (sending) return
     const fork = previous.current && !previous.current.rewoundIn && view?.rewoundIn
     previous.current = view
     if (fork && !busy.getSnapshot()) app.openSession(fork).catch((error) => app.report(error))
-  }, [app, busy, view])
+  }, [app, busy, view, sending])
 }
 
 function Alert({
