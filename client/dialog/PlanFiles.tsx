@@ -139,7 +139,6 @@ export function PlanFiles({
       ),
       remark: (explanation || file.by) && (
         <>
-          <Author sessionId={sessionId} file={file} preview={preview} />
           {explanation && <span className={css.explanation}>{explanation}</span>}
           {file.partlyUncertain && !file.skipped && (
             <Checkbox
@@ -155,6 +154,7 @@ export function PlanFiles({
               {canOverwrite(file) && resolver(file, 'overwrite')}
             </span>
           )}
+          <Author sessionId={sessionId} file={file} preview={preview} />
         </>
       ),
       diff: file.state !== 'uncovered' && !file.carried && hasLines(file) && canOverwrite(file) && (
