@@ -14,8 +14,8 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use windows_sys::Win32::Storage::FileSystem::{
-    FILE_ACTION_ADDED, FILE_ACTION_MODIFIED, FILE_ATTRIBUTE_HIDDEN, FILE_ATTRIBUTE_TEMPORARY,
-    FILE_FLAG_DELETE_ON_CLOSE,
+    FILE_ACTION_ADDED, FILE_ACTION_MODIFIED, FILE_ACTION_RENAMED_NEW_NAME, FILE_ATTRIBUTE_HIDDEN,
+    FILE_ATTRIBUTE_TEMPORARY, FILE_FLAG_DELETE_ON_CLOSE,
 };
 
 use super::changes::{Change, Listener};
@@ -56,19 +56,12 @@ fn may_be_short(name: &[u8]) -> bool {
 }
 
 impl Folders {
-    fn sort(&mut self, Change { action, path }: &Change, events: &mut Events) {
+    fn sort(&self, Change { action, path }: &Change, events: &mut Events) {
         let path = Watcher::key(path);
         if self.ids.contains_key(&*path) {
             // A folder counts as modified whenever something in it changes, and that has its own report.
-            if *action == FILE_ACTION_MODIFIED {
-                return;
-            }
-            let inside = [&path[..], b"/"].concat();
-            let below = self.ids.range(inside.clone()..).map(|(own, _)| own);
-            let gone: Vec<_> = below.take_while(|own| own.starts_with(&inside)).cloned().collect();
-            events
-                .ended
-                .extend(gone.iter().map(Vec::as_slice).chain([&*path]).flat_map(|own| self.ids.remove(own)));
+            events.incomplete |= *action != FILE_ACTION_MODIFIED;
+            return;
         }
         let (folder, name) = path::split(&path);
         if let Some(id) = self.ids.get(folder) {
@@ -141,7 +134,17 @@ impl Watcher {
             if path::staged_by(name).is_none() {
                 self.folders.lock().sort(&change, &mut events);
             }
+            if events.incomplete || self.has_renamed_folder(&change) {
+                return Err(RecvTimeoutError::Disconnected);
+            }
         }
+    }
+
+    /// Wine goes on reporting a moved folder by its old name. So wherever one may have moved, listening begins afresh.
+    fn has_renamed_folder(&self, Change { action, path }: &Change) -> bool {
+        *action == FILE_ACTION_RENAMED_NEW_NAME
+            && self.folders.lock().ids.contains_key(&*Self::key(path::split(path).0))
+            && self.root.join(from_bytes(path)).is_dir()
     }
 
     /// It is gone at once, even if this process dies, and has a name that scans pass over.
@@ -158,18 +161,16 @@ impl Watcher {
 fn changes_are_sorted_by_folder_whatever_their_spelling() {
     let sorted = |action, path: &str| {
         let known = ["", "SRC", "SRC/DEEP", "SRC-2"].into_iter().zip(1..);
-        let mut folders = Folders { ids: known.map(|(path, id)| (path.into(), id)).collect(), last: 4 };
+        let folders = Folders { ids: known.map(|(path, id)| (path.into(), id)).collect(), last: 4 };
         let mut events = Events::default();
         folders.sort(&Change { action, path: path.into() }, &mut events);
-        let mut ended = Vec::from_iter(events.ended);
-        ended.sort_unstable();
         let touched =
             events.touched.into_iter().flat_map(|(id, names)| names.into_iter().map(move |name| (id, name)));
-        (touched.last(), ended, events.incomplete)
+        (touched.last(), events.incomplete)
     };
-    assert_eq!(sorted(FILE_ACTION_MODIFIED, "Src/é.c"), (Some((2, "É.C".into())), vec![], false));
-    assert_eq!(sorted(FILE_ACTION_MODIFIED, "src"), (None, vec![], false));
-    assert_eq!(sorted(FILE_ACTION_ADDED, "src"), (Some((1, "SRC".into())), vec![2, 3], false));
-    assert_eq!(sorted(FILE_ACTION_ADDED, "node_modules/LONGNA~1"), (None, vec![], false));
-    assert_eq!(sorted(FILE_ACTION_MODIFIED, "src/LONGNA~1/a"), (None, vec![], true));
+    assert_eq!(sorted(FILE_ACTION_MODIFIED, "Src/é.c"), (Some((2, "É.C".into())), false));
+    assert_eq!(sorted(FILE_ACTION_MODIFIED, "src"), (None, false));
+    assert_eq!(sorted(FILE_ACTION_ADDED, "src"), (None, true));
+    assert_eq!(sorted(FILE_ACTION_ADDED, "node_modules/LONGNA~1"), (None, false));
+    assert_eq!(sorted(FILE_ACTION_MODIFIED, "src/LONGNA~1/a"), (None, true));
 }
