@@ -62,10 +62,12 @@ export function chart({ trees, laps }) {
   const panels = trees.map((tree) => ({ tree, rows: laps.filter((lap) => lap.tree === tree.name) }))
   const width = 2 * MARGIN + panels.length * (PANEL_WIDTH + PANEL_GAP) - PANEL_GAP
   const height = PANELS_TOP + 20 + Math.max(...panels.map(({ rows }) => rows.length)) * GROUP_HEIGHT
-  const legend = SERIES.flatMap(([name, label], at) => {
-    const x = MARGIN + at * 130
-    return [bar(x, 24, 16, name), text(x + 22, 34, label)]
-  })
+  const legend = SERIES.filter(([name]) => laps.some((lap) => name in lap.samples)).flatMap(
+    ([name, label], at) => {
+      const x = MARGIN + at * 130
+      return [bar(x, 24, 16, name), text(x + 22, 34, label)]
+    },
+  )
   const drawn = panels.flatMap(({ tree, rows }, column) => {
     const x = MARGIN + column * (PANEL_WIDTH + PANEL_GAP)
     const groups = rows.flatMap((lap, at) => group(lap, x, PANELS_TOP + 28 + at * GROUP_HEIGHT))
