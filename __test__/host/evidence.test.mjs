@@ -4,7 +4,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
 import { bash, readFiles, writeFiles } from '../rig/index.mjs'
-import { afterSamples, duringNap, NAP } from '../rig/processes.mjs'
+import { afterSamples, duringNap, NAP, pausesOf } from '../rig/processes.mjs'
 import { mapped, SAVED, saveInEveryWay, THEIRS } from '../rig/saves.mjs'
 import {
   checkpointOf,
@@ -50,7 +50,7 @@ for (const [what, step, text] of [
     const session = await shared.session({ ...THEIRS, '.git/signals': '' })
     await session.send('Work', [bash(`${signalFile('started')}; until [ -e .git/go ]; do ${step}; done`)])
     await signalled(session, 'started')
-    const sampled = () => afterSamples(() => ok(session, 'status'), 8)
+    const sampled = () => afterSamples(pausesOf(session.dsh.pid), 8)
     await sampled()
     saveInEveryWay(session.cwd, text)
     await sampled()

@@ -26,6 +26,16 @@ export async function afterSamples(status, count = 4) {
   await until(async () => (await samples()) >= first + count)
 }
 
+/**
+ * A `status` for `afterSamples` that counts the pauses of a DSH's sampler. The route takes a snapshot, and a save in the
+ * instant after one is not told from a busy command's.
+ */
+export const pausesOf = (pid) => () => {
+  const threads = fs.readdirSync(`/proc/${pid}/task`).map((id) => read(pid, `task/${id}/status`))
+  const sampler = threads.find((status) => status.includes('turnback-sample'))
+  return { evidence: { samples: Number(sampler.match(/^voluntary_ctxt_switches:\s*(\d+)/m)[1]) } }
+}
+
 /** In a command of DSH's: sleeps until `duringNap` has done its work. */
 export const NAP = 'sleep 600'
 
