@@ -45,9 +45,8 @@ const bar = (x, y, width, series) =>
 function group(lap, x, y) {
   const medians = mediansOf(lap)
   const slowest = Math.max(...SERIES.map(([name]) => medians[name] ?? 0))
-  const bars = SERIES.flatMap(([name], at) => {
-    const ms = medians[name]
-    if (!ms) return []
+  const bars = SERIES.filter(([name]) => medians[name]).flatMap(([name], at) => {
+    const ms = Number(medians[name])
     const [top, width] = [y + 9 + at * BAR_PITCH, Math.max(2, Math.round((ms / slowest) * LONGEST_BAR))]
     return [bar(x, top, width, name), text(x + width + 6, top + 10, `${rounded(ms)} ms`, 'note')]
   })
