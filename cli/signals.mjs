@@ -9,6 +9,9 @@ const ENDING = [...FROM_THE_KEYBOARD, 'SIGTERM', 'SIGHUP']
 /** @type {NodeJS.Signals[]} */
 const OF_THE_USER = process.platform === 'win32' ? [] : ['SIGUSR1', 'SIGUSR2']
 
+/** The status of `cmd.exe` for a command that it does not know. */
+const UNKNOWN_TO_CMD = 9009
+
 const interruption = new AbortController()
 /** @type {import('node:child_process').ChildProcess | undefined} */
 let child
@@ -54,7 +57,11 @@ export async function runToEnd([program, ...args], { isOurs = false, ...options 
     return await new Promise((resolve, reject) => {
       child = spawn(program, args, options).on('error', reject)
       child.on('exit', (status, signal) =>
-        resolve(signal ? { status: 128 + constants.signals[signal], signal } : { status: Number(status) }),
+        resolve(
+          signal
+            ? { status: 128 + constants.signals[signal], signal }
+            : { status: status === UNKNOWN_TO_CMD ? 127 : Number(status) },
+        ),
       )
     })
   } catch (error) {

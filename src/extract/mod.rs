@@ -144,6 +144,8 @@ impl Target {
 
     /// Removes all that is not in `contents`, or is no longer as it was written.
     pub fn prune(&mut self, contents: &Contents) -> Result<()> {
+        // Under Wine, a handle that has listed its folder gives that same list ever after.
+        self.root = Dir::open(self.root.path()).doing("open", self.root.path())?;
         let earlier = std::mem::take(&mut self.written);
         let is_kept = |path: &RelPath, kind: Kind, stamp: Stamp| {
             let (item, written) =

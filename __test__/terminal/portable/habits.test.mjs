@@ -105,7 +105,8 @@ test('no control character of a name, a prompt or an argument is printed raw', a
     ['undo', id, '--dry-run'],
     ['show', nasty],
     [nasty],
-    ['run', '--', nasty],
+    // On Windows it is cmd.exe that answers this.
+    ...(process.platform === 'win32' ? [] : [['run', '--', nasty]]),
   ]
   for (const args of commands) {
     const { stdout, stderr } = await own.attempt(args)
