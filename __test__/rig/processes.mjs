@@ -18,8 +18,7 @@ const familyOf = (pid) => [pid, ...childrenOf(pid).flatMap(familyOf)]
 export const isAsleep = (pid) => familyOf(pid).every((own) => /\) S /.test(read(own, 'stat')))
 
 /** Returns once the clock of files has moved on, and the sampler has then looked `count` more times. */
-export async function afterSamples(status, count = 4) {
-  const samples = async () => (await status()).evidence.samples
+export async function afterSamples(samples, count = 4) {
   const since = Date.now()
   await until(() => Date.now() > since + 25)
   const first = await samples()
@@ -27,13 +26,13 @@ export async function afterSamples(status, count = 4) {
 }
 
 /**
- * A `status` for `afterSamples` that counts the pauses of a DSH's sampler. The route takes a snapshot, and a save in the
+ * For `afterSamples`: counts the pauses of a DSH's sampler. The route `status` takes a snapshot, and a save in the
  * instant after one is not told from a busy command's.
  */
 export const pausesOf = (pid) => () => {
   const threads = fs.readdirSync(`/proc/${pid}/task`).map((id) => read(pid, `task/${id}/status`))
   const sampler = threads.find((status) => status.includes('turnback-sample'))
-  return { evidence: { samples: Number(sampler.match(/^voluntary_ctxt_switches:\s*(\d+)/m)[1]) } }
+  return Number(sampler.match(/^voluntary_ctxt_switches:\s*(\d+)/m)[1])
 }
 
 /** In a command of DSH's: sleeps until `duringNap` has done its work. */
@@ -44,7 +43,7 @@ export async function duringNap(session, work) {
     read(pid, 'cmdline') === 'sleep\x00600\x00' && fs.readlinkSync(`/proc/${pid}/cwd`) === session.cwd
   const napIn = (child) => isAsleep(child) && familyOf(child).find(isNap)
   const nap = await until(() => childrenOf(session.dsh.pid).map(napIn).find(Boolean))
-  const sampled = () => afterSamples(async () => (await session.post('status')).body)
+  const sampled = () => afterSamples(async () => (await session.post('status')).body.evidence.samples)
   await sampled()
   await work()
   await sampled()

@@ -138,6 +138,15 @@ export async function race(tree, plan) {
     return now
   }
 
+  /** @param {Map<Contender, string>} before */
+  async function assertRestored(before) {
+    assert.equal(
+      await commonTree(await snapshotAll(contenders)),
+      await commonTree(before),
+      'A restore failed',
+    )
+  }
+
   /** @type {(lap: Lap, round: number, row: typeof ROWS[number], before: Map<Contender, string>) => Promise<void>} */
   async function restoreRound(lap, round, row, before) {
     editAll(row, round)
@@ -147,11 +156,7 @@ export async function race(tree, plan) {
     await timeEach(lap, inTurn(contenders, round), (each) =>
       each.restore({ before: String(before.get(each)), after: String(after.get(each)) }),
     )
-    assert.equal(
-      await commonTree(await snapshotAll(contenders)),
-      await commonTree(before),
-      'A restore failed',
-    )
+    await assertRestored(before)
   }
 
   /**
@@ -167,11 +172,7 @@ export async function race(tree, plan) {
       assert.notEqual(change.after, change.before, 'There was nothing to restore')
       addSample(lap, contender.name, (await timed(() => contender.restore(change))).ms)
     }
-    assert.equal(
-      await commonTree(await snapshotAll(contenders)),
-      await commonTree(before),
-      'A restore failed',
-    )
+    await assertRestored(before)
   }
 
   /** @type {(row: typeof ROWS[number]) => Promise<void>} */

@@ -11,24 +11,33 @@ import { logOf } from '../sessions.mjs'
  * @returns {Pick<Operations, keyof ReviewRoutes | 'checkpoint-id'>}
  */
 export function reviewOperations({ events, sessions, workspaces, files, rewinds }) {
-  /** @type {(call: keyof Calls, ofSession?: boolean) => (request: Dsh, caller: Caller) => Promise<Dsh>} */
+  /** @type {(place: Place, call: keyof Calls, request: object, caller: Caller) => Promise<Dsh>} */
+  const ask = ({ root }, call, request, { signal }) =>
+    workspaces.use(root, (/** @type {Dsh} */ workspace) => workspace[call](request, { signal }))
+
+  /** @type {typeof ask} */
+  const askOfSession = (place, call, request, caller) =>
+    ask(place, call, { ...request, session: place.sessionId, scopes: SCOPES }, caller)
+
+  /** @type {(call: keyof Calls, send?: typeof ask) => (request: Dsh, caller: Caller) => Promise<Dsh>} */
   const passing =
-    (call, ofSession) =>
-    async ({ sessionId, ...request }, { signal }) => {
-      const { root, sessionId: session } = await sessions.resolve(sessionId)
-      const whole = ofSession ? { ...request, session, scopes: SCOPES } : request
-      return workspaces.use(root, (/** @type {Dsh} */ workspace) => workspace[call](whole, { signal }))
-    }
+    (call, send = ask) =>
+    async ({ sessionId, ...request }, caller) =>
+      send(await sessions.resolve(sessionId), call, request, caller)
 
   return {
-    async changes(request, caller) {
-      const expectTurns = turnsToExpect(logOf(await sessions.resolve(request.sessionId)), 1)
-      return passing('changes', true)({ ...request, expectTurns }, caller)
+    async changes({ sessionId, ...request }, caller) {
+      const place = await sessions.resolve(sessionId)
+      return askOfSession(
+        place,
+        'changes',
+        { ...request, expectTurns: turnsToExpect(logOf(place), 1) },
+        caller,
+      )
     },
-    patch: passing('patch', true),
+    patch: passing('patch', askOfSession),
     async content({ sessionId, ...request }, caller) {
-      const read = (/** @type {Place} */ place) =>
-        passing('content', true)({ ...request, sessionId: place.sessionId }, caller)
+      const read = (/** @type {Place} */ place) => askOfSession(place, 'content', request, caller)
       return rewinds.withToken(await sessions.resolve(sessionId), read)
     },
     'file-history': passing('fileHistory'),

@@ -260,7 +260,7 @@ impl Engine {
             folds_case: self.volume.folds_case,
             now: os::now_ms(),
         };
-        Ok([gathered.records.clone(), authorship::attribute(&self.timeline.state, &interval)].concat())
+        Ok([gathered.records, authorship::attribute(&self.timeline.state, &interval)].concat())
     }
 
     /// The paths that cannot be shown to have changed before `time`. One that is gone goes by its folder.

@@ -9,7 +9,8 @@ import { until } from '../../rig/until.mjs'
 /** In a command: tells the test that it has come this far, and sleeps until the test lets it go on. */
 export const WAIT = 'echo waiting; read _'
 
-export const sampled = (scene, count) => afterSamples(() => scene.ws.status(), count)
+export const sampled = (scene, count) =>
+  afterSamples(async () => (await scene.ws.status()).evidence.samples, count)
 
 /** Opens a call of `agent`, a session, and starts `line` as its command. */
 export async function command(scene, agent, line, { kind = 'shell', mark = 'main', isBusy } = {}) {

@@ -4,7 +4,7 @@
 //! hears of that one.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 use std::fs::File;
 use std::io;
 use std::os::windows::fs::OpenOptionsExt;
@@ -37,7 +37,7 @@ pub struct Watcher {
 #[derive(Default)]
 struct Folders {
     /// By their paths, in the spelling of `Watcher::key`.
-    ids: BTreeMap<RelPath, WatchId>,
+    ids: HashMap<RelPath, WatchId>,
     last: WatchId,
 }
 
