@@ -1,4 +1,5 @@
-// `npm test [-- suite…]`: sets up what the suites need, and runs them against the packed plugin.
+// `npm test [-- [long] suite…]`: sets up what the suites need, and runs them against the packed plugin.
+// With `long` they run each of their sweeps in full, and otherwise a sample of it.
 import { spawn } from 'node:child_process'
 import { once } from 'node:events'
 import fs from 'node:fs'
@@ -14,8 +15,8 @@ import { exitOnError, run, succeeds } from './lib/run.mjs'
 import { installSystemPackages, missingSandbox } from './lib/system-packages.mjs'
 
 const SUITES = ['rust', 'engine', 'host', 'conversation', 'browser', 'terminal', 'package']
-/** These run only when they are named. */
-const LONG_SUITES = ['long']
+/** Of the fault points and the damaged stores, the quick run takes every so-manyth. */
+const QUICK_STRIDE = '7'
 const HUNG_AFTER_MS = 30 * 60_000
 
 /** @param {string} suite */
@@ -27,23 +28,31 @@ function testFiles(suite) {
   return files
 }
 
-/** The fault sweeps mostly wait for the disk. So they get more threads than cores, and the release is built meanwhile. */
-async function startRustTests() {
+/**
+ * The fault sweeps often wait for the disk. So they get more threads than cores, and the release is built meanwhile.
+ * @param {NodeJS.ProcessEnv} env
+ */
+async function startRustTests(env) {
   const args = ['test', '--release', '--locked', ...QUICK_PROFILE]
   const binary = cargoArtifact([...args, '--no-run']).executable
-  const tests = spawn(binary, ['--test-threads=12'], { cwd: checkout, stdio: 'inherit' })
+  const tests = spawn(binary, ['--test-threads=12'], { cwd: checkout, env, stdio: 'inherit' })
   const [status, signal] = await once(tests, 'exit')
   if (status !== 0) throw new Error(`The Rust tests failed (${status ?? signal}).`)
 }
 
 exitOnError()
-const chosen = process.argv.length > 2 ? process.argv.slice(2) : SUITES
-const known = [...SUITES, ...LONG_SUITES]
-const unknown = chosen.find((suite) => !known.includes(suite))
-if (unknown) throw new Error(`There is no suite "${unknown}". Choose from: ${known.join(', ')}`)
+const words = process.argv.slice(2)
+const isLong = words.includes('long')
+const named = words.filter((word) => word !== 'long')
+const unknown = named.find((suite) => !SUITES.includes(suite))
+if (unknown) throw new Error(`There is no suite "${unknown}". Choose from: ${SUITES.join(', ')}, long`)
+const chosen = named.length > 0 ? named : [...SUITES, ...(isLong ? ['long'] : [])]
+const sizedEnv = isLong
+  ? { ...process.env, TURNBACK_LONG: '1', FAULT_STRIDE: '1' }
+  : { FAULT_STRIDE: QUICK_STRIDE, ...process.env }
 const nodeSuites = chosen.filter((suite) => suite !== 'rust')
 const needsDsh = nodeSuites.some((suite) => suite !== 'engine')
-const needsBrowser = chosen.includes('browser') || chosen.includes('long')
+const needsBrowser = chosen.includes('browser')
 const needsMercurial = chosen.includes('engine') && process.platform !== 'win32'
 
 const advice = installSystemPackages([
@@ -59,11 +68,13 @@ if (advice) throw new Error(advice)
 installDependencies()
 if (needsDsh) dshExecutable()
 
-const rustTests = chosen.includes('rust') ? startRustTests() : undefined
+const rustTests = chosen.includes('rust') ? startRustTests(sizedEnv) : undefined
 const packed = nodeSuites.length > 0 ? pack(path.join(workDir, 'test-package')) : undefined
 await rustTests
 if (packed) {
-  const env = { ...process.env, TURNBACK_PACKAGE: packed }
+  // DSH starts dozens of times, and with this cache compiles its modules once.
+  const NODE_COMPILE_CACHE = path.join(path.dirname(packed), 'compile-cache')
+  const env = { ...sizedEnv, TURNBACK_PACKAGE: packed, NODE_COMPILE_CACHE }
   const options = [
     '--test-reporter=spec',
     `--test-concurrency=${Math.min(os.availableParallelism(), 4)}`,

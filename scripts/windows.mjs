@@ -32,7 +32,11 @@ function testInNode(suites) {
   for (const folder of ['__test__', 'scripts']) {
     fs.cpSync(path.join(checkout, folder), path.join(staged, folder), { recursive: true })
   }
-  const [sandbox, ...wine] = wineCommand({ TURNBACK_DSH: windowsPath(windowsDsh()), TURNBACK_LINK: '1' })
+  const [sandbox, ...wine] = wineCommand({
+    TURNBACK_DSH: windowsPath(windowsDsh()),
+    TURNBACK_LINK: '1',
+    TURNBACK_LONG: '1',
+  })
   const args = [
     '--test',
     '--test-reporter=spec',

@@ -5,6 +5,7 @@ on:
     branches: [main]
     tags: ["v*"]
   pull_request:
+  workflow_dispatch:
 
 permissions:
   contents: read
@@ -41,9 +42,39 @@ jobs:
       - run: ${{ matrix.run }}
         shell: bash
 
+  # Every sweep in full, and the sessions of 250 turns.
+  long:
+    if: github.ref_type == 'tag' || github.event_name == 'workflow_dispatch'
+    strategy:
+      fail-fast: false
+      matrix:
+        include:
+          - os: ubuntu-latest
+            run: npm test -- long
+          - os: macos-latest
+            run: brew install mercurial && npm test -- long
+          - os: windows-latest
+            run: npm test -- long rust engine
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 120
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 20
+          cache: npm
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.11"
+      - name: Let bubblewrap make user namespaces
+        if: runner.os == 'Linux'
+        run: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0
+      - run: ${{ matrix.run }}
+        shell: bash
+
   pack:
     if: github.ref_type == 'tag'
-    needs: test
+    needs: [test, long]
     runs-on: ubuntu-latest
     timeout-minutes: 90
     steps:
@@ -86,4 +117,4 @@ jobs:
         shell: bash
         run: |
           tar -xzf dsh-turnback-*.tgz --strip-components=1 package/engine
-          node --test __test__/engine/{round-trips,crashes,watcher}.test.mjs
+          TURNBACK_LONG=1 node --test __test__/engine/{round-trips,crashes,watcher}.test.mjs

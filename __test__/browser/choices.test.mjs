@@ -77,7 +77,7 @@ test('a confirm that overtakes the new plan applies no row that was not on scree
   assert.deepEqual(readFiles(session.cwd), { a: '0\n', b: '1\n', mine: 'new\n' })
 })
 
-test('a file left out of a rewind starts unticked when the rewind is moved', async ({ stage, tab }) => {
+test.long('a file left out of a rewind starts unticked when the rewind is moved', async ({ stage, tab }) => {
   const session = await stage.oneTurn({}, 'echo 1 >a')
   await session.prompt('TWO', [bash('echo 2 >a; echo 2 >f')])
   await recorded(session)
@@ -255,25 +255,24 @@ test('a change of mode is called one', async ({ stage, tab }) => {
   await says(tab.fileRow('run'), 'Only its permissions change')
 })
 
-test('commands after the last turn are rewound too, but for the one that rewinds', async ({
-  stage,
-  tab,
-  page,
-}) => {
-  const session = await stage.threeTurns()
-  await session.command('/time_machine status')
-  await session.command('/time_machine rewind 3')
-  await tab.open(session)
-  const card = (args) =>
-    tab.hook('card').filter({ has: page.getByText(`/time_machine ${args}`, { exact: true }) })
-  for (const next of [() => tab.send('FOUR'), () => page.reload(), () => {}]) {
-    await tab.promptRow(2).waitFor()
-    await card('rewind 3').waitFor()
-    await card('status').waitFor({ state: 'hidden' })
-    await next()
-  }
-  await tab.hook('cut').waitFor()
-})
+test.long(
+  'commands after the last turn are rewound too, but for the one that rewinds',
+  async ({ stage, tab, page }) => {
+    const session = await stage.threeTurns()
+    await session.command('/time_machine status')
+    await session.command('/time_machine rewind 3')
+    await tab.open(session)
+    const card = (args) =>
+      tab.hook('card').filter({ has: page.getByText(`/time_machine ${args}`, { exact: true }) })
+    for (const next of [() => tab.send('FOUR'), () => page.reload(), () => {}]) {
+      await tab.promptRow(2).waitFor()
+      await card('rewind 3').waitFor()
+      await card('status').waitFor({ state: 'hidden' })
+      await next()
+    }
+    await tab.hook('cut').waitFor()
+  },
+)
 
 test('the focus never falls to the page', async ({ stage, tab, page }) => {
   const session = await stage.threeTurns()

@@ -82,26 +82,25 @@ test('text typed in a fork comes along through "Restore all"', async ({ stage, t
   assert.equal(await tab.hook('draft').count(), 0)
 })
 
-test('text typed in a fork outlives a move of the rewind, and its end from elsewhere', async ({
-  stage,
-  tab,
-  page,
-}) => {
-  const { session, fork } = await rewoundInFork(stage, tab)
-  await tab.composer.fill('first thought')
-  await button(tab.dock.getByRole('listitem').filter({ hasText: 'TWO' }), 'Restore to here').click()
-  await tab.composerHolds('THREE')
-  await says(tab.hook('draft'), 'first thought')
-  await tab.composer.fill('second thought')
+test.long(
+  'text typed in a fork outlives a move of the rewind, and its end from elsewhere',
+  async ({ stage, tab, page }) => {
+    const { session, fork } = await rewoundInFork(stage, tab)
+    await tab.composer.fill('first thought')
+    await button(tab.dock.getByRole('listitem').filter({ hasText: 'TWO' }), 'Restore to here').click()
+    await tab.composerHolds('THREE')
+    await says(tab.hook('draft'), 'first thought')
+    await tab.composer.fill('second thought')
 
-  const moved = await tab.movedFrom(fork)
-  await page.goto('about:blank')
-  assert.equal((await moved.post('redo')).status, 200)
-  await page.goto(stage.dsh.url)
-  await tab.open(session)
-  await tab.composerHolds('second thought')
-  await says(tab.hook('draft'), 'first thought')
-})
+    const moved = await tab.movedFrom(fork)
+    await page.goto('about:blank')
+    assert.equal((await moved.post('redo')).status, 200)
+    await page.goto(stage.dsh.url)
+    await tab.open(session)
+    await tab.composerHolds('second thought')
+    await says(tab.hook('draft'), 'first thought')
+  },
+)
 
 test('a draft stays in the composer when a rewind from elsewhere moves the page to a fork', async ({
   stage,
@@ -137,52 +136,50 @@ test('a new session waits for a click while the user types in another', async ({
   await tab.composerHolds('TWO')
 })
 
-test('an edited prompt keeps its image over a reload and a visit to another session', async ({
-  stage,
-  tab,
-  page,
-}) => {
-  const other = await stage.oneTurn({}, 'true')
-  const session = await withImageInTurnTwo(stage)
-  await tab.open(session)
-  await tab.rewindTo(2)
-  await imageIn(page).waitFor()
-  await tab.composer.fill('EDITED')
-  await page.reload()
-  await tab.composerHolds('EDITED')
-  await imageIn(page).waitFor()
-  await tab.open(other)
-  await tab.open(session)
-  await imageIn(page).waitFor()
-  assert.deepEqual(heard(await tab.send()), ['ONE', 'EDITED'])
-  assert.deepEqual(await lastSent(session), ['image', 'text'])
-})
+test.long(
+  'an edited prompt keeps its image over a reload and a visit to another session',
+  async ({ stage, tab, page }) => {
+    const other = await stage.oneTurn({}, 'true')
+    const session = await withImageInTurnTwo(stage)
+    await tab.open(session)
+    await tab.rewindTo(2)
+    await imageIn(page).waitFor()
+    await tab.composer.fill('EDITED')
+    await page.reload()
+    await tab.composerHolds('EDITED')
+    await imageIn(page).waitFor()
+    await tab.open(other)
+    await tab.open(session)
+    await imageIn(page).waitFor()
+    assert.deepEqual(heard(await tab.send()), ['ONE', 'EDITED'])
+    assert.deepEqual(await lastSent(session), ['image', 'text'])
+  },
+)
 
-test('the prompt of a branch keeps its image over a reload, until the image is removed', async ({
-  stage,
-  tab,
-  page,
-}) => {
-  const session = await withImageInTurnTwo(stage)
-  await tab.open(session)
-  await tab.askToRewind(2)
-  await tab.dialog.getByLabel('Branch into a new session instead').check()
-  await tab.accept()
-  const branch = await tab.movedFrom(session)
-  await imageIn(page).waitFor()
-  await page.reload()
-  await imageIn(page).hover()
-  await page
-    .locator('[data-composer-seat]')
-    .getByRole('button', { name: /^Remove/ })
-    .click()
-  await page.reload()
-  await tab.composerHolds('TWO')
-  await tab.send()
-  assert.deepEqual(await lastSent(branch), ['text'])
-})
+test.long(
+  'the prompt of a branch keeps its image over a reload, until the image is removed',
+  async ({ stage, tab, page }) => {
+    const session = await withImageInTurnTwo(stage)
+    await tab.open(session)
+    await tab.askToRewind(2)
+    await tab.dialog.getByLabel('Branch into a new session instead').check()
+    await tab.accept()
+    const branch = await tab.movedFrom(session)
+    await imageIn(page).waitFor()
+    await page.reload()
+    await imageIn(page).hover()
+    await page
+      .locator('[data-composer-seat]')
+      .getByRole('button', { name: /^Remove/ })
+      .click()
+    await page.reload()
+    await tab.composerHolds('TWO')
+    await tab.send()
+    assert.deepEqual(await lastSent(branch), ['text'])
+  },
+)
 
-test('two tabs do not overwrite the drafts that each has kept', async ({ stage, tab, page }) => {
+test.long('two tabs do not overwrite the drafts that each has kept', async ({ stage, tab, page }) => {
   const session = await stage.threeTurns()
   await tab.open(session)
   const second = await tab.another()

@@ -1,4 +1,5 @@
 // Git's state, ignored files, databases and files next door come back from the page. Git and SQLite judge.
+
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
@@ -7,6 +8,7 @@ import { git } from '../engine/support/git.mjs'
 import { shown } from '../engine/support/repository.mjs'
 import { connect, sql } from '../engine/support/sqlite.mjs'
 import { bash, read, readFiles, tempDir, write, writeFiles } from '../rig/index.mjs'
+import { sampled } from '../rig/size.mjs'
 import { browserTests, button, eventually, recorded, says } from './driver.mjs'
 
 const test = browserTests()
@@ -97,7 +99,7 @@ const ROUND_TRIPS = {
   'a deleted repository': ['rm -rf .git', /^Git · Undo$/, '.git', /Repository: all of \.git.*Bring back/],
   'an overwritten .env': ['echo KEY= >.env', /^\.env · Undo$/, '.env', 'Revert'],
 }
-for (const [name, [command, line, row, words]] of Object.entries(ROUND_TRIPS)) {
+for (const [name, [command, line, row, words]] of sampled(Object.entries(ROUND_TRIPS), 7)) {
   test(`${name} is undone from the line under its turn, and redone`, async ({ stage, tab }) => {
     const session = await inRepository(stage)
     const before = stateOf(session)
@@ -176,11 +178,11 @@ test('"Restore to here" and a branch take git and .env along', async ({ stage, t
   await says(tab.dialog, 'A new session will open')
   await tab.accept()
   assert.deepEqual(stateOf(session), states[1])
+  // The old session offers the way back too, until the page has left it.
+  await tab.shows(await tab.movedFrom(session))
   await button(tab.hook('branch-files'), 'Take back').click()
   await tab.hook('branch-files').waitFor({ state: 'detached' })
   assert.deepEqual(stateOf(session), states[2])
-  // DSH asks for its own card of edited files, which no branch has.
-  tab.errors = tab.errors.filter((error) => !error.includes('/api/changes.summary'))
 })
 
 test('rows that must agree are unticked together, and the card says what the turn did', async ({
@@ -268,7 +270,7 @@ test('while git holds its lock nothing is restored, and the dialog goes on after
   assert.deepEqual(stateOf(session), before)
 })
 
-test('a turn that only looked has no line', async ({ stage, tab }) => {
+test.long('a turn that only looked has no line', async ({ stage, tab }) => {
   const session = await inRepository(stage)
   await afterTurn(tab, session, 'touch a; git status; git gc -q')
   await session.prompt('TWO', [bash('echo 1 >b')])
@@ -276,7 +278,7 @@ test('a turn that only looked has no line', async ({ stage, tab }) => {
   assert.equal(await tab.tail(1).locator('[data-turnback=changes]').count(), 0)
 })
 
-test('a database that moves with its folder is ticked together with its log', async ({ stage, tab }) => {
+test.long('a database that moves with its folder is ticked together with its log', async ({ stage, tab }) => {
   const session = await stage.createSession({ 'old/a': '0\n' })
   const scene = { path: (name) => path.join(session.cwd, name), closers: [] }
   const server = await connect(scene, 'old/app.db', 'PRAGMA journal_mode=wal', 'CREATE TABLE orders (n)')
@@ -326,7 +328,7 @@ test('a file next door and a lockfile go back, and what is left to do is said', 
   assert.equal(fs.readFileSync(sibling, 'utf8'), '0\n')
 })
 
-test('the card of a preview without scopes leaves git and .env unticked', async ({ stage, tab }) => {
+test.long('the card of a preview without scopes leaves git and .env unticked', async ({ stage, tab }) => {
   const session = await inRepository(stage)
   await afterTurn(tab, session, `echo 1 | tee b >.env; ${GIT} commit -qam One`)
   await tab.command('/time_machine preview 1')

@@ -48,24 +48,24 @@ test('a file that I unticked stays at Restore to here, and is named', async ({ s
   await hasFiles(session, { a: '2\n', f: 'f\n' })
 })
 
-test('after an "Overwrite", the rewind moves at one click, and "Restore all" has my edit', async ({
-  stage,
-  tab,
-}) => {
-  const session = await stage.threeTurns()
-  writeFiles(session.cwd, { a: 'mine\n' })
-  await tab.open(session)
-  await tab.askToRewind(2)
-  await button(tab.fileRow('a'), 'Overwrite').click()
-  await tab.accept()
-  await button(tab.dock.getByRole('listitem').first(), 'Restore to here').click()
-  await says(tab.dock, '1 message rewound')
-  await hasFiles(session, { a: '2\n' })
-  await tab.hook('redo').click()
-  await hasFiles(session, { a: 'mine\n' })
-})
+test.long(
+  'after an "Overwrite", the rewind moves at one click, and "Restore all" has my edit',
+  async ({ stage, tab }) => {
+    const session = await stage.threeTurns()
+    writeFiles(session.cwd, { a: 'mine\n' })
+    await tab.open(session)
+    await tab.askToRewind(2)
+    await button(tab.fileRow('a'), 'Overwrite').click()
+    await tab.accept()
+    await button(tab.dock.getByRole('listitem').first(), 'Restore to here').click()
+    await says(tab.dock, '1 message rewound')
+    await hasFiles(session, { a: '2\n' })
+    await tab.hook('redo').click()
+    await hasFiles(session, { a: 'mine\n' })
+  },
+)
 
-test('a branch with files shows its way back', async ({ stage, tab }) => {
+test.long('a branch with files shows its way back', async ({ stage, tab }) => {
   const session = await stage.threeTurns()
   await tab.open(session)
   await tab.askToRewind(2)

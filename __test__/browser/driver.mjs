@@ -1,20 +1,13 @@
 // Drives DSH's page in Chromium. The tests and the screenshots share it.
+
 import assert from 'node:assert/strict'
 import { after, before, test } from 'node:test'
 import { isDeepStrictEqual } from 'node:util'
 import { chromium } from 'playwright-core'
 import { findChromium } from '../../scripts/lib/chromium.mjs'
 import { injectFault, resumeEngine } from '../rig/faults.mjs'
-import {
-  assertAllContinue,
-  bash,
-  pause,
-  readFiles,
-  startDsh,
-  tempDir,
-  until,
-  writeFiles,
-} from '../rig/index.mjs'
+import { bash, pause, readFiles, startDsh, tempDir, testReopening, until, writeFiles } from '../rig/index.mjs'
+import { longTest } from '../rig/size.mjs'
 
 const TIMEOUT_MS = 90_000
 
@@ -22,6 +15,9 @@ const TIMEOUT_MS = 90_000
 const LEFT_WHILE_OPENING = /^Sidebar Session opening failed: Error: Session reference "[^"]+" is released/
 /** A quick confirm spends the token of a diff that is still on its way. The page expects that refusal. */
 const DIFF_OF_SPENT_TOKEN = /status of 409 .*\/turnback\/preview-diff$/
+/** DSH asks, in its own time, for its card of a turn's edited files, which no branch has. */
+const CARD_IN_A_BRANCH = /status of 4\d\d .*\/api\/changes\.summary/
+const KNOWN_ERRORS = [LEFT_WHILE_OPENING, DIFF_OF_SPENT_TOKEN, CARD_IN_A_BRANCH]
 
 /** The address of DSH's bundle lists every plugin, in each line of a stack. */
 const readable = (error) => error.replaceAll(/\?\?\S+&rev=/g, '…')
@@ -129,10 +125,7 @@ class Tab {
     page.on('pageerror', (error) => this.errors.push(readable(String(error.stack ?? error))))
     page.on('console', (message) => {
       const text = `${message.text()} ${message.location().url}`
-      if (
-        message.type() === 'error' &&
-        ![LEFT_WHILE_OPENING, DIFF_OF_SPENT_TOKEN].some((known) => known.test(text))
-      )
+      if (message.type() === 'error' && !KNOWN_ERRORS.some((known) => known.test(text)))
         this.errors.push(readable(text))
     })
     this.dialog = page.getByRole('dialog')
@@ -338,17 +331,11 @@ export function browserTests(options) {
     tab = await stage.newTab()
   })
   after(() => stage.close())
-  const inTab = (name, body) =>
-    test(name, async (t) => {
+  const inTab = (add) => (name, body) =>
+    add(name, async (t) => {
       tab.errors = []
       await body({ t, stage, tab, page: tab.page, dsh: stage.dsh })
       assert.deepEqual(tab.errors, [])
     })
-  const reopenAll = () =>
-    test('every session above reopens after a restart', async () => {
-      await stage.browser.close()
-      await stage.dsh.restart()
-      await assertAllContinue(stage.dsh)
-    })
-  return Object.assign(inTab, { reopenAll })
+  return Object.assign(inTab(test), { long: inTab(longTest), reopenAll: (how) => testReopening(stage, how) })
 }

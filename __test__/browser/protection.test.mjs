@@ -159,37 +159,37 @@ test('with git unprotected, a turn that moved it names both commits and branches
     await says(place, `Git moved from main (${before}) to side (${head()})`)
 })
 
-test('the line under a turn follows a partial undo, a rewind of files and a branch', async ({
-  stage,
-  tab,
-}) => {
-  const session = await stage.oneTurn({ a: '0\n', b: '0\n' }, 'echo 1 >a; echo 1 >b')
-  const [{ id }] = (await session.post('timeline')).body.checkpoints
-  const undo = async (paths) =>
-    session.post('undo', { token: (await session.post('preview', { id, paths })).body.token })
-  await openTimeline(tab, session)
-  await undo(['a'])
-  await says(tab.timeline, 'Undid chosen files of turn 1')
-  await says(tab.tail(1), 'Partly undone')
-  await button(tab.tail(1), 'Undo the rest').click()
-  await tab.accept()
-  await says(tab.tail(1), '· Undone · Redo')
-  await hasFocus(button(tab.tail(1), 'Redo'))
-
-  for (const [route, mode] of [
-    ['rewind', 'files'],
-    ['branch', 'all'],
-  ]) {
-    const session = await stage.threeTurns()
-    await session.post(route, { turn: 2, mode })
-    await tab.open(session)
-    for (const turn of [2, 3]) await says(tab.tail(turn), '· Undone · Redo')
-    await button(tab.tail(2), 'Redo').click()
+test.long(
+  'the line under a turn follows a partial undo, a rewind of files and a branch',
+  async ({ stage, tab }) => {
+    const session = await stage.oneTurn({ a: '0\n', b: '0\n' }, 'echo 1 >a; echo 1 >b')
+    const [{ id }] = (await session.post('timeline')).body.checkpoints
+    const undo = async (paths) =>
+      session.post('undo', { token: (await session.post('preview', { id, paths })).body.token })
+    await openTimeline(tab, session)
+    await undo(['a'])
+    await says(tab.timeline, 'Undid chosen files of turn 1')
+    await says(tab.tail(1), 'Partly undone')
+    await button(tab.tail(1), 'Undo the rest').click()
     await tab.accept()
-    assert.deepEqual(readFiles(session.cwd), { a: '3\n' })
-    await button(tab.tail(3), 'Undo the file changes of turn 3').waitFor()
-  }
-})
+    await says(tab.tail(1), '· Undone · Redo')
+    await hasFocus(button(tab.tail(1), 'Redo'))
+
+    for (const [route, mode] of [
+      ['rewind', 'files'],
+      ['branch', 'all'],
+    ]) {
+      const session = await stage.threeTurns()
+      await session.post(route, { turn: 2, mode })
+      await tab.open(session)
+      for (const turn of [2, 3]) await says(tab.tail(turn), '· Undone · Redo')
+      await button(tab.tail(2), 'Redo').click()
+      await tab.accept()
+      assert.deepEqual(readFiles(session.cwd), { a: '3\n' })
+      await button(tab.tail(3), 'Undo the file changes of turn 3').waitFor()
+    }
+  },
+)
 
 test('a saved point can be gone back to again and again, and the focus stays on the card', async ({
   stage,
@@ -214,33 +214,32 @@ test('a saved point can be gone back to again and again, and the focus stays on 
   await hasFocus(button(tab.card('Went back exactly').first(), 'Redo'))
 })
 
-test('the card of a list says all that its text says, and its rows do not wrap beside the timeline', async ({
-  t,
-  stage,
-  tab,
-}) => {
-  const session = await stage.threeTurns()
-  await session.prompt('FOUR')
-  await recorded(session)
-  await configured(t, stage, { maxFiles: 1 }, { maxFiles: 500_000 })
-  writeFiles(session.cwd, { b: '', c: '' })
-  await session.prompt('FIVE', [bash('echo 5 >a')])
-  await stage.configure({ maxFiles: 500_000 })
-  await openTimeline(tab, session)
-  await tab.command('/time_machine list 4')
-  const card = tab.hook('card').last()
-  const row = (text) => card.getByRole('listitem').filter({ hasText: text })
-  await says(row('FIVE'), /Unprotected.*A size limit was reached/)
-  await says(row('FOUR'), 'No changes')
-  await says(card, 'The newest 4 of 5 checkpoints')
+test.long(
+  'the card of a list says all that its text says, and its rows do not wrap beside the timeline',
+  async ({ t, stage, tab }) => {
+    const session = await stage.threeTurns()
+    await session.prompt('FOUR')
+    await recorded(session)
+    await configured(t, stage, { maxFiles: 1 }, { maxFiles: 500_000 })
+    writeFiles(session.cwd, { b: '', c: '' })
+    await session.prompt('FIVE', [bash('echo 5 >a')])
+    await stage.configure({ maxFiles: 500_000 })
+    await openTimeline(tab, session)
+    await tab.command('/time_machine list 4')
+    const card = tab.hook('card').last()
+    const row = (text) => card.getByRole('listitem').filter({ hasText: text })
+    await says(row('FIVE'), /Unprotected.*A size limit was reached/)
+    await says(row('FOUR'), 'No changes')
+    await says(card, 'The newest 4 of 5 checkpoints')
 
-  const [heading, undo] = await Promise.all(
-    [row('THREE').getByText('Turn 3'), button(row('THREE'), 'Undo this turn')].map((part) =>
-      part.boundingBox(),
-    ),
-  )
-  assert.ok(undo.y < heading.y + heading.height && undo.x > heading.x + heading.width)
-})
+    const [heading, undo] = await Promise.all(
+      [row('THREE').getByText('Turn 3'), button(row('THREE'), 'Undo this turn')].map((part) =>
+        part.boundingBox(),
+      ),
+    )
+    assert.ok(undo.y < heading.y + heading.height && undo.x > heading.x + heading.width)
+  },
+)
 
 test("a preview's card applies the plan that it shows", async ({ stage, tab }) => {
   const session = await stage.oneTurn({ a: '0\n', b: '0\n' }, 'echo 1 >a; echo 1 >b')
@@ -269,28 +268,26 @@ test('the search finds a late word, and words in another order', async ({ stage,
   )
 })
 
-test('a turn that went past maxFiles, or deleted the folder, is undone from its line', async ({
-  t,
-  stage,
-  tab,
-  dsh,
-}) => {
-  await configured(t, stage, { maxFiles: 10 }, { maxFiles: 500_000 })
-  for (const command of ['for n in $(seq 30); do touch f$n; done', 'cd .. && rm -rf project']) {
-    const session = await stage.createSession({ a: '0\n' }, path.join(tempDir(), 'project'))
-    await dsh.inHost(
-      (ctx, id) =>
-        void ctx.get('agents').get(id).session.append('sandbox/mode', { mode: 'danger-full-access' }),
-      session.id,
-    )
-    await session.prompt('ONE', [bash(command)])
-    await recorded(session)
-    await tab.open(session)
-    await button(tab.tail(1), 'Undo the file changes of turn 1').click()
-    await tab.accept()
-    await hasFiles(session, { a: '0\n' })
-  }
-})
+test.long(
+  'a turn that went past maxFiles, or deleted the folder, is undone from its line',
+  async ({ t, stage, tab, dsh }) => {
+    await configured(t, stage, { maxFiles: 10 }, { maxFiles: 500_000 })
+    for (const command of ['for n in $(seq 30); do touch f$n; done', 'cd .. && rm -rf project']) {
+      const session = await stage.createSession({ a: '0\n' }, path.join(tempDir(), 'project'))
+      await dsh.inHost(
+        (ctx, id) =>
+          void ctx.get('agents').get(id).session.append('sandbox/mode', { mode: 'danger-full-access' }),
+        session.id,
+      )
+      await session.prompt('ONE', [bash(command)])
+      await recorded(session)
+      await tab.open(session)
+      await button(tab.tail(1), 'Undo the file changes of turn 1').click()
+      await tab.accept()
+      await hasFiles(session, { a: '0\n' })
+    }
+  },
+)
 
 test('the timeline says that checkpoints were dropped for space', async ({ t, stage, tab }) => {
   await configured(t, stage, { maxStoreBytes: 2 ** 22 }, { maxStoreBytes: 2 ** 32 })
@@ -300,7 +297,7 @@ test('the timeline says that checkpoints were dropped for space', async ({ t, st
   await says(tab.timeline.getByRole('status'), /reached maxStoreBytes.*dropped/)
 })
 
-test('in Chinese, the details of an error are Chinese', async ({ t, stage, tab, dsh }) => {
+test.long('in Chinese, the details of an error are Chinese', async ({ t, stage, tab, dsh }) => {
   await configured(t, stage, { maxFiles: 1 }, { maxFiles: 500_000 })
   const session = await stage.oneTurn({ a: '', b: '' }, 'echo 1 >a')
   await tab.open(session)
@@ -321,7 +318,7 @@ test('in Chinese, the details of an error are Chinese', async ({ t, stage, tab, 
   assert.doesNotMatch(said, /[a-z]{2,} [a-z]{2,}/)
 })
 
-test('Recover names the file that it spared', async ({ stage, tab, page }) => {
+test.long('Recover names the file that it spared', async ({ stage, tab, page }) => {
   const session = await stage.oneTurn({ 'many/0': '0' }, 'for n in $(seq 3000); do echo 1 >many/$n; done')
   const [{ id }] = (await session.post('timeline')).body.checkpoints
   const { token } = (await session.post('preview', { id })).body

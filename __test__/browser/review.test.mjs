@@ -74,7 +74,7 @@ test('of three edits: undo the third, keep the second, and settle the first besi
   await hasFiles(session, { 'a.js': lines({ ...AGENT, 6: "'mine'" }) })
 })
 
-test('the same by keyboard alone, in a rewind, in Chinese, dark and narrow', async ({ t, stage }) => {
+test.long('the same by keyboard alone, in a rewind, in Chinese, dark and narrow', async ({ t, stage }) => {
   const session = await threeEditsAndMine(stage)
   const tab = await stage.newTab({ locale: 'zh-CN', colorScheme: 'dark' })
   const { page } = tab
@@ -260,26 +260,29 @@ test('images, GBK, line ends and markup are shown for what they are', async ({ s
   await says(tab.fileRow('a.gif'), /Before · 3 × 1.*After · 2 × 1/)
 })
 
-test('a turn’s card undoes a hunk of a new file, of CRLF, of GBK, and of a last line', async ({
-  stage,
-  tab,
-  page,
-}) => {
-  const start = { crlf: 'a\r\nb\r\nc\r\n', gbk: Buffer.from('610ac4bf0a630a', 'hex'), unended: 'a\nb\nc' }
-  const session = await stage.oneTurn(start, 'LC_ALL=C sed -i y/ac/AC/ crlf gbk unended; echo new >fresh')
-  await tab.open(session)
-  await tab.openView('Timeline')
-  await tab.card('Turn 1').getByRole('button', { name: '4 files' }).click()
-  for (const name of ['crlf', 'fresh', 'gbk', 'unended']) {
-    const row = tab.changedRow(name)
-    await row.locator('[data-opener]').click()
-    await messageAfter(page, () => button(row, `Undo at line ${name === 'fresh' ? 1 : 3}`).click())
-    await says(row.getByRole('group').last(), 'Undone')
-    await row.locator('[data-opener]').click()
-  }
-  const bytes = (name) => fs.readFileSync(path.join(session.cwd, name), 'latin1')
-  assert.deepEqual(fs.readdirSync(session.cwd).map(bytes), ['A\r\nb\r\nc\r\n', 'A\n\xc4\xbf\nc\n', 'A\nb\nc'])
-})
+test.long(
+  'a turn’s card undoes a hunk of a new file, of CRLF, of GBK, and of a last line',
+  async ({ stage, tab, page }) => {
+    const start = { crlf: 'a\r\nb\r\nc\r\n', gbk: Buffer.from('610ac4bf0a630a', 'hex'), unended: 'a\nb\nc' }
+    const session = await stage.oneTurn(start, 'LC_ALL=C sed -i y/ac/AC/ crlf gbk unended; echo new >fresh')
+    await tab.open(session)
+    await tab.openView('Timeline')
+    await tab.card('Turn 1').getByRole('button', { name: '4 files' }).click()
+    for (const name of ['crlf', 'fresh', 'gbk', 'unended']) {
+      const row = tab.changedRow(name)
+      await row.locator('[data-opener]').click()
+      await messageAfter(page, () => button(row, `Undo at line ${name === 'fresh' ? 1 : 3}`).click())
+      await says(row.getByRole('group').last(), 'Undone')
+      await row.locator('[data-opener]').click()
+    }
+    const bytes = (name) => fs.readFileSync(path.join(session.cwd, name), 'latin1')
+    assert.deepEqual(fs.readdirSync(session.cwd).map(bytes), [
+      'A\r\nb\r\nc\r\n',
+      'A\n\xc4\xbf\nc\n',
+      'A\nb\nc',
+    ])
+  },
+)
 
 test('a file’s history goes through a rename and my edit, and brings back a deleted file', async ({
   stage,

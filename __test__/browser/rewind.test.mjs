@@ -306,4 +306,4 @@ test('with restoreFiles on-send the files wait for the next prompt', async ({ t,
   await alert.waitFor({ state: 'detached' })
 })
 
-test.reopenAll()
+test.reopenAll({ restarts: true })

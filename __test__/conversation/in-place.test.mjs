@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { bash, edit, read, write, writeFiles } from '../rig/index.mjs'
+import { isLong } from '../rig/size.mjs'
 import {
   disk,
   heard,
@@ -264,4 +265,4 @@ test('a notice waits over a restart', async (t) => {
 })
 
 shared.restartAndContinue()
-shared.restartAndContinue('with the plugin removed', (dsh) => dsh.removePlugin())
+if (isLong) shared.restartAndContinue('with the plugin removed', (dsh) => dsh.removePlugin())

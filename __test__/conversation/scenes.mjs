@@ -3,7 +3,8 @@ import { createHash } from 'node:crypto'
 import path from 'node:path'
 import { after, before, test } from 'node:test'
 import { ok, refused } from '../host/support.mjs'
-import { assertAllContinue, bash, readFiles, startDsh, until } from '../rig/index.mjs'
+import { assertAllContinue, assertAllLoad, bash, readFiles, startDsh, until } from '../rig/index.mjs'
+import { isLong } from '../rig/size.mjs'
 
 export { ok, refused }
 
@@ -67,7 +68,7 @@ export async function threeTurns(dsh, more = {}) {
 /**
  * One DSH for a whole file. A log that DSH accepts live can be refused at the next start, so each test hands its
  * sessions to `reopens`, and the file ends with `restartAndContinue`: one restart for them all. Sessions that no
- * test handed over must take a prompt too.
+ * test handed over must load too, and in the long run take a prompt.
  */
 export function sharedDsh(options) {
   const waiting = []
@@ -81,12 +82,9 @@ export function sharedDsh(options) {
           await t.test(name, () => hears(session, 'LATER', prompts))
           prompts.push('LATER')
         }
-        await t.test('and so does every other', () =>
-          assertAllContinue(
-            shared.dsh,
-            waiting.map(({ session }) => session.id),
-          ),
-        )
+        const handedOver = waiting.map(({ session }) => session.id)
+        if (isLong) await t.test('and so does every other', () => assertAllContinue(shared.dsh, handedOver))
+        else await t.test("and DSH's loader accepts every other", () => assertAllLoad(shared.dsh))
       })
     },
   }

@@ -1,4 +1,5 @@
 // What the user typed can be had back, whatever happens between the send and the model.
+
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
@@ -7,6 +8,7 @@ import { listStores } from '../../engine/index.mjs'
 import { withSettings } from '../host/support.mjs'
 import { crashDuring, homeWithFaultyEngine, injectFault, resumeEngine } from '../rig/faults.mjs'
 import { bash, call, pause, until } from '../rig/index.mjs'
+import { longTest, sampled } from '../rig/size.mjs'
 import { disk, follow, heard, hears, ok, requestsOf, sharedDsh, threeTurns, view } from './scenes.mjs'
 
 const shared = sharedDsh({ home: homeWithFaultyEngine() })
@@ -63,29 +65,32 @@ test('a prompt is kept, with its image, when DSH is killed just after its cut', 
   reopens(t, session, ['ONE', 'FOUR'])
 })
 
-test("a prompt is kept when DSH is killed in a fork's restore at the send, and Recover is asked for once", async (t) => {
-  await onSend(t)
-  await withSettings(
-    t,
-    shared.dsh,
-    { conversation: { mode: 'fork' } },
-    { conversation: { mode: 'in-place' } },
-  )
-  const origin = await threeTurns(shared.dsh, {
-    THREE: [bash('for n in $(seq 1000 2500); do seq $n >f$n; done')],
-  })
-  const fork = await follow(origin, 'rewind', { turn: 2 })
-  await crashDuring(fork, 'f1000', async () => {
-    await fork.prompt('LOST', [])
-  })
-  assert.deepEqual([await unsent(fork), (await view(fork)).pending.turn], [['LOST'], 2])
-  assert.match((await view(origin)).alert.message, /recover/)
-  await ok(fork, 'recover')
-  assert.doesNotMatch((await view(origin)).alert.message, /recover/)
-  await hears(fork, 'FOUR', ['ONE'])
-  assert.deepEqual([disk(fork), await unsent(fork)], [{ a: '1' }, ['LOST']])
-  reopens(t, fork, ['ONE', 'FOUR'])
-})
+longTest(
+  "a prompt is kept when DSH is killed in a fork's restore at the send, and Recover is asked for once",
+  async (t) => {
+    await onSend(t)
+    await withSettings(
+      t,
+      shared.dsh,
+      { conversation: { mode: 'fork' } },
+      { conversation: { mode: 'in-place' } },
+    )
+    const origin = await threeTurns(shared.dsh, {
+      THREE: [bash('for n in $(seq 1000 2500); do seq $n >f$n; done')],
+    })
+    const fork = await follow(origin, 'rewind', { turn: 2 })
+    await crashDuring(fork, 'f1000', async () => {
+      await fork.prompt('LOST', [])
+    })
+    assert.deepEqual([await unsent(fork), (await view(fork)).pending.turn], [['LOST'], 2])
+    assert.match((await view(origin)).alert.message, /recover/)
+    await ok(fork, 'recover')
+    assert.doesNotMatch((await view(origin)).alert.message, /recover/)
+    await hears(fork, 'FOUR', ['ONE'])
+    assert.deepEqual([disk(fork), await unsent(fork)], [{ a: '1' }, ['LOST']])
+    reopens(t, fork, ['ONE', 'FOUR'])
+  },
+)
 
 test('a prompt to a fork that Restore all has archived is kept', async (t) => {
   await withSettings(
@@ -131,7 +136,7 @@ test('a queued prompt outlives the rewind that took it, unless it is sent', asyn
   reopens(t, replaced, [...ALL, 'FIVE'])
 })
 
-for (const stalled of ['previewCheckpoints', 'restore']) {
+for (const stalled of sampled(['restore', 'previewCheckpoints'], 2)) {
   test(`a timeout of ${stalled} at the send keeps the rewind, and the prompt goes out afterwards`, async (t) => {
     const session = await threeTurns(shared.dsh)
     await onSend(t)

@@ -1,13 +1,15 @@
 // A seeded random walk, checked against a model that knows nothing of cuts, forks or checkpoints. After each step the
 // disk is as the model says, and so is the dock's claim about it; each request holds the turns that the dock left.
 // TURNBACK_SEED and TURNBACK_STEPS choose another walk.
+
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { bash, startDsh, writeFiles } from '../rig/index.mjs'
+import { isLong, sized } from '../rig/size.mjs'
 import { disk, heard, hears, ok, requestsOf, takeBack, view } from './scenes.mjs'
 
 const SEED = Number(process.env.TURNBACK_SEED ?? 1)
-const STEPS = Number(process.env.TURNBACK_STEPS ?? 120)
+const STEPS = Number(process.env.TURNBACK_STEPS ?? sized(30, 120))
 
 function randomSource(seed) {
   let state = seed
@@ -243,7 +245,7 @@ const ENDING = [
   'restart',
   'prompt',
 ]
-/** The usual walk does them all, and the last three while a rewind is pending. */
+/** The long run's walk does them all, and the last three while a rewind is pending. */
 const KINDS = [
   ...['all', 'files', 'chat'].flatMap((mode) => [`rewind ${mode}`, `move ${mode}`]),
   ...['Restore to here', 'Restore all', 'Take back', 'branch', "DSH's Branch", 'send', 'compact', 'restart'],
@@ -266,5 +268,6 @@ test(`random walk ${SEED}: the disk, the dock and each request are as the model 
     }
   }
   assert.deepEqual((await ok(walk.session, 'errors')).errors, [])
-  if (!process.env.TURNBACK_SEED && !process.env.TURNBACK_STEPS) assert.deepEqual(walk.done, new Set(KINDS))
+  if (isLong && !process.env.TURNBACK_SEED && !process.env.TURNBACK_STEPS)
+    assert.deepEqual(walk.done, new Set(KINDS))
 })

@@ -293,7 +293,8 @@ os.execv(sys.argv[3], sys.argv[3:])`
     { execPath: 'python3', execArgv: ['-c', locker, ...names, process.execPath] },
   )
   const { id } = await engine.snapshot()
-  for (const name of names) assert.throws(() => sql(name, 'select * from t'), /Command failed/)
+  for (const name of names)
+    assert.throws(() => sql(name, 'pragma busy_timeout = 0', 'select * from t'), /Command failed/)
   await engine.kill()
   s.write({ 'app.db': null, 'ignored.db': null })
   await s.goTo(id, ALL)

@@ -1,10 +1,12 @@
 // Turns that once stalled the next one or could not be undone.
+
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
 import { homeWithFaultyEngine, injectFault, resumeEngine } from '../rig/faults.mjs'
 import { bash, call, pause, readFiles, subagent, tempDir, until, writeFiles } from '../rig/index.mjs'
+import { sampled } from '../rig/size.mjs'
 import {
   checkpointOf,
   countTo,
@@ -73,7 +75,7 @@ test('an exact restore goes back across a turn that a limit left unprotected', a
   assert.deepEqual(readFiles(session.cwd), { a: '0\n' })
 })
 
-for (const restarts of [false, true]) {
+for (const restarts of sampled([false, true], 2)) {
   test(`a deleted workspace folder is made again${restarts ? ', after a restart too' : ''}`, async () => {
     const files = { a: '0\n', 'src/b': '0\n' }
     const cwd = path.join(tempDir(), 'project')

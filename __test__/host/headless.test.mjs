@@ -4,6 +4,7 @@ import { test } from 'node:test'
 import { fileURLToPath } from 'node:url'
 import { openWorkspace } from '../../engine/index.mjs'
 import { bash, call, readFiles, startDsh, tempDir, until, writeFiles } from '../rig/index.mjs'
+import { longTest } from '../rig/size.mjs'
 
 test('one run is captured, and the next undoes it', async (t) => {
   const dsh = await startDsh(t, { profile: 'headless' })
@@ -19,7 +20,7 @@ test('one run is captured, and the next undoes it', async (t) => {
   assert.equal((await dsh.headless(cwd, 'Still there?', [], ['--session-id', sessionId])).code, 0)
 })
 
-test('a run undoes the turn of an earlier session, which is then told', async (t) => {
+longTest('a run undoes the turn of an earlier session, which is then told', async (t) => {
   const dsh = await startDsh(t, { profile: 'headless' })
   const cwd = writeFiles(tempDir(), { a: '0\n' })
   await dsh.headless(cwd, 'Break it', [bash('echo 1 >a')])
@@ -49,7 +50,7 @@ test('a rewind of the chat is refused, and changes nothing', async (t) => {
   assert.deepEqual([code, readFiles(cwd)], [0, { a: '1\n' }])
 })
 
-test('the turns of separate runs add up, so that their store is tidied', async (t) => {
+longTest('the turns of separate runs add up, so that their store is tidied', async (t) => {
   const config = { keepTurns: 1, autoMaintenance: { checkEveryTurns: 3, thresholdBytes: 1 } }
   const dsh = await startDsh(t, { profile: 'headless', config })
   const cwd = writeFiles(tempDir(), { a: '0\n' })

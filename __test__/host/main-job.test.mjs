@@ -120,4 +120,4 @@ test('a saved point is restored exactly, edits by hand included', async () => {
   assert.deepEqual(restore.data.undo, { id, kind: 'save' })
 })
 
-shared.reopenAll()
+shared.reopenAll({ restarts: true })

@@ -1,4 +1,5 @@
 // The disasters that need a scope, done by the agent in the real DSH. Git and SQLite judge what came back.
+
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
@@ -7,6 +8,7 @@ import { git } from '../engine/support/git.mjs'
 import { shown as shownByGit } from '../engine/support/repository.mjs'
 import { sql } from '../engine/support/sqlite.mjs'
 import { bash, call, edit, pause, read, readFiles, tempDir, write, writeFiles } from '../rig/index.mjs'
+import { sampled } from '../rig/size.mjs'
 import {
   exists,
   ok,
@@ -55,7 +57,7 @@ const noticeIn = ({ texts }) =>
   texts.findLast((said) => /^\[(These workspace files|Notes on a restore)/.test(said))
 const COMMIT_AND_ENV = 'echo 3 >a; git commit -qam Third; echo KEY= >.env'
 
-for (const [name, command] of Object.entries({
+const DISASTERS = {
   commit: 'echo 3 >a; git commit -qam Third',
   staged: 'echo 3 >a; echo new >c; git add -A',
   'hard reset': 'git reset --hard HEAD~1',
@@ -68,7 +70,8 @@ for (const [name, command] of Object.entries({
   'git clean': 'git clean -fdx',
   'secrets overwritten': 'echo KEY= >.env',
   'deleted inside an ignored folder': 'rm notes/plan.md',
-})) {
+}
+for (const [name, command] of sampled(Object.entries(DISASTERS), 4)) {
   test(`${name}: a rewind brings all back, and its redo needs no scopes`, async () => {
     const session = await project()
     const now = () => (exists(session, '.git') ? shown(session) : readFiles(session.cwd))

@@ -1,21 +1,14 @@
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
-import { after, before, test } from 'node:test'
-import { assertAllContinue, bash, startDsh, until } from '../rig/index.mjs'
+import { after, before } from 'node:test'
+import { bash, startDsh, testReopening, until } from '../rig/index.mjs'
 
-/**
- * One DSH for a whole test file. DSH checks a log only when it loads it, so `reopenAll` adds the file's last test:
- * after a restart, every session made here must still take a prompt.
- */
+/** One DSH for a whole test file. DSH checks a log only when it loads it, so end the file with `reopenAll`. */
 export function sharedDsh(options = () => ({}), prepare = () => {}) {
   const shared = {
     session: (files = { a: '0\n' }, request) => shared.dsh.createSession({ files, ...request }),
-    reopenAll: () =>
-      test('every session above reopens after a restart', async () => {
-        await shared.dsh.restart()
-        await assertAllContinue(shared.dsh)
-      }),
+    reopenAll: (options) => testReopening(shared, options),
   }
   before(async () => {
     shared.dsh = await startDsh(null, options())

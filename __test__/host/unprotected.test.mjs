@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
 import { bash, pause, tempDir, until } from '../rig/index.mjs'
+import { sampled } from '../rig/size.mjs'
 import {
   checkpointOf,
   countTo,
@@ -32,7 +33,7 @@ function breakStore() {
   }
 }
 
-for (const restarts of [false, true]) {
+for (const restarts of sampled([false, true], 2)) {
   test(`a turn runs while the store is unwritable, and says so${restarts ? ' after a restart' : ''}`, async () => {
     const session = await shared.session()
     await countTo(session, 1)

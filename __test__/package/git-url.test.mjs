@@ -1,4 +1,5 @@
 // Installs from source. The builds share the checkout's Cargo folder, so only our own crate is compiled again.
+
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
@@ -8,6 +9,7 @@ import { dshPlugin } from '../../scripts/dsh/cli.mjs'
 import { checkout } from '../../scripts/lib/paths.mjs'
 import { capture } from '../../scripts/lib/run.mjs'
 import { startDsh, tempDir } from '../rig/index.mjs'
+import { longTest } from '../rig/size.mjs'
 import { assertEngineWorks, assertUndoesATurn, npmInstall } from './support.mjs'
 
 process.env.CARGO_TARGET_DIR = path.resolve(checkout, process.env.CARGO_TARGET_DIR ?? 'target')
@@ -28,7 +30,7 @@ function publish() {
 
 const url = publish()
 
-test('npm builds a working engine from a git URL', () => {
+longTest('npm builds a working engine from a git URL', () => {
   const folder = tempDir()
   npmInstall(folder, [url])
   assertEngineWorks(folder)

@@ -1,10 +1,12 @@
 // The ways into a fresh DSH profile, each tried on the real DSH.
+
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import test from 'node:test'
 import { dshPlugin } from '../../scripts/dsh/cli.mjs'
 import { packedFile, readFiles, startDsh, tempDir, write } from '../rig/index.mjs'
+import { longTest } from '../rig/size.mjs'
 import { assertUndoesATurn, npmInstall, pathWithoutGit, runInstaller, unpack } from './support.mjs'
 
 const env = { PATH: pathWithoutGit() }
@@ -61,7 +63,7 @@ test('install.mjs: undoes a turn without git, and the session outlives the plugi
   await assertLeavesCleanly(dsh, session, dataDir, () => installer(installed, home, ['--uninstall']))
 })
 
-test('install.mjs turns on a package that plain npm put into the profile', async (t) => {
+longTest('install.mjs turns on a package that plain npm put into the profile', async (t) => {
   const home = tempDir()
   const profile = path.join(home, 'profiles/web')
   fs.mkdirSync(profile, { recursive: true })

@@ -9,6 +9,10 @@ import { startModel } from './model.mjs'
 import { Session } from './session.mjs'
 
 const PROBE = fileURLToPath(new URL('probe.mjs', import.meta.url))
+const QUICK_BOOT = fileURLToPath(new URL('quick-boot.cjs', import.meta.url))
+/** DSH collects less garbage, and on one thread, while it shares the cores with other tests. Benchmarks leave it as it is. */
+const V8_OPTIONS = process.env.NODE_TEST_CONTEXT ? '--max-semi-space-size=64 --v8-pool-size=1' : ''
+const NODE_OPTIONS = `--require ${JSON.stringify(QUICK_BOOT)} ${V8_OPTIONS}`
 
 /**
  * Starts the real DSH with the plugin, a scripted model and a temporary home, until the test `t` ends.
@@ -152,6 +156,6 @@ class Dsh {
   }
 
   #launch(cwd) {
-    return { home: this.home, cwd, env: this.env }
+    return { home: this.home, cwd, env: { NODE_OPTIONS, ...this.env } }
   }
 }

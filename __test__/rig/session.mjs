@@ -27,9 +27,14 @@ export class Session {
 
   /** Waits for this agent only: its subagents and jobs may go on. */
   idle() {
-    return until(() =>
-      this.dsh.inHost((ctx, id) => (ctx.get('agents').get(id)?.status ?? 'idle') === 'idle', this.id),
-    )
+    // A look costs nothing inside the host, and a request several milliseconds.
+    const becomesIdle = async (ctx, id) => {
+      for (let look = 0; look < 40; look++) {
+        if ((ctx.get('agents').get(id)?.status ?? 'idle') === 'idle') return true
+        await new Promise((resolve) => setTimeout(resolve, 25))
+      }
+    }
+    return until(() => this.dsh.inHost(becomesIdle, this.id))
   }
 
   /** Runs a slash command. Gives `{ kind: 'success' | 'error', text }`, or nothing for an unknown one. */

@@ -17,7 +17,7 @@ pub fn rounds(usual: u64) -> u64 {
     std::env::var("FUZZ_ROUNDS").map_or(1, |rounds| rounds.parse::<u64>().unwrap().div_ceil(200)) * usual
 }
 
-/// Where disk access is slow, as under Wine, the long sweeps take only every so-manyth case.
+/// For `npm test`, and under Wine, the long sweeps take only every so-manyth case.
 pub fn stride() -> usize {
     std::env::var("FAULT_STRIDE").map_or(1, |stride| stride.parse().unwrap())
 }

@@ -84,13 +84,14 @@ fn at_every_write(operation: &str, faults: &[Fault], test: impl Fn(&mut Trial)) 
 
 fn sweep(faults: &[Fault], counts_reads: bool, test: impl Fn(&mut Trial)) -> usize {
     let mut points = 0;
-    for &fault in faults {
+    for (nth, &fault) in faults.iter().enumerate() {
         let strikes = |step: &usize| {
             let mut trial = Trial { fault, step: *step, struck: false, counts_reads };
             test(&mut trial);
             trial.struck
         };
-        points += (0..).step_by(stride()).take_while(strikes).count();
+        // In a sample, each kind of fault strikes other steps.
+        points += (nth * stride() / faults.len()..).step_by(stride()).take_while(strikes).count();
     }
     points
 }

@@ -1,8 +1,11 @@
 import { createCipheriv, createHash } from 'node:crypto'
+import { sized } from '../../rig/size.mjs'
 
-/** The seeds of a property test. `TURNBACK_SEEDS=100-199` runs others. */
+/** The seeds of a property test: `count` in the long run, and otherwise a third. `TURNBACK_SEEDS=100-199` runs others. */
 export function seeds(count) {
-  const [first, last = first] = (process.env.TURNBACK_SEEDS ?? `1-${count}`).split('-').map(Number)
+  const [first, last = first] = (process.env.TURNBACK_SEEDS ?? `1-${sized(Math.ceil(count / 3), count)}`)
+    .split('-')
+    .map(Number)
   return Array.from({ length: last - first + 1 }, (_, n) => first + n)
 }
 

@@ -3,7 +3,17 @@ import { execFileSync, spawn } from 'node:child_process'
 import { once } from 'node:events'
 import readline from 'node:readline'
 
-const PYTHON = process.platform === 'win32' ? 'python' : 'python3'
+let interpreter
+
+/** Python's own executable: a version manager's stand-in takes longer to start than Python does. */
+function python() {
+  const command = process.platform === 'win32' ? 'python' : 'python3'
+  interpreter ??= JSON.parse(
+    execFileSync(command, ['-c', 'import json, sys; print(json.dumps(sys.executable))']),
+  )
+  return interpreter
+}
+
 const PROGRAM = `
 import json, sqlite3, sys
 connection = sqlite3.connect(sys.argv[1], isolation_level=None)
@@ -14,7 +24,7 @@ connection.close()
 
 /** Opens the database, runs the statements and closes it. Returns the last one's rows. */
 export function sql(file, ...statements) {
-  const output = execFileSync(PYTHON, ['-c', PROGRAM, file], {
+  const output = execFileSync(python(), ['-S', '-c', PROGRAM, file], {
     input: statements.join('\n'),
     encoding: 'utf8',
   })
@@ -23,7 +33,9 @@ export function sql(file, ...statements) {
 
 /** A process that keeps the database open. `kill` leaves its log behind, and `stop` does not. */
 export async function connect(scene, name, ...statements) {
-  const child = spawn(PYTHON, ['-c', PROGRAM, scene.path(name)], { stdio: ['pipe', 'pipe', 'inherit'] })
+  const child = spawn(python(), ['-S', '-c', PROGRAM, scene.path(name)], {
+    stdio: ['pipe', 'pipe', 'inherit'],
+  })
   const exited = once(child, 'exit')
   const replies = readline.createInterface(child.stdout)[Symbol.asyncIterator]()
   const end = (how) => () => {
