@@ -92,31 +92,31 @@ test.long('a file left out of a rewind starts unticked when the rewind is moved'
   assert.deepEqual(readFiles(session.cwd), {})
 })
 
-test('beside a job the known edit goes back, and the uncertain part only on request', async ({
-  stage,
-  tab,
-}) => {
-  const session = await stage.createSession({ f: lines() })
-  const editing = job("until rm go; do sleep 0.05; done; sed -i 's/line 16/job/' f; sleep 600")
-  await session.prompt('ONE', [read('f'), edit('f', 'line 11', 'agent'), editing])
-  await recorded(session)
-  writeFiles(session.cwd, { go: '' })
-  await hasFiles(session, { f: lines({ 11: 'agent', 16: 'job' }) })
-  await session.prompt('TWO', [])
-  await recorded(session)
-  await tab.open(session)
-  await tab.askToRewind(1)
-  await says(tab.fileRow('f'), 'Only the agent’s own edits go back')
-  await says(tab.hook('stopped'), 'Job: until rm go')
-  const uncertainToo = tab.dialog.getByLabel('Undo the uncertain part too')
-  await uncertainToo.check()
-  await says(tab.fileRow('f'), '+2 −2')
-  await says(tab.dialog, 'including the uncertain changes that you ticked')
-  await uncertainToo.uncheck()
-  await says(tab.fileRow('f'), '+1 −1')
-  await tab.accept()
-  assert.deepEqual(readFiles(session.cwd), { f: lines({ 16: 'job' }) })
-})
+test.long(
+  'beside a job the known edit goes back, and the uncertain part only on request',
+  async ({ stage, tab }) => {
+    const session = await stage.createSession({ f: lines() })
+    const editing = job("until rm go; do sleep 0.05; done; sed -i 's/line 16/job/' f; sleep 600")
+    await session.prompt('ONE', [read('f'), edit('f', 'line 11', 'agent'), editing])
+    await recorded(session)
+    writeFiles(session.cwd, { go: '' })
+    await hasFiles(session, { f: lines({ 11: 'agent', 16: 'job' }) })
+    await session.prompt('TWO', [])
+    await recorded(session)
+    await tab.open(session)
+    await tab.askToRewind(1)
+    await says(tab.fileRow('f'), 'Only the agent’s own edits go back')
+    await says(tab.hook('stopped'), 'Job: until rm go')
+    const uncertainToo = tab.dialog.getByLabel('Undo the uncertain part too')
+    await uncertainToo.check()
+    await says(tab.fileRow('f'), '+2 −2')
+    await says(tab.dialog, 'including the uncertain changes that you ticked')
+    await uncertainToo.uncheck()
+    await says(tab.fileRow('f'), '+1 −1')
+    await tab.accept()
+    assert.deepEqual(readFiles(session.cwd), { f: lines({ 16: 'job' }) })
+  },
+)
 
 test('a save during a command is unticked with its reason, and a row takes my word', async ({
   stage,
@@ -165,7 +165,7 @@ test('a save during a command is unticked with its reason, and a row takes my wo
   await tab.page.unrouteAll({ behavior: 'wait' })
 })
 
-test('an older subagent is named before the confirm, which stops it', async ({ stage, tab, dsh }) => {
+test.long('an older subagent is named before the confirm, which stops it', async ({ stage, tab, dsh }) => {
   const working = pause()
   dsh.model.script('Think on', [working])
   const session = await stage.createSession({ a: '0\n' })
@@ -191,7 +191,7 @@ test('a conflict counts the lines that "Overwrite" would take', async ({ stage, 
   await says(tab.fileRow('a'), /\+1 −41\s*Overwrite/)
 })
 
-test('the card of a preview opens the same plan', async ({ stage, tab }) => {
+test.long('the card of a preview opens the same plan', async ({ stage, tab }) => {
   const session = await stage.oneTurn({ a: '0\n', b: '0\n', c: '0\n' }, 'echo 1 | tee a b c')
   writeFiles(session.cwd, { a: 'mine\n' })
   const [{ id }] = (await session.post('timeline')).body.checkpoints
@@ -204,26 +204,24 @@ test('the card of a preview opens the same plan', async ({ stage, tab }) => {
   assert.deepEqual(readFiles(session.cwd), { a: '0\n', b: '1\n', c: '0\n' })
 })
 
-test('a loss is said before and after the undo, and an ignored file moves back with its folder', async ({
-  t,
-  stage,
-  tab,
-  page,
-}) => {
-  await stage.without(t, 'ignored')
-  const session = await stage.oneTurn(
-    { '.gitignore': '.env\n', '.env': 'top\n', 'svc/.env': 'inner\n', 'svc/main.js': lines() },
-    'mv svc backend; echo oops >.env',
-  )
-  await tab.open(session)
-  await button(tab.tail(1), 'Undo the file changes of turn 1').click()
-  await says(tab.fileRow('backend/.env'), 'Moves back to svc/.env with its folder')
-  await says(tab.fileRow('.env'), /Lost\s*It was deleted or overwritten/)
-  await says(tab.dialog, '1 file can’t be brought back')
-  await tab.accept()
-  await says(page.getByRole('alert'), 'can’t be brought back: .env')
-  assert.equal(readFiles(session.cwd)['svc/.env'], 'inner\n')
-})
+test.long(
+  'a loss is said before and after the undo, and an ignored file moves back with its folder',
+  async ({ t, stage, tab, page }) => {
+    await stage.without(t, 'ignored')
+    const session = await stage.oneTurn(
+      { '.gitignore': '.env\n', '.env': 'top\n', 'svc/.env': 'inner\n', 'svc/main.js': lines() },
+      'mv svc backend; echo oops >.env',
+    )
+    await tab.open(session)
+    await button(tab.tail(1), 'Undo the file changes of turn 1').click()
+    await says(tab.fileRow('backend/.env'), 'Moves back to svc/.env with its folder')
+    await says(tab.fileRow('.env'), /Lost\s*It was deleted or overwritten/)
+    await says(tab.dialog, '1 file can’t be brought back')
+    await tab.accept()
+    await says(page.getByRole('alert'), 'can’t be brought back: .env')
+    assert.equal(readFiles(session.cwd)['svc/.env'], 'inner\n')
+  },
+)
 
 test('an open database names who has it, and can only be kept', async ({ t, stage, tab }) => {
   const sql = (statement) =>
@@ -247,7 +245,7 @@ test('an open database names who has it, and can only be kept', async ({ t, stag
   assert.deepEqual(readFiles(session.cwd), { 'app.db': database })
 })
 
-test('a change of mode is called one', async ({ stage, tab }) => {
+test.long('a change of mode is called one', async ({ stage, tab }) => {
   const session = await stage.oneTurn({ run: 'true\n' }, 'chmod +x run')
   await tab.open(session)
   await tab.askToRewind(1)

@@ -70,7 +70,7 @@ test('typing while a rewind is on its way stays, and the prompt is offered besid
   await tab.composerHolds('')
 })
 
-test('text typed in a fork comes along through "Restore all"', async ({ stage, tab, page }) => {
+test.long('text typed in a fork comes along through "Restore all"', async ({ stage, tab, page }) => {
   const { session } = await rewoundInFork(stage, tab)
   await tab.composer.fill('typed in the fork')
   await tab.hook('redo').click()
@@ -204,7 +204,7 @@ test('drafts that the first release kept are still there', async ({ stage, tab, 
   await says(tab.hook('draft').last(), 'newer')
 })
 
-test('a steering message returns with the prompt of its turn', async ({ stage, tab, page }) => {
+test.long('a steering message returns with the prompt of its turn', async ({ stage, tab, page }) => {
   const session = await stage.oneTurn({}, 'echo 1 >a')
   const waiting = pause()
   await session.send('TWO', [waiting])

@@ -142,22 +142,21 @@ test('a turn that made only what is not covered has no Undo, and one undone by h
   assert.equal(await button(tab.tail(1), 'Undo the file changes of turn 1').count(), 0)
 })
 
-test('with git unprotected, a turn that moved it names both commits and branches', async ({
-  t,
-  stage,
-  tab,
-}) => {
-  await stage.without(t, 'repository')
-  const session = await stage.createSession({ a: '0\n' })
-  sh(session.cwd, `git init -qb main && git add a && ${GIT} commit -qm one && echo 1 >a`)
-  const head = () => sh(session.cwd, 'git rev-parse --short=7 HEAD')
-  const before = head()
-  await session.prompt('ONE', [bash(`git checkout -qb side && ${GIT} commit -qam two`)])
-  await recorded(session)
-  await openTimeline(tab, session)
-  for (const place of [tab.tail(1), tab.card('ONE')])
-    await says(place, `Git moved from main (${before}) to side (${head()})`)
-})
+test.long(
+  'with git unprotected, a turn that moved it names both commits and branches',
+  async ({ t, stage, tab }) => {
+    await stage.without(t, 'repository')
+    const session = await stage.createSession({ a: '0\n' })
+    sh(session.cwd, `git init -qb main && git add a && ${GIT} commit -qm one && echo 1 >a`)
+    const head = () => sh(session.cwd, 'git rev-parse --short=7 HEAD')
+    const before = head()
+    await session.prompt('ONE', [bash(`git checkout -qb side && ${GIT} commit -qam two`)])
+    await recorded(session)
+    await openTimeline(tab, session)
+    for (const place of [tab.tail(1), tab.card('ONE')])
+      await says(place, `Git moved from main (${before}) to side (${head()})`)
+  },
+)
 
 test.long(
   'the line under a turn follows a partial undo, a rewind of files and a branch',
@@ -257,7 +256,7 @@ test("a preview's card applies the plan that it shows", async ({ stage, tab }) =
   }
 })
 
-test('the search finds a late word, and words in another order', async ({ stage, tab }) => {
+test.long('the search finds a late word, and words in another order', async ({ stage, tab }) => {
   const session = await stage.threeTurns()
   await session.prompt(`Fix the cart ${'and so on '.repeat(200)}zebra`)
   await openTimeline(tab, session)

@@ -212,7 +212,7 @@ test('while a turn runs the button is "Stop and rewind"', async ({ stage, tab })
   assert.deepEqual(readFiles(session.cwd), { a: '1\n' })
 })
 
-test('a turn stopped before any reply still has its button', async ({ stage, tab }) => {
+test.long('a turn stopped before any reply still has its button', async ({ stage, tab }) => {
   const session = await stage.createSession()
   const waiting = pause()
   await session.send('ONE', [waiting])
@@ -252,7 +252,7 @@ test('a fork opens by itself with the prompt, the draft and the dock', async ({ 
   assert.deepEqual(heard(await tab.send('FOUR')), ['ONE', 'TWO', 'FOUR'])
 })
 
-test('a command that rewinds across a compaction opens its fork', async ({ stage, tab }) => {
+test.long('a command that rewinds across a compaction opens its fork', async ({ stage, tab }) => {
   const session = await stage.threeTurns()
   await session.command('/compact')
   await tab.open(session)

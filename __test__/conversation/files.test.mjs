@@ -1,9 +1,11 @@
 // The files of a pending rewind: what stays left out, where the dock says they are, and the ways back.
+
 import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import { test } from 'node:test'
 import { checkpointOf, say, undoTurn, withSettings } from '../host/support.mjs'
 import { bash, pause, subagent, write, writeFiles } from '../rig/index.mjs'
+import { sampled } from '../rig/size.mjs'
 import {
   disk,
   follow,
@@ -30,12 +32,13 @@ async function dockSays(session) {
   return [files, filesTurn ?? left?.paths].filter(Boolean)
 }
 
-for (const [how, choice] of Object.entries({
+const WAYS_OUT = {
   skip: { skip: ['f'] },
   paths: { paths: ['a'] },
   keep: { resolve: { f: 'keep' } },
   'no paths at all': { paths: [] },
-})) {
+}
+for (const [how, choice] of sampled(Object.entries(WAYS_OUT), 2)) {
   test(`a file left out by ${how} stays out when the rewind moves either way`, async () => {
     const session = await withF()
     await ok(session, 'rewind', { turn: 2, ...choice })
@@ -281,4 +284,4 @@ test('a subagent is stopped where DSH cannot drain it, and a stop that fails rew
   }
 })
 
-shared.restartAndContinue()
+shared.loadAndContinue()

@@ -237,4 +237,4 @@ test('two rewinds at once end as one of them', async (t) => {
   reopens(t, session, ['ONE', 'TWO'].slice(0, turn - 1))
 })
 
-shared.restartAndContinue()
+shared.loadAndContinue()

@@ -87,6 +87,9 @@ export function sharedDsh(options) {
         else await t.test("and DSH's loader accepts every other", () => assertAllLoad(shared.dsh))
       })
     },
+    /** For a file whose kinds of event are in other files' logs too. Only the long run restarts. */
+    loadAndContinue: () =>
+      isLong ? shared.restartAndContinue() : shared.restartAndContinue('in the same DSH', () => {}),
   }
   before(async () => {
     shared.dsh = await startDsh(null, options)

@@ -126,4 +126,4 @@ test('turns that could not be protected still have their chat rewound', async (t
   reopens(t, session, ['ONE'])
 })
 
-shared.restartAndContinue()
+shared.loadAndContinue()

@@ -190,4 +190,4 @@ test('the rewind of a deleted session lets its checkpoints go, and no other does
   assert.deepEqual(await holds(), [other.id])
 })
 
-shared.restartAndContinue()
+shared.loadAndContinue()

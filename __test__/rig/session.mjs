@@ -29,9 +29,9 @@ export class Session {
   idle() {
     // A look costs nothing inside the host, and a request several milliseconds.
     const becomesIdle = async (ctx, id) => {
-      for (let look = 0; look < 40; look++) {
+      for (const pauseMs of [15, 20, 30, 40, 60, 80, ...Array(10).fill(100)]) {
         if ((ctx.get('agents').get(id)?.status ?? 'idle') === 'idle') return true
-        await new Promise((resolve) => setTimeout(resolve, 25))
+        await new Promise((resolve) => setTimeout(resolve, pauseMs))
       }
     }
     return until(() => this.dsh.inHost(becomesIdle, this.id))
