@@ -8,6 +8,13 @@ export function median(values) {
   return (sorted[(sorted.length - 1) >> 1] + sorted[sorted.length >> 1]) / 2
 }
 
+/** Where the true median lies, with about 95% confidence and whatever the distribution. @param {number[]} values */
+export function medianInterval(values) {
+  const sorted = values.toSorted((a, b) => a - b)
+  const outside = Math.max(0, Math.round(sorted.length / 2 - 0.98 * Math.sqrt(sorted.length)) - 1)
+  return [sorted[outside], sorted[sorted.length - 1 - outside]]
+}
+
 /** Waits for the engine's background threads and for dirty pages, so that nobody pays for earlier work. */
 export async function quiet() {
   for (let busy = true; busy; ) {

@@ -91,7 +91,7 @@ pub fn below<'a, T>(
 
 /// Whether this is one name, that stays in its folder and is not the user's repository.
 pub fn is_plain_name(name: &[u8]) -> bool {
-    !matches!(name, b"" | b"." | b".." | b".git") && !name.iter().any(|byte| matches!(byte, b'/' | 0))
+    !matches!(name, b"" | b"." | b".." | b".git") && memchr::memchr2(b'/', 0, name).is_none()
 }
 
 /// The form in which a disk that ignores case and Unicode composition compares names.

@@ -6,6 +6,8 @@ pub const HEADER: &[u8] = b"SQLite format 3\0";
 pub const LOGS: [&str; 2] = ["-wal", "-journal"];
 /// An index of the log, which SQLite makes again. It is never compared or restored.
 pub const INDEX: &str = "-shm";
+/// What each of those endings starts with.
+pub const SEPARATOR: &str = "-";
 
 /// A database is a whole number of pages, so few other files need to be opened to tell.
 pub fn may_have_size(size: u64) -> bool {

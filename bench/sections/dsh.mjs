@@ -1,15 +1,18 @@
 // The same scripted turn on real DSHs: without the plugin, with it, and with a baseline's.
 import assert from 'node:assert/strict'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { dshPlugin } from '../../scripts/dsh/cli.mjs'
 import { pickFiles, workingCopy } from '../copies.mjs'
 import { loadRig } from '../rig.mjs'
-import { inTurn, median, quiet } from '../timing.mjs'
+import { inTurn, median, medianInterval, quiet } from '../timing.mjs'
 
 /** @import { Figure, Plan, Tree } from '../types.d.ts' */
 
 const CALLS = 10
 /** For the first snapshot, and for V8 to compile DSH. */
 const WARM_UP_TURNS = 2
+/** Asking a host whether its turn has ended would delay that end. */
+const ENDING_MS = 100
 
 /** From the session's log, which polling cannot blur. @param {{ type: string, time: number }[]} events */
 function lastTurnMs(events) {
@@ -18,8 +21,8 @@ function lastTurnMs(events) {
 }
 
 /** @type {(tree: Tree, plan: Plan) => Promise<Figure[]>} */
-export async function dsh(tree, { rounds = 11, baseline }) {
-  const { bash, startDsh, tempDir, until } = await loadRig()
+export async function dsh(tree, { rounds = 31, baseline }) {
+  const { bash, pause, startDsh, tempDir, until } = await loadRig()
 
   /** @type {(session: any, turns: number) => Promise<any>} */
   const closedCheckpoint = (session, turns) =>
@@ -27,6 +30,46 @@ export async function dsh(tree, { rounds = 11, baseline }) {
       const { checkpoints } = (await session.post('timeline')).body
       return checkpoints.length === turns && checkpoints[0].state !== 'open' && checkpoints[0]
     })
+
+  /**
+   * The hosts take the turn call by call, one after the other, since a machine's speed drifts by more from one
+   * second to the next than the plugin adds. The time for which the model keeps a host waiting is taken off.
+   * @type {(order: any[], turn: number) => Promise<void>}
+   */
+  async function takeTurn(order, turn) {
+    const [first, ...later] = pickFiles(tree, CALLS, turn).map((file) =>
+      bash(`echo '/* turn ${turn} */' >> ./${file}`),
+    )
+    const replies = [...later, 'Done.']
+    const runs = order.map((side) => ({ ...side, pauses: replies.map(() => pause()), pausedMs: 0, since: 0 }))
+    await quiet()
+    for (const run of runs) {
+      await run.session.send(`Turn ${turn}`, [first, ...run.pauses])
+      await run.pauses[0].reached
+      run.since = performance.now()
+    }
+    for (const [at, reply] of replies.entries()) {
+      for (const run of runs) {
+        run.pausedMs += performance.now() - run.since
+        run.pauses[at].release(reply)
+        await (run.pauses[at + 1]?.reached ?? finished(run, turn))
+        run.since = performance.now()
+      }
+    }
+    if (turn > WARM_UP_TURNS)
+      for (const run of runs) run.samples.push(lastTurnMs(await run.session.events()) - run.pausedMs)
+  }
+
+  /** @type {(side: any, turn: number) => Promise<void>} */
+  async function finished({ host, session, hasPlugin }, turn) {
+    await sleep(ENDING_MS)
+    await session.idle()
+    const { results } = host.model.last(session.id)
+    const failed = results.find((/** @type {{ isError: boolean }} */ result) => result.isError)
+    assert.ok(!failed && results.length === turn * CALLS, `A shell call failed: ${failed?.text}`)
+    if (hasPlugin)
+      assert.equal((await closedCheckpoint(session, turn)).files.length, CALLS, 'Edits were missed')
+  }
 
   const config = { timeoutMs: 600_000 }
   const hosts = [{ home: tempDir() }, { config }, ...(baseline ? [{ config, home: tempDir() }] : [])]
@@ -46,28 +89,21 @@ export async function dsh(tree, { rounds = 11, baseline }) {
       })
     }
     for (const side of sides) side.session = await side.host.createSession({ cwd: side.cwd })
-    for (let turn = 1; turn <= WARM_UP_TURNS + rounds; turn++) {
-      const steps = pickFiles(tree, CALLS, turn).map((file) => bash(`echo '/* turn ${turn} */' >> ./${file}`))
-      for (const { session, hasPlugin, samples } of /** @type {any[]} */ (inTurn(sides, turn))) {
-        await quiet()
-        const { results } = await session.prompt(`Turn ${turn}`, steps)
-        const failed = results.find((/** @type {{ isError: boolean }} */ result) => result.isError)
-        assert.ok(!failed && results.length === turn * CALLS, `A shell call failed: ${failed?.text}`)
-        if (hasPlugin)
-          assert.equal((await closedCheckpoint(session, turn)).files.length, CALLS, 'Edits were missed')
-        if (turn > WARM_UP_TURNS) samples.push(lastTurnMs(await session.events()))
-      }
-    }
+    for (let turn = 1; turn <= WARM_UP_TURNS + rounds; turn++) await takeTurn(inTurn(sides, turn), turn)
   } finally {
     for (const { host } of sides) await host.close()
   }
 
-  const [without, ...withPlugin] = sides.map(({ samples }) => median(samples))
-  return withPlugin.map((ms, at) => ({
-    tree: tree.name,
-    title: `added to a turn of ten shell calls on DSH${at > 0 ? ' by the baseline' : ''}`,
-    value: ms - without,
-    unit: 'ms',
-    detail: `${ms} ms with the plugin, ${without} without`,
-  }))
+  const [without, ...withPlugin] = sides.map(({ samples }) => samples)
+  return withPlugin.map((samples, at) => {
+    const added = samples.map((ms, round) => ms - without[round])
+    const [low, high] = medianInterval(added).map(Math.round)
+    return {
+      tree: tree.name,
+      title: `added to a turn of ten shell calls on DSH${at > 0 ? ' by the baseline' : ''}`,
+      value: median(added),
+      unit: 'ms',
+      detail: `${low} to ${high} with 95% confidence; ${Math.round(median(without))} ms without the plugin`,
+    }
+  })
 }

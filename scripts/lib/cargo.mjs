@@ -4,9 +4,12 @@ import { run } from './run.mjs'
  * Options for Cargo's release profile. The dependencies stay those of the release build, so they are compiled once;
  * the engine itself is compiled as for debugging.
  */
-export const QUICK_PROFILE = ['opt-level=0', 'debug-assertions=true', 'overflow-checks=true'].map(
-  (setting) => `--config=profile.release.package.turnback.${setting}`,
-)
+export const QUICK_PROFILE = [
+  'opt-level=0',
+  'codegen-units=16',
+  'debug-assertions=true',
+  'overflow-checks=true',
+].map((setting) => `--config=profile.release.package.turnback.${setting}`)
 
 /**
  * Builds our crate. Cargo says where the result is, so CARGO_TARGET_DIR and its other settings hold.

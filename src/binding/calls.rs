@@ -129,7 +129,9 @@ macro_rules! calls {
 
 calls! {
     /// An unchanged workspace gives the same id, and writes nothing.
-    fn snapshot(request: SnapshotRequest) -> Snapshot = locked;
+    fn snapshot(request: SnapshotRequest) -> Snapshot = {
+        |workspace| workspace.locked_for(request.quick == Some(true), |engine| engine.snapshot(request)).map(Now)
+    };
     /// Takes a snapshot that nothing keeps, so that the next one is quick.
     fn warm_up() -> () = locked;
     fn diff(request: DiffRequest) -> Diff = locked;
@@ -174,7 +176,9 @@ calls! {
         |workspace| workspace.close_turn(request).map(|id| later(move |workspace| workspace.summarize(&id)))
     };
     /// The turn may have ended: subagents and jobs outlive theirs.
-    fn begin_call(request: BeginCall) -> () = { |workspace| workspace.begin_call(request).map(Now) };
+    fn begin_call(request: BeginCall) -> () = {
+        |_workspace| Ok(early(move |workspace, answer| workspace.begin_call(request, answer)))
+    };
     fn end_call(request: EndCall) -> () = {
         |_workspace| Ok(early(move |workspace, answer| workspace.end_call(request, answer)))
     };

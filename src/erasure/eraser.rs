@@ -9,7 +9,7 @@ use crate::error::Result;
 use crate::path::{self, RelPath};
 use crate::repository;
 use crate::scan::PathSet;
-use crate::store::folder::{self, Stored};
+use crate::store::folder;
 use crate::store::{
     Entry, FolderId, ObjectKind, Objects, Oid, PackWriter, Reason, Snapshot, Version, large, outside,
 };
@@ -138,7 +138,8 @@ impl<'a> Eraser<'a> {
         if let Some(known) = self.folders.get(&(at.to_vec(), id)) {
             return Ok(known.clone());
         }
-        let Stored { mut listing, mut kept } = folder::read(&self.objects, id)?;
+        let stored = folder::read(&self.objects, id)?;
+        let (mut listing, mut kept) = (stored.listing.to_map(), stored.kept.to_map());
         let (mut taken, mut has_changed) = (Taken::default(), false);
         for (name, entry) in &mut listing {
             let (path, old) = (path::join(at, name), (*entry, kept.get(name).copied()));
@@ -155,7 +156,7 @@ impl<'a> Eraser<'a> {
             }
             has_changed |= old != (*entry, kept.get(name).copied());
         }
-        let entries = listing.iter().map(|(name, entry)| (&name[..], *entry, kept.get(name).copied()));
+        let entries = listing.iter().map(|(name, entry)| (*name, *entry, kept.get(name).copied()));
         let new = if has_changed { folder::write(self.pack, entries)? } else { id };
         Ok(self.folders.entry((at.to_vec(), id)).or_insert((new, taken)).clone())
     }
@@ -195,8 +196,8 @@ impl<'a> Eraser<'a> {
         if let Entry::Folder { id, .. } = entry {
             if !self.insides.contains_key(&id) {
                 let mut all = Taken::default();
-                for inner in unless_lost(self.objects.listing(id))?.unwrap_or_default().values() {
-                    all.add(self.contents(&[], *inner)?);
+                for inner in unless_lost(self.objects.listing(id))?.unwrap_or_default().entries() {
+                    all.add(self.contents(&[], inner)?);
                 }
                 self.insides.insert(id, all);
             }

@@ -27,7 +27,7 @@ use crate::api::authors::{Doubt, EvidenceState, EvidenceStatus};
 use crate::os::processes::{self, Host};
 use crate::os::{self, Stamp, Volume};
 use crate::path::RelPath;
-use crate::store::{Difference, Entry, FolderId, Objects};
+use crate::store::{Difference, Entry, Objects, Oid};
 use crate::timeline::authorship::{Findings, Stage};
 use crate::timeline::record::Writer;
 
@@ -82,8 +82,8 @@ impl Evidence {
         self.sampler.is_some()
     }
 
-    /// The workspace as the interval began.
-    pub fn base(&self) -> Option<FolderId> {
+    /// The snapshot that the interval began with.
+    pub fn base(&self) -> Option<Oid> {
         self.shared.lock().ear.as_ref().map(|ear| ear.base)
     }
 
@@ -99,6 +99,13 @@ impl Evidence {
         shared.watches[position].calls.push((writer.session.clone(), writer.call.clone()));
         if self.sampler.is_none() {
             shared.ear = ear;
+        }
+    }
+
+    /// Must follow `watch`, though the command may have started by then: a late first sample is only a coarser one.
+    pub fn keep_sampling(&mut self) {
+        let is_needed = self.sampler.is_none() && !self.shared.lock().watches.is_empty();
+        if let Some(host) = is_needed.then(|| self.host().ok()).flatten() {
             self.sampler = Sampler::start(host, self.shared.clone());
         }
         self.sampler.iter().for_each(Sampler::wake);

@@ -8,7 +8,7 @@ use crate::api::Scopes;
 use crate::os::counters::{Act, Inode};
 use crate::os::{self, Dir, Listener, Stamp, processes};
 use crate::path::{self, RelPath};
-use crate::store::{Browser, Entry, FolderId, Objects};
+use crate::store::{Browser, Entry, Objects, Oid, Snapshot};
 
 const MOST_PATHS: usize = 50_000;
 /// Of one path. Later ones are joined to the last.
@@ -61,14 +61,15 @@ pub struct Ear {
     pub root: PathBuf,
     pub listener: Option<Listener>,
     pub objects: Objects,
-    pub base: FolderId,
+    pub base: Oid,
 }
 
 impl Ear {
     /// Only what the snapshot has as an ordinary file is ever read.
     fn read(&self, path: &[u8], way: Way) -> Option<Version> {
         let objects = self.objects.in_view(Scopes::default());
-        Browser::new(&objects, self.base).get(path).ok()?.filter(|own| matches!(own, Entry::File { .. }))?;
+        let root = Snapshot::read_root(&objects, self.base).ok()?;
+        Browser::new(&objects, root).get(path).ok()?.filter(|own| matches!(own, Entry::File { .. }))?;
         let (folder, name) = path::split(path);
         let (read_at, dir) = (os::now_ns(), Dir::open(&self.root).ok()?.descend(folder).ok()?);
         // An empty file is as a rule in the middle of being saved.

@@ -82,6 +82,10 @@ impl Dir {
         &self.path
     }
 
+    pub(super) fn handle(&self) -> &Handle {
+        &self.handle
+    }
+
     fn path_of(&self, name: &[u8]) -> PathBuf {
         self.path.join(from_bytes(name))
     }
@@ -97,8 +101,10 @@ impl Dir {
         let landing = self.landings.lock().above(path);
         let (mut end, mut handle) = landing.map_or((0, None), |(end, handle)| (end, Some(handle)));
         for (level, name) in (1..).zip(crate::path::names(&path[end..])) {
-            let child = Arc::new(handle.as_deref().unwrap_or(&self.handle).child(name)?);
+            let parent = handle.as_deref().unwrap_or(&self.handle);
             end += usize::from(end > 0) + name.len();
+            let child =
+                Arc::new(if end + 1 < path.len() { parent.passage(name) } else { parent.child(name) }?);
             if level % LEVELS_BETWEEN_LANDINGS == 0 && end < path.len() {
                 self.landings.lock().keep(&path[..end], child.clone());
             }
@@ -226,10 +232,6 @@ impl Dir {
     pub fn sync_volume(&self) -> io::Result<()> {
         step(Step::SyncVolume, || self.path.clone())?;
         volume_sync::sync(&self.handle)
-    }
-
-    pub fn shares_volume(&self, other: &Self) -> io::Result<bool> {
-        Ok(self.own_stat()?.device == other.own_stat()?.device)
     }
 
     /// Makes the folder's names and mode durable.

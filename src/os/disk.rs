@@ -103,17 +103,35 @@ fn unless_missing<T>(result: io::Result<T>) -> io::Result<Option<T>> {
 
 /// `None` if there is no regular file. Never waits on a FIFO.
 pub fn open(path: &Path) -> Result<Option<File>> {
+    Ok(open_sized(path)?.map(|(file, _)| file))
+}
+
+/// The same, with its length.
+pub fn open_sized(path: &Path) -> Result<Option<(File, u64)>> {
     let regular = || {
         step(Step::Read, || path.to_owned())?;
-        if fs::metadata(path)?.is_file() { File::open(path) } else { Err(io::ErrorKind::NotFound.into()) }
+        let file = platform::open_to_read(path)?;
+        let metadata = file.metadata()?;
+        if metadata.is_file() { Ok((file, metadata.len())) } else { Err(io::ErrorKind::NotFound.into()) }
     };
     unless_missing(regular()).doing("read", path)
 }
 
+/// Reads a file from an offset on, whatever other threads read of it meanwhile.
+pub struct ReadAt<'a>(pub &'a File, pub u64);
+
+impl Read for ReadAt<'_> {
+    fn read(&mut self, bytes: &mut [u8]) -> io::Result<usize> {
+        platform::read_at(self.0, bytes, self.1).inspect(|count| self.1 += *count as u64)
+    }
+}
+
 pub fn read(path: &Path) -> Result<Option<Vec<u8>>> {
-    let Some(mut file) = open(path)? else { return Ok(None) };
+    let Some((file, length)) = open_sized(path)? else { return Ok(None) };
     let mut bytes = Vec::new();
-    file.read_to_end(&mut bytes).doing("read", path)?;
+    bytes.try_reserve_exact(length as usize).map_err(io::Error::from).doing("read", path)?;
+    // As a plain reader, which does not ask for the length again.
+    file.take(u64::MAX).read_to_end(&mut bytes).doing("read", path)?;
     Ok(Some(bytes))
 }
 

@@ -3,6 +3,7 @@
 //! Each I/O step first calls `step`, where tests inject faults and check the order of syncs.
 
 pub mod counters;
+mod departed;
 mod dir;
 pub mod disk;
 #[cfg(test)]
@@ -22,6 +23,7 @@ pub mod processes;
 pub mod processes;
 pub mod sharing;
 mod source;
+mod sources;
 mod users;
 mod volume_sync;
 #[cfg(target_os = "linux")]
@@ -34,6 +36,7 @@ mod watcher;
 use std::collections::{HashMap, HashSet};
 use std::time::{SystemTime, UNIX_EPOCH};
 
+pub use departed::Departed;
 pub use dir::Dir;
 #[cfg(test)]
 use faults::step;
@@ -48,7 +51,9 @@ pub use platform::{
 pub use processes::Listener;
 use serde::{Deserialize, Serialize};
 pub use source::Source;
+pub use sources::Sources;
 pub use users::{Holder, holder_of, mount_points};
+pub use volume_sync::Flusher;
 #[cfg(target_os = "linux")]
 pub use watcher::Listener;
 pub use watcher::Watcher;

@@ -74,6 +74,14 @@ impl Handle {
         Ok(Self(fs::openat(&self.0, name, FOLDER | BY_NAME, Mode::empty())?))
     }
 
+    /// A subfolder that is only passed through. Linux opens it more quickly for that.
+    pub fn passage(&self, name: &[u8]) -> io::Result<Self> {
+        #[cfg(target_os = "linux")]
+        return Ok(Self(fs::openat(&self.0, name, FOLDER | BY_NAME | OFlags::PATH, Mode::empty())?));
+        #[cfg(not(target_os = "linux"))]
+        self.child(name)
+    }
+
     pub fn own_stat(&self) -> io::Result<Stat> {
         Ok(convert(fs::fstat(&self.0)?))
     }
@@ -212,7 +220,7 @@ pub fn stat_of(file: &File) -> io::Result<Stat> {
 }
 
 pub fn set_access(file: &File, mode: u16, owner: Option<(u32, u32)>) -> io::Result<()> {
-    if let Some((user, group)) = owner {
+    if let Some((user, group)) = owner.filter(|owner| !stat_of(file).is_ok_and(|own| own.owner == *owner)) {
         // Only root may give a file away. For anyone else it stays theirs, as after saving in an editor.
         let _ = std::os::unix::fs::fchown(file, Some(user), Some(group));
     }
@@ -239,6 +247,19 @@ pub fn sync_file(file: &File) -> io::Result<()> {
         }
         _ => Err(error),
     })
+}
+
+/// Does not wait on a FIFO. What cannot be opened for its kind counts as missing.
+pub fn open_to_read(path: &Path) -> io::Result<File> {
+    match fs::open(path, OFlags::RDONLY | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC, Mode::empty())
+    {
+        Err(Errno::NXIO | Errno::OPNOTSUPP) => Err(io::ErrorKind::NotFound.into()),
+        opened => Ok(opened?.into()),
+    }
+}
+
+pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
+    std::os::unix::fs::FileExt::read_at(file, bytes, offset)
 }
 
 pub fn private_file() -> OpenOptions {

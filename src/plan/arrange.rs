@@ -46,7 +46,8 @@ impl Arranger<'_> {
         }
         let (folder, name) = path::split(path);
         if !self.spellings.contains_key(folder) {
-            let names = self.now.list(folder)?.keys().map(|name| (path::fold(name), name.clone())).collect();
+            let names =
+                self.now.list(folder)?.names().map(|name| (path::fold(name), name.to_vec())).collect();
             self.spellings.insert(folder.to_vec(), names);
         }
         let twin = self.spellings[folder].get(&path::fold(name)).map(|name| path::join(folder, name));
@@ -54,8 +55,8 @@ impl Arranger<'_> {
     }
 
     fn ends_up_empty(&mut self, targets: &Targets, folder: &[u8]) -> Result<bool> {
-        let goes = |name: &Vec<u8>| targets.get(&path::join(folder, name)) == Some(&None);
-        Ok(self.now.list(folder)?.keys().all(goes)
+        let goes = |name: &[u8]| targets.get(&path::join(folder, name)) == Some(&None);
+        Ok(self.now.list(folder)?.names().all(goes)
             && path::below(targets, folder).all(|(_, target)| target.is_none()))
     }
 
@@ -116,7 +117,7 @@ impl Arranger<'_> {
             match self.now.get(&path)?.and_then(Entry::uncovered) {
                 Some(reason) if can_rescue(reason) => ready = false,
                 Some(_) => return Ok(Clearing::Impossible),
-                None => pending.extend(self.now.list(&path)?.keys().map(|name| path::join(&path, name))),
+                None => pending.extend(self.now.list(&path)?.names().map(|name| path::join(&path, name))),
             }
             paths.push(path);
         }

@@ -66,7 +66,7 @@ pub fn find(
     for (new, old, folder) in moved.chain(candidates) {
         let (was, became) = (history.chains.get(&old), history.chains.get(&new));
         let (before, after) = (was.and_then(Chain::before), became.and_then(Chain::after));
-        let is_listed = now.list(path::split(&new).0)?.contains_key(path::split(&new).1);
+        let is_listed = now.list(path::split(&new).0)?.get(path::split(&new).1).is_some();
         let entry = now.get(&new)?.filter(|_| is_listed);
         // What the store has under the old name comes back from there.
         let is_stored = before.is_some_and(|before| before.uncovered().is_none())

@@ -124,9 +124,6 @@ fn members_in(browser: &mut Browser, paths: &[RelPath; 4]) -> Result<Members> {
 /// The databases in a history that have a log or an index beside them, then or now.
 pub fn find(objects: &Objects, history: &History, now: FolderId) -> Result<BTreeMap<RelPath, Database>> {
     let mut browsers = HashMap::new();
-    let mut members = |root: FolderId, paths: &[RelPath; 4]| -> Result<Members> {
-        members_in(browsers.entry(root).or_insert_with(|| Browser::new(objects, root)), paths)
-    };
     let mut found = BTreeMap::new();
     for (path, _) in history.chains.iter().filter(|(_, chain)| chain.kind() == crate::api::FileKind::File) {
         let own = sqlite::owner_of(path).unwrap_or(path);
@@ -136,9 +133,21 @@ pub fn find(objects: &Objects, history: &History, now: FolderId) -> Result<BTree
             chains.iter().flatten().flat_map(|chain| &chain.changes).copied().collect();
         changes.sort_unstable();
         let (Some(first), Some(last)) = (changes.first(), changes.last()) else { continue };
-        let (before, after) =
-            (members(history.sides[*first][0], &paths)?, members(history.sides[*last][1], &paths)?);
-        let now = members(now, &paths)?;
+        let roots = [history.sides[*first][0], history.sides[*last][1], now];
+        // Nearly every file is ruled out by one look in each.
+        let (stem, mut may_have_log) = (sqlite::beside(own, sqlite::SEPARATOR), false);
+        for root in roots {
+            may_have_log |= browsers
+                .entry(root)
+                .or_insert_with(|| Browser::new(objects, root))
+                .has_name_starting(&stem)?;
+        }
+        if !may_have_log {
+            continue;
+        }
+        let [before, after, now] =
+            roots.map(|root| members_in(browsers.get_mut(&root).expect("it was just used"), &paths));
+        let (before, after, now) = (before?, after?, now?);
         if found.contains_key(own) || [before, after, now].iter().all(|side| side[1..] == [None; 3]) {
             continue;
         }

@@ -76,6 +76,7 @@ impl History {
         let (mut trails, mut origins, mut sides) = (Trails::new(), Origins::default(), Vec::new());
         let mut moved: BTreeMap<RelPath, RelPath> = BTreeMap::new();
         let (mut by_restore, mut differs_aside, mut crowded) = (Vec::new(), false, BTreeSet::new());
+        let _packs = objects.keep_open(8 * changes.len());
         for batch in changes.chunks(32) {
             let found: Vec<_> =
                 batch.par_iter().map(|change| compare(objects, change)).collect::<Result<_>>()?;

@@ -53,7 +53,7 @@ pub fn acquit_moved(objects: &Objects, chains: &mut Chains) -> Result<()> {
     let mut pending: Vec<_> = chains.values().map(Chain::after).collect();
     while let Some(after) = pending.pop() {
         if let Some(seen) = after.filter(|entry| !entry.is_folder()).and_then(Entry::inside) {
-            pending.extend(objects.listing(seen)?.values().copied().map(Some));
+            pending.extend(objects.listing(seen)?.entries().map(Some));
         }
         uncovered.extend(identity(after));
         stored.extend(

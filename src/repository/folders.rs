@@ -70,14 +70,14 @@ pub fn edit_folders(
         });
         insert(plan, Difference { path: path.clone(), before: browser.get(&path)?, after });
         for folder in path::ancestors(&path).rev().take_while(|_| after.is_none()) {
-            let is_removed = |name: &Vec<u8>| {
+            let is_removed = |name: &[u8]| {
                 edit_at(plan, &path::join(folder, name)).is_some_and(|edit| edit.after.is_none())
             };
             let is_filled =
                 plan.edits.iter().any(|edit| edit.after.is_some() && path::is_within(&edit.path, folder));
             if is_filled
                 || !files.chains.get(folder).is_some_and(|chain| chain.creates_folder())
-                || !browser.list(folder)?.keys().all(is_removed)
+                || !browser.list(folder)?.names().all(is_removed)
             {
                 break;
             }

@@ -16,7 +16,7 @@ use super::probe::{Seen, look, unless_gone};
 use super::{paths_of, stale};
 use crate::error::{Code, Doing, Error, Result};
 use crate::os::disk::Output;
-use crate::os::{self, Dir, Volume};
+use crate::os::{self, Departed, Dir, Flusher, Volume};
 use crate::path::{self, RelPath};
 use crate::plan::is_read_only;
 use crate::progress::Progress;
@@ -44,7 +44,7 @@ impl Edit {
         self.wanted.is_some_and(Entry::is_folder)
     }
 
-    fn had_contents(&self) -> bool {
+    pub(super) fn had_contents(&self) -> bool {
         self.seen.entry.is_some_and(Entry::has_contents)
     }
 
@@ -67,6 +67,7 @@ pub struct Apply<'a> {
     pub restore: u64,
     /// In a rollback, the paths that have changed under us: they are passed over, and listed here.
     pub spared: Option<Mutex<BTreeSet<RelPath>>>,
+    pub departed: Departed,
 }
 
 /// For steps that wait on the disk more than they work: when they wait together, they share its flushes.
@@ -87,6 +88,10 @@ fn overlapped<T: Sync>(items: &[T], step: impl Fn(&T) -> Result<()> + Sync) -> R
         };
         helpers.into_iter().fold(work(), |result, helper| result.and(join(helper)))
     })
+}
+
+fn is_on(dir: &Dir, device: Option<u64>) -> io::Result<bool> {
+    device.map_or(Ok(false), |device| Ok(dir.own_stat()?.device == device))
 }
 
 impl Apply<'_> {
@@ -119,8 +124,11 @@ impl Apply<'_> {
                 })?;
             }
         }
-        let at_once = self.volume.local && self.root.can_sync_volume(edits.len());
-        for batch in writes.chunks(BATCH) {
+        // The device that is synced as a whole, if one is.
+        let at_once =
+            (self.volume.local && self.root.can_sync_volume(edits.len())).then(|| self.root.own_stat());
+        let at_once = at_once.transpose().doing_to("read", &[])?.map(|stat| stat.device);
+        let stage_batch = |batch: &[(usize, &Edit)]| {
             // No path has changed yet. A rollback is never cut short.
             if self.spared.is_none() {
                 self.progress.check()?;
@@ -132,15 +140,23 @@ impl Apply<'_> {
             };
             let outputs: Vec<_> =
                 batch.par_iter().map(stage).filter_map(Result::transpose).collect::<Result<_>>()?;
-            overlapped(&outputs, |(output, path)| output.sync().doing_to("write", path))?;
+            overlapped(&outputs, |(output, path)| output.sync().doing_to("write", path))
+        };
+        let _packs = self.objects.keep_open(writes.len());
+        let flusher =
+            (at_once.is_some() && writes.len() > BATCH).then(|| Flusher::start(self.root.path())).flatten();
+        for batch in writes.chunks(BATCH) {
+            flusher.iter().for_each(Flusher::nudge);
+            stage_batch(batch)?;
         }
-        if at_once {
+        drop(flusher);
+        if at_once.is_some() {
             self.root.sync_volume().doing_to("sync", &[])?;
         }
 
         let removals: Vec<_> =
             edits.iter().filter(|edit| edit.had_contents() && !edit.wants_contents()).collect();
-        overlapped(&removals, |edit| self.change(edit, "remove", edit.seen, Dir::remove_file))?;
+        self.displace(&removals, |edit| self.change(edit, "remove", edit.seen, Dir::remove_file))?;
         // What is moved needs its new folder before it can leave the old one.
         let awaited = path::all_ancestors(moves.iter().map(|own| &own.to[..]));
         let new_folders = edits.iter().filter(|edit| edit.wants_folder() && !edit.was_folder());
@@ -157,7 +173,7 @@ impl Apply<'_> {
         for edit in late {
             self.change(edit, "create", Seen::default(), Dir::create_folder)?;
         }
-        overlapped(&writes, |(index, edit)| {
+        self.displace(&writes, |(index, edit)| {
             let expected = if edit.had_contents() { edit.seen } else { Seen::default() };
             let (staged_in, staged) = (stage_in(edit), path::staged_name(self.restore, *index));
             self.change(edit, "replace", expected, |dir, name| match staged_in == path::split(&edit.path).0 {
@@ -170,6 +186,15 @@ impl Apply<'_> {
         }
 
         self.finish_folders(edits, at_once)
+    }
+
+    /// For steps that take files off the disk. They wait on it, unless those files are kept open.
+    fn displace<T: Sync>(&self, items: &[T], step: impl Fn(&T) -> Result<()> + Sync) -> Result<()> {
+        if self.departed.has_room_for(items.len()) {
+            items.par_iter().try_for_each(&step)
+        } else {
+            overlapped(items, step)
+        }
     }
 
     /// Moves what the store does not have. That is durable before any folder that it was in is removed.
@@ -190,7 +215,7 @@ impl Apply<'_> {
     }
 
     /// Gives the folders their modes, and makes all that has happened in them durable.
-    fn finish_folders(&self, edits: &[Edit], at_once: bool) -> Result<()> {
+    fn finish_folders(&self, edits: &[Edit], at_once: Option<u64>) -> Result<()> {
         let modes = edits.iter().rev().filter_map(|edit| match edit.wanted {
             Some(Entry::Folder { mode, .. }) => Some((edit, mode)),
             _ => None,
@@ -200,13 +225,16 @@ impl Apply<'_> {
         for (edit, mode) in &open {
             self.attempt(edit, || self.set_folder_mode(edit, *mode))?;
         }
-        let parents = edits.iter().map(|edit| path::split(&edit.path).0);
+        let is_covered = |edit: &&Edit| {
+            edit.had_contents() && edit.seen.stat.is_some_and(|stat| Some(stat.device) == at_once)
+        };
+        let parents = edits.iter().filter(|edit| !is_covered(edit)).map(|edit| path::split(&edit.path).0);
         let folders: BTreeSet<&[u8]> = parents.chain(open.iter().map(|(edit, _)| &edit.path[..])).collect();
         overlapped(&Vec::from_iter(folders), |folder| {
-            let sync = |dir: Dir| if at_once && dir.shares_volume(self.root)? { Ok(()) } else { dir.sync() };
+            let sync = |dir: Dir| if is_on(&dir, at_once)? { Ok(()) } else { dir.sync() };
             unless_gone(self.root.descend(folder).and_then(sync)).map(drop).doing_to("sync", folder)
         })?;
-        if at_once {
+        if at_once.is_some() {
             self.root.sync_volume().doing_to("sync", &[])?;
         }
         for (edit, mode) in closed {
@@ -243,7 +271,7 @@ impl Apply<'_> {
         edit: &Edit,
         folder: &[u8],
         index: usize,
-        at_once: bool,
+        at_once: Option<u64>,
         leaving: &HashMap<Version, u64>,
     ) -> Result<Option<Output>> {
         let (dir, name) = (self.open(edit, folder)?, path::staged_name(self.restore, index));
@@ -255,7 +283,7 @@ impl Apply<'_> {
                     .stream(oid, &mut |bytes| output.write_all(bytes).doing_to("write", &edit.path))?;
                 let owner = edit.seen.stat.filter(|_| edit.had_contents()).map(|stat| stat.owner);
                 output.set_access(mode, owner).doing_to("set the mode of", &edit.path)?;
-                if at_once && dir.shares_volume(self.root).doing_to("read", folder)? {
+                if is_on(&dir, at_once).doing_to("read", folder)? {
                     return Ok(None);
                 }
                 output.start_writeback();
@@ -286,6 +314,7 @@ impl Apply<'_> {
         let (folder, name) = path::split(&edit.path);
         let checked = || {
             let dir = self.open(edit, folder)?;
+            expected.stat.inspect(|stat| self.departed.keep(&dir, name, stat));
             let stat = unless_gone(dir.stat(name)).doing_to("read", &edit.path)?;
             let unchanged = match (stat, expected.stat) {
                 (None, None) => true,

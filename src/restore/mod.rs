@@ -16,7 +16,7 @@ use probe::Probe;
 use rayon::prelude::*;
 
 use crate::error::{Code, Error, Result};
-use crate::os::{Dir, Volume};
+use crate::os::{Departed, Dir, Volume};
 use crate::path;
 use crate::progress::Progress;
 use crate::store::{Difference, Entry, Move, Objects, Reason};
@@ -57,7 +57,7 @@ impl Restorer<'_> {
                 return Err(stale(to));
             }
         }
-        let moved = paths_of(moves);
+        let (moved, _packs) = (paths_of(moves), self.objects.keep_open(planned.len()));
         let paths: HashSet<&[u8]> = planned.iter().map(|edit| &edit.path[..]).collect();
         let check = |edit: &Difference| {
             let Difference { path, before, after } = edit;
@@ -85,12 +85,22 @@ impl Restorer<'_> {
     }
 
     /// If this fails, any part may have been done, and `roll_back` must follow.
-    pub fn apply(&self, journal: &Journal, edits: &[Edit], moves: &[Move]) -> Result<()> {
-        self.writer(journal).run(edits, moves)
+    pub fn apply(&self, journal: &Journal, edits: &[Edit], moves: &[Move]) -> Result<Departed> {
+        let leaving = edits.iter().filter(|edit| self.volume.local && edit.had_contents()).count();
+        let apply = Apply { departed: Departed::expecting(self.root, leaving), ..self.writer(journal) };
+        apply.run(edits, moves).map(|()| apply.departed)
     }
 
     fn writer(&self, journal: &Journal) -> Apply<'_> {
         let Self { root, volume, objects, progress } = *self;
-        Apply { root, volume, objects, progress, restore: journal.restore, spared: None }
+        Apply {
+            root,
+            volume,
+            objects,
+            progress,
+            restore: journal.restore,
+            spared: None,
+            departed: Departed::default(),
+        }
     }
 }

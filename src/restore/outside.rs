@@ -56,7 +56,10 @@ impl Restorer<'_> {
                 self.check_one(planned)
             };
             let (folder, edits) = checked.map_or_else(made, Ok)?;
-            self.in_folder(&folder).apply(journal, &edits, &[]).map_err(|error| error.at(&planned.path))
+            self.in_folder(&folder)
+                .apply(journal, &edits, &[])
+                .map(drop)
+                .map_err(|error| error.at(&planned.path))
         })
     }
 

@@ -112,7 +112,9 @@ impl Comparison {
             }
             finish(blobs, Compared { outline, weave }).map(Some)
         };
-        self.outlines()?.into_par_iter().map(compare).filter_map(Result::transpose).collect()
+        let outlines = self.outlines()?;
+        let _packs = self.objects.keep_open(outlines.len());
+        outlines.into_par_iter().map(compare).filter_map(Result::transpose).collect()
     }
 }
 

@@ -249,6 +249,7 @@ impl Past {
     /// Newest first.
     pub fn transitions(&self, path: &[u8], progress: &Progress) -> Result<Vec<Transition<'_>>> {
         let (mut path, mut rest, mut found) = (path.to_vec(), &self.intervals[..], Vec::<Transition>::new());
+        let _packs = self.objects.keep_open(rest.len());
         while !rest.is_empty() {
             progress.check()?;
             let batch = &rest[rest.len().saturating_sub(BATCH)..];

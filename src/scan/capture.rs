@@ -39,33 +39,51 @@ enum Reading {
 }
 
 impl Capture<'_> {
-    /// Needs fresh `totals`. `dir` may be left out if there is no file to read.
-    pub fn store(&self, folder: &mut Folder, dir: Option<Arc<Dir>>, at: &[u8]) -> Result<FolderId> {
+    /// Reads all that is unread in and below a folder. Needs fresh `totals`.
+    pub fn read_all(&self, folder: &mut Folder, dir: Dir, at: &[u8]) -> Result<()> {
+        let unread = |node: &&mut Node| match &node.item {
+            Item::Blob(blob) => blob.oid.is_none(),
+            Item::Aside(file) => file.is_due(),
+            _ => false,
+        };
+        let files: Vec<_> = folder.nodes.iter_mut().filter(unread).collect();
+        let read = |node: &mut Node| {
+            let is_database = self.read(node, &dir, &path::join(at, &node.name))?;
+            Ok(sqlite::owner_of(&node.name).or(is_database.then_some(&node.name)).map(<[u8]>::to_vec))
+        };
+        let databases: Vec<_> =
+            files.into_par_iter().map(read).filter_map(Result::transpose).collect::<Result<_>>()?;
+        for name in databases.into_iter().collect::<BTreeSet<_>>() {
+            self.make_whole(folder, &dir, at, &name)?;
+        }
+        let has_unread = |node: &&mut Node| node.folder().is_some_and(|child| child.totals.unread_files > 0);
+        let dir = Arc::new(dir);
+        let children: Vec<_> =
+            folder.nodes.iter_mut().filter(has_unread).map(|node| (node, dir.clone())).collect();
+        drop(dir);
+        children.into_par_iter().try_for_each(|(node, dir)| self.read_child(node, dir, at))
+    }
+
+    fn read_child(&self, node: &mut Node, parent: Arc<Dir>, at: &[u8]) -> Result<()> {
+        let (path, opened) = (path::join(at, &node.name), parent.child(&node.name));
+        drop(parent);
+        match (opened, &mut node.item) {
+            (Ok(dir), Item::Folder(folder)) => self.read_all(folder, dir, &path)?,
+            (Err(error), item) => {
+                *item = instead(node.verdict.unwrap_or(Verdict::Cover), item_after(error, &path))?
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Stores the folders that have changed. It no longer looks at the workspace.
+    pub fn store(&self, folder: &mut Folder) -> Result<FolderId> {
         if let Some(id) = folder.id {
             return Ok(id);
         }
-        if let Some(dir) = &dir {
-            let unread = |node: &&mut Node| match &node.item {
-                Item::Blob(blob) => blob.oid.is_none(),
-                Item::Aside(file) => file.is_due(),
-                _ => false,
-            };
-            let files: Vec<_> = folder.nodes.iter_mut().filter(unread).collect();
-            let read = |node: &mut Node| {
-                let is_database = self.read(node, dir, &path::join(at, &node.name))?;
-                Ok(sqlite::owner_of(&node.name).or(is_database.then_some(&node.name)).map(<[u8]>::to_vec))
-            };
-            let databases: Vec<_> =
-                files.into_par_iter().map(read).filter_map(Result::transpose).collect::<Result<_>>()?;
-            for name in databases.into_iter().collect::<BTreeSet<_>>() {
-                self.make_whole(folder, dir, at, &name)?;
-            }
-        }
-        let changed =
-            folder.nodes.iter_mut().filter(|node| node.folder().is_some_and(|child| child.id.is_none()));
-        let children: Vec<_> = changed.map(|node| (node, dir.clone())).collect();
-        drop(dir);
-        children.into_par_iter().try_for_each(|(node, dir)| self.store_child(node, dir, at))?;
+        let changed = folder.nodes.iter_mut().filter_map(Node::folder_mut).filter(|child| child.id.is_none());
+        changed.collect::<Vec<_>>().into_par_iter().try_for_each(|child| self.store(child).map(drop))?;
 
         let listed = folder.nodes.len();
         folder.nodes.retain(|node| !matches!(node.item, Item::Gone));
@@ -80,19 +98,6 @@ impl Capture<'_> {
             _ => folder::write(self.pack, entries)?,
         };
         Ok(*folder.id.insert(id))
-    }
-
-    fn store_child(&self, node: &mut Node, parent: Option<Arc<Dir>>, at: &[u8]) -> Result<()> {
-        let path = path::join(at, &node.name);
-        let Item::Folder(folder) = &mut node.item else { return Ok(()) };
-        let opened = parent.filter(|_| folder.totals.unread_files > 0).map(|parent| parent.child(&node.name));
-        match opened.transpose() {
-            Ok(dir) => _ = self.store(folder, dir.map(Arc::new), &path)?,
-            Err(error) => {
-                node.item = instead(node.verdict.unwrap_or(Verdict::Cover), item_after(error, &path))?
-            }
-        }
-        Ok(())
     }
 
     /// Returns whether it may be an SQLite database.

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use super::reftable;
 use super::repository::Repository;
 use crate::error::Result;
-use crate::os::{self, Dir, Kind, Stamp, Stat, Volume, disk};
+use crate::os::{self, Dir, Kind, Sources, Stat, Volume, disk};
 use crate::path;
 use crate::repository::refs;
 use crate::store::{GitState, mark};
@@ -23,20 +23,16 @@ pub type Refs = BTreeMap<Vec<u8>, Vec<u8>>;
 #[derive(Default)]
 pub struct KnownRefs {
     pub state: GitState,
-    sources: Vec<(PathBuf, Option<Stamp>)>,
+    /// With the git folder that it is of.
+    sources: Option<(PathBuf, Sources)>,
 }
 
-#[derive(Default)]
 struct Reader {
     refs: Refs,
-    sources: Vec<(PathBuf, Option<Stamp>)>,
+    sources: Sources,
     /// The names of the files of refs.
     loose: Vec<Vec<u8>>,
     has_special_file: bool,
-}
-
-fn stamp(path: &Path) -> Option<Stamp> {
-    disk::stamp(path).unwrap_or_default()
 }
 
 fn contents(file: &Path) -> Result<Vec<u8>> {
@@ -49,14 +45,13 @@ fn lines(text: &[u8]) -> impl Iterator<Item = &[u8]> {
 
 impl Reader {
     fn read(&mut self, file: PathBuf) -> Result<Vec<u8>> {
-        self.sources.push((file.clone(), stamp(&file)));
+        self.sources.add(file.clone());
         contents(&file)
     }
 
     fn watch(&mut self, path: PathBuf) -> Option<Stat> {
-        let stat = disk::stat(&path).unwrap_or_default();
+        let stat = self.sources.add(path);
         self.has_special_file |= stat.is_some_and(|stat| stat.kind == Kind::Special);
-        self.sources.push((path, stat.map(|stat| stat.stamp)));
         stat
     }
 
@@ -167,16 +162,21 @@ pub fn state_of(refs: &Refs, mut stash_log: Option<Vec<u8>>) -> GitState {
 
 impl KnownRefs {
     pub fn refresh(&mut self, repository: &Repository, volume: Volume) -> Result<()> {
-        let is_this =
-            self.sources.first().is_some_and(|(head, _)| head.parent() == Some(&repository.git_dir));
-        if is_this && self.sources.iter().all(|(path, known)| stamp(path) == *known) {
+        if self
+            .sources
+            .as_ref()
+            .is_some_and(|(git_dir, sources)| *git_dir == repository.git_dir && sources.hold())
+        {
             return Ok(());
         }
-        let (clock, mut reader) = (os::file_clock(), Reader::default());
+        let mut reader = Reader {
+            refs: Refs::new(),
+            sources: Sources::new(volume),
+            loose: Vec::new(),
+            has_special_file: false,
+        };
         self.state = reader.state(repository)?;
-        let mut stamps = reader.sources.iter().filter_map(|(_, stamp)| stamp.as_ref());
-        let settled = os::FOLDER_STAMPS_ARE_PROMPT && stamps.all(|stamp| volume.has_settled(stamp, clock));
-        self.sources = if settled { reader.sources } else { Vec::new() };
+        self.sources = os::FOLDER_STAMPS_ARE_PROMPT.then(|| (repository.git_dir.clone(), reader.sources));
         Ok(())
     }
 

@@ -79,7 +79,8 @@ impl Scanner {
     pub fn ignore_test(&self) -> impl FnMut(&[u8]) -> bool {
         let mut scopes = HashMap::new();
         move |file| {
-            let Some(mut scope) = self.root_scope.clone().filter(|scope| !scope.tracks(file)) else {
+            let Some(mut scope) = self.surroundings.scope().cloned().filter(|scope| !scope.tracks(file))
+            else {
                 return false;
             };
             let (mut folder, mut at) = (Some(&self.tree), &[][..]);

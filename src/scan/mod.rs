@@ -13,6 +13,7 @@ pub mod git_index;
 pub mod git_refs;
 mod inventory;
 mod judging;
+mod lineage;
 mod model;
 pub mod names;
 mod noted;
@@ -22,24 +23,26 @@ mod patterns;
 pub mod reftable;
 pub mod repository;
 mod rules;
+mod surroundings;
 mod walk;
 mod whereabouts;
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use arrivals::Arrivals;
 use aside::Allotment;
 use git_refs::KnownRefs;
+use lineage::Lineage;
 pub use model::Totals;
 use model::{Folder, Item};
 use outside::Outside;
+use parking_lot::Mutex;
 pub use path_set::PathSet;
 pub use patterns::{Matcher, Patterns};
-use repository::{Repository, Tracked};
-use rules::Scope;
+use repository::Repository;
 pub use rules::{Needs, Rules};
+use surroundings::Surroundings;
 use walk::{Place, Walk};
 
 use crate::api::{Phase, Scopes, Skipped, Warning};
@@ -54,7 +57,7 @@ pub struct Scanner {
     root: PathBuf,
     volume: Volume,
     tree: Folder,
-    tracked: Option<Tracked>,
+    surroundings: Surroundings,
     refs: KnownRefs,
     /// The root as the store last saw it.
     pub last_seen: Option<os::Identity>,
@@ -64,8 +67,6 @@ pub struct Scanner {
     pub was_quick: bool,
     /// The mount points in the workspace, as of the last full scan.
     pub mounts: Vec<RelPath>,
-    /// The rules from above the root, as of the last scan.
-    root_scope: Option<Scope>,
     allotment: Allotment,
     /// The scopes, the budget and `maxFileBytes` that it was made under.
     terms: Option<(Scopes, u64, u64)>,
@@ -77,6 +78,7 @@ pub struct Scanner {
     /// The file clock at the start of the last walk.
     last_scan: Option<i64>,
     watcher: Option<Watcher>,
+    lineage: Lineage,
     /// The last walk failed part-way, and took with it the events that it had drained.
     interrupted: bool,
     /// Files read since the cache was saved.
@@ -103,13 +105,12 @@ impl Scanner {
             root,
             volume,
             tree,
-            tracked: None,
+            surroundings: Surroundings::default(),
             refs: KnownRefs::default(),
             last_seen: None,
             is_deleted: false,
             was_quick: false,
             mounts: Vec::new(),
-            root_scope: None,
             allotment: Allotment::default(),
             terms: None,
             large_list: None,
@@ -117,6 +118,7 @@ impl Scanner {
             outside: Outside::default(),
             last_scan: None,
             watcher,
+            lineage: Lineage::default(),
             interrupted: false,
             unsaved: 0,
             saved_at: None,
@@ -192,6 +194,7 @@ impl Scanner {
     pub fn stop_watching(&mut self) {
         if self.watcher.take().is_some() {
             self.tree.forget_watches();
+            self.lineage = Lineage::default();
         }
     }
 
@@ -239,16 +242,11 @@ impl Scanner {
     }
 
     fn take_events(&mut self) -> Events {
-        let Some((mut events, watcher)) = self.watcher.as_mut().and_then(|own| Some((own.drain()?, own)))
-        else {
+        let Some(mut events) = self.watcher.as_mut().and_then(Watcher::drain) else {
             self.stop_watching();
             return Events { incomplete: true, ..Events::default() };
         };
         events.incomplete |= self.interrupted;
-        let mut strays = events.touched.keys().copied().collect();
-        self.tree.apply_events(&events, &mut strays);
-        // These folders have been moved out, or are no longer covered.
-        strays.into_iter().for_each(|watch| watcher.remove(watch));
         events
     }
 
@@ -276,10 +274,11 @@ impl Scanner {
         self.is_deleted = false;
         let root = self.root.clone();
         let around = Repository::around(&root)?;
-        let scope = Scope::of_root(&self.root, around.as_ref(), &mut self.tracked, self.volume.folds_case)?;
-        self.root_scope = Some(scope.clone());
+        let scope = self.surroundings.read(&root, around.as_ref(), self.volume)?;
         let clock = if self.last_scan.is_some() { os::file_clock() } else { next_tick() };
         let events = self.take_events();
+        let stirred = self.lineage.stirred(&events);
+        self.lineage.prune(&events);
         let thorough = !quick || events.incomplete;
         self.was_quick = !thorough;
         if thorough || self.tree.watch.is_none() {
@@ -293,6 +292,9 @@ impl Scanner {
             device: stat.device,
             watcher: self.watcher.as_ref(),
             events: &events,
+            stirred: &stirred,
+            lineage: Mutex::new(&mut self.lineage),
+            strays: Mutex::new(events.touched.keys().copied().collect()),
             progress,
             arrivals: Arrivals::since(self.last_scan.filter(|_| self.volume.local)),
             mounts: &self.mounts,
@@ -303,11 +305,22 @@ impl Scanner {
         };
         self.interrupted = true;
         let (path, allowance) = Default::default();
-        let place =
-            Place { path, depth: 0, scope, thorough, newly_covered: false, allowance, sifting_room: 0 };
+        let place = Place {
+            path,
+            depth: 0,
+            parent: None,
+            scope,
+            thorough,
+            newly_covered: false,
+            allowance,
+            sifting_room: 0,
+        };
         let walked = walk.visit(&mut self.tree, dir.descend(&[]).doing("read", &self.root)?, place);
-        let Walk { arrivals, unannounced, repositories, out_of_watches, new_hard_link, .. } = walk;
+        let Walk { arrivals, strays, unannounced, repositories, out_of_watches, new_hard_link, .. } = walk;
         arrivals.settle(&mut self.tree, &dir);
+        if let Some(watcher) = self.watcher.as_ref().filter(|_| walked.is_ok()) {
+            strays.into_inner().into_iter().for_each(|watch| watcher.remove(watch));
+        }
         let unannounced = unannounced.into_inner();
         // The user's editor needs watches too, so give back the ones that we got.
         if out_of_watches.into_inner() || !(Watcher::IS_SURE || unannounced.is_empty()) {
@@ -364,18 +377,18 @@ impl Scanner {
     }
 
     /// Stores what the last survey found changed. After a failure, or if the pack is then not published,
-    /// `forget_missing` must run before the next capture.
+    /// `forget_missing` must run before the next capture. `once_read` is called when the workspace need no longer be still.
     pub fn capture(
         &mut self,
         survey: &Survey,
         pack: &PackWriter,
         large: &LargeFiles,
         progress: &Progress,
+        once_read: Option<&(dyn Fn() + Sync)>,
     ) -> Result<Snapshot> {
-        let unread = self.tree.tally().unread_files;
+        let unread = self.tree.totals.unread_files;
         progress.start(Phase::Store, unread);
         self.unsaved += unread;
-        let dir = (unread > 0).then(|| Dir::open(&self.root).map(Arc::new)).transpose();
         let capture = capture::Capture {
             pack,
             progress,
@@ -384,7 +397,15 @@ impl Scanner {
             has_held: false.into(),
         };
         let has_changed = self.tree.id.is_none();
-        let root = capture.store(&mut self.tree, dir.doing("open the workspace", &self.root)?, &[])?;
+        if unread > 0 {
+            capture.read_all(
+                &mut self.tree,
+                Dir::open(&self.root).doing("open the workspace", &self.root)?,
+                &[],
+            )?;
+        }
+        once_read.inspect(|tell| tell());
+        let root = capture.store(&mut self.tree)?;
         if capture.has_held.into_inner() {
             large.sync()?;
         }
@@ -401,7 +422,7 @@ impl Scanner {
     pub fn report(&self) -> (Vec<Skipped>, Vec<Warning>) {
         let (mut skipped, mut warnings) = (Vec::new(), Vec::new());
         self.tree.report(&[], &mut skipped, &mut warnings);
-        if self.root_scope.as_ref().is_some_and(|scope| scope.outer_rules_unused) {
+        if self.surroundings.scope().is_some_and(|scope| scope.outer_rules_unused) {
             let message = "The ignore rules of a repository above this folder would leave its files out, so they \
                 are not applied. Its own .gitignore files are.";
             warnings.push(Warning::new("OUTER_RULES_UNUSED", message));

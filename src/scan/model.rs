@@ -2,6 +2,7 @@
 //! folders whose `id` that clears are stored again.
 
 use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
 
 use super::aside::{Aside, Keeping};
 use super::git_refs::KnownRefs;
@@ -9,7 +10,7 @@ use super::repository::Tracked;
 use super::rules::Verdict;
 use super::{PathSet, Patterns};
 use crate::api::{Skipped, Warning};
-use crate::os::{Events, Stamp, WatchId};
+use crate::os::{Stamp, WatchId};
 use crate::path;
 use crate::store::{Entry, FolderId, Objects, Oid, Reason};
 
@@ -31,9 +32,6 @@ pub struct Folder {
     /// Valid while `id` is.
     #[serde(skip)]
     pub totals: Totals,
-    /// The positions of the nodes that this folder's watch cannot vouch for. Valid while `id` is.
-    #[serde(skip)]
-    beyond_watch: Box<[usize]>,
     #[serde(skip)]
     pub ignore_file: Option<Box<IgnoreFile>>,
     /// Set if the folder is the top of a nested repository.
@@ -47,9 +45,9 @@ pub struct Folder {
     pub inherited_key: u64,
     #[serde(skip)]
     pub watch: Option<WatchId>,
-    /// The watcher vouches that nothing in here, at any depth, has changed.
+    /// Nothing in here, at any depth, can change without a word from the watcher.
     #[serde(skip)]
-    pub quiet: bool,
+    pub is_vouched_for: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -71,7 +69,8 @@ pub struct IgnoreFile {
 
 #[derive(Serialize, Deserialize)]
 pub struct Node {
-    pub name: Box<[u8]>,
+    /// Most names fit without an allocation of their own.
+    pub name: SmallVec<[u8; 16]>,
     pub is_folder: bool,
     pub verdict: Option<Verdict>,
     pub item: Item,
@@ -189,6 +188,18 @@ impl Node {
         }
     }
 
+    /// A repository and a file's other names change where no watch of ours sees it.
+    pub fn is_vouched_for(&self) -> bool {
+        match &self.item {
+            Item::Blob(blob) => !blob.hard_linked,
+            Item::Folder(folder) => folder.is_vouched_for,
+            Item::Crowded { mark: 1.., .. } | Item::Uncovered { reason: Reason::Repository, .. } => {
+                !self.is_folder
+            }
+            _ => true,
+        }
+    }
+
     fn skipped(&self) -> Option<Reason> {
         match &self.item {
             Item::Uncovered { reason, .. } => Some(*reason),
@@ -292,15 +303,8 @@ impl Folder {
             sum.notable &= self.left_out.is_none();
             sum.has_left_out |= self.left_out.is_some_and(|how| matches!(how, LeftOut::Sifted(_)));
             self.totals = sum;
-            self.beyond_watch = self.find_beyond_watch();
         }
         self.totals
-    }
-
-    fn find_beyond_watch(&self) -> Box<[usize]> {
-        let is_beyond =
-            |node: &Node| node.is_folder || matches!(node.item, Item::Blob(Blob { hard_linked: true, .. }));
-        (0..self.nodes.len()).filter(|position| is_beyond(&self.nodes[*position])).collect()
     }
 
     pub fn report(&self, at: &[u8], skipped: &mut Vec<Skipped>, warnings: &mut Vec<Warning>) {
@@ -350,31 +354,8 @@ impl Folder {
         }
     }
 
-    /// Sets `quiet` throughout, and takes the watches that belong to a folder out of `strays`.
-    pub fn apply_events(&mut self, events: &Events, strays: &mut std::collections::HashSet<WatchId>) -> bool {
-        self.watch = self.watch.filter(|watch| !events.ended.contains(watch));
-        let touched = self.watch.is_none_or(|watch| {
-            strays.remove(&watch);
-            events.touched.contains_key(&watch)
-        });
-        // A repository and a file's other names change where no watch of ours sees it.
-        self.quiet = !touched && self.refs.is_none();
-        if self.id.is_none() {
-            self.beyond_watch = self.find_beyond_watch();
-        }
-        for &position in &self.beyond_watch {
-            self.quiet &= match &mut self.nodes[position].item {
-                Item::Folder(folder) => folder.apply_events(events, strays),
-                Item::Blob(blob) => !blob.hard_linked,
-                Item::Crowded { mark: 1.., .. } | Item::Uncovered { reason: Reason::Repository, .. } => false,
-                _ => true,
-            };
-        }
-        self.quiet
-    }
-
     pub fn forget_watches(&mut self) {
-        (self.watch, self.quiet) = (None, false);
+        (self.watch, self.is_vouched_for) = (None, false);
         self.nodes.iter_mut().filter_map(Node::folder_mut).for_each(Self::forget_watches);
     }
 

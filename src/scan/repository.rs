@@ -12,6 +12,7 @@ use crate::os::{self, Stamp, disk};
 use crate::path;
 use crate::repository::{id_bytes, refs};
 
+#[derive(Clone, PartialEq, Eq)]
 pub struct Repository {
     pub git_dir: PathBuf,
     /// Differs from `git_dir` in a linked worktree.
@@ -43,7 +44,11 @@ impl Repository {
     pub fn at(folder: &Path) -> Result<Option<Self>> {
         let follow = |base: &Path, pointer: &[u8]| base.join(os::from_bytes(pointer.trim_ascii()));
         let dot_git = folder.join(".git");
-        let git_dir = read(&dot_git)?.strip_prefix(b"gitdir:").map_or(dot_git, |to| follow(folder, to));
+        let git_dir = match disk::stat(&dot_git).unwrap_or_default() {
+            None => return Ok(None),
+            Some(stat) if stat.kind == os::Kind::Folder => dot_git,
+            Some(_) => read(&dot_git)?.strip_prefix(b"gitdir:").map_or(dot_git, |to| follow(folder, to)),
+        };
         if !git_dir.join("HEAD").is_file() {
             return Ok(None);
         }
@@ -61,13 +66,21 @@ impl Repository {
             .transpose()
     }
 
+    pub fn index(&self) -> PathBuf {
+        self.git_dir.join("index")
+    }
+
+    pub fn exclude_file(&self) -> PathBuf {
+        self.common_dir.join("info").join("exclude")
+    }
+
     pub fn excludes(&self) -> Result<Patterns> {
-        Ok(Patterns::from_file(&read(&self.common_dir.join("info").join("exclude"))?))
+        Ok(Patterns::from_file(&read(&self.exclude_file())?))
     }
 
     /// The tracked paths, from the workspace's root. `known` is returned if the index has not changed.
     pub fn tracked(&self, known: Option<&Tracked>, offset: &Offset, folds_case: bool) -> Result<Tracked> {
-        let file = self.git_dir.join("index");
+        let file = self.index();
         let index = disk::stamp(&file).unwrap_or_default();
         if let Some(known) = known.filter(|known| known.index == index) {
             return Ok(known.clone());

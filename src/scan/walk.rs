@@ -7,15 +7,17 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 use rayon::prelude::*;
+use smallvec::SmallVec;
 
 use super::arrivals::{self, Arrivals};
 use super::aside::{Aside, Keeping};
+use super::lineage::Lineage;
 use super::model::{Blob, Folder, Item, Node};
 use super::names;
 use super::noted::{self, Allowance};
 use super::rules::{Rules, Scope, Verdict};
 use crate::error::{Code, Doing, Result};
-use crate::os::{self, Dir, Events, Kind, Stat, Volume, Watcher};
+use crate::os::{self, Dir, Events, Kind, Stat, Volume, WatchId, Watcher};
 use crate::path::{self, RelPath};
 use crate::progress::Progress;
 use crate::store::{Reason, mark};
@@ -38,13 +40,18 @@ pub struct Walk<'a> {
     pub device: u64,
     pub watcher: Option<&'a Watcher>,
     pub events: &'a Events,
+    /// The watches that have events, in their own folders or below.
+    pub stirred: &'a HashSet<WatchId>,
+    pub lineage: Mutex<&'a mut Lineage>,
+    /// The watches with events that no folder has turned out to have: theirs were moved out, or are no longer covered.
+    pub strays: Mutex<HashSet<WatchId>>,
     pub progress: &'a Progress,
     pub arrivals: Arrivals,
     /// The mount points in the workspace.
     pub mounts: &'a [RelPath],
     /// Files and folders that have changed, come or gone although the watcher said nothing.
     pub unannounced: Mutex<Vec<RelPath>>,
-    /// Each `.git` and bare repository. The folders above them are never quiet, so every walk meets them all.
+    /// Each `.git` and bare repository. The folders above them are never vouched for, so every walk meets them all.
     pub repositories: Mutex<Vec<std::path::PathBuf>>,
     pub out_of_watches: AtomicBool,
     /// A file has got a second name, so its first may have changed with no word from the watcher.
@@ -55,6 +62,8 @@ pub struct Walk<'a> {
 pub struct Place {
     pub path: RelPath,
     pub depth: usize,
+    /// The watch of the folder above, and whether that folder has had it throughout.
+    pub parent: Option<(WatchId, bool)>,
     pub scope: Scope,
     /// Look at every file here and below, whatever the watcher says.
     pub thorough: bool,
@@ -72,6 +81,9 @@ struct Inside<'a> {
     every_file: bool,
     /// The watcher has seen this folder throughout, so silence about a file means something.
     watched: bool,
+    watch: Option<WatchId>,
+    /// Its names and its rules are those of the last scan, and so are the rules that its subfolders inherit.
+    is_steady: bool,
     settled: bool,
     named: Option<&'a HashSet<Vec<u8>>>,
     /// The mark of the `.git` in it. The workspace's own has none, as each snapshot says more of it.
@@ -106,12 +118,23 @@ impl Walk<'_> {
     pub fn visit(&self, folder: &mut Folder, dir: Dir, mut place: Place) -> Result<Option<Item>> {
         self.progress.check()?;
         let stat = dir.own_stat().doing_to("read", &place.path)?;
-        let old_watch = folder.watch.filter(|_| stat.stamp.inode == folder.stamp.inode);
+        let is_live =
+            |watch: &WatchId| stat.stamp.inode == folder.stamp.inode && !self.events.ended.contains(watch);
+        let old_watch = folder.watch.filter(is_live);
+        folder.is_vouched_for = false;
         if old_watch.is_none() || stat.stamp != folder.stamp || self.events.incomplete {
             // Before the listing, so that nothing falls between the two.
             folder.watch = self.watch(&dir, &stat);
         }
         let watched = old_watch.is_some() && old_watch == folder.watch && !self.events.incomplete;
+        if let Some(watch) = folder.watch {
+            if self.stirred.contains(&watch) {
+                self.strays.lock().remove(&watch);
+            }
+            if let Some((parent, _)) = place.parent.filter(|(_, is_lasting)| !(watched && *is_lasting)) {
+                self.lineage.lock().add(watch, parent);
+            }
+        }
         let named = old_watch.and_then(|watch| self.events.touched.get(&watch));
         let telling = os::FOLDER_STAMPS_ARE_PROMPT && self.volume.local && stat.device == self.device;
         let relisted = stat.stamp != folder.stamp || !folder.settled || !telling;
@@ -156,7 +179,19 @@ impl Walk<'_> {
             }
             _ => Some(MOST_SIFTED_FOLDERS),
         };
-        let inside = Inside { every_file, place, watched, settled, named, git_mark, may_note, sifting_room };
+        let (watch, is_steady) = (folder.watch, !relisted && !rejudged && sifting_room.is_some());
+        let inside = Inside {
+            every_file,
+            place,
+            watched,
+            watch,
+            is_steady,
+            settled,
+            named,
+            git_mark,
+            may_note,
+            sifting_room,
+        };
 
         let files = folder.nodes.par_iter_mut().with_min_len(FILES_PER_TASK).filter(|node| !node.is_folder);
         let mut changed =
@@ -167,16 +202,30 @@ impl Walk<'_> {
         }
         // Each child gives up its share of the folder once it is open, so a deep tree holds few handles.
         let dir = Arc::new(dir);
-        let children: Vec<_> =
-            folder.nodes.iter_mut().filter(|node| node.is_folder).map(|node| (node, dir.clone())).collect();
+        let children = folder.nodes.iter_mut().filter(|node| node.is_folder && !self.is_still(node, &inside));
+        let children: Vec<_> = children.map(|node| (node, dir.clone())).collect();
         drop(dir);
         let visits = children.into_par_iter().map(|(node, dir)| self.visit_child(node, dir, &inside));
         changed |= visits.try_reduce(|| false, |a, b| Ok(a | b))?;
         folder.settled = settled;
+        folder.is_vouched_for =
+            watch.is_some() && folder.refs.is_none() && folder.nodes.iter().all(Node::is_vouched_for);
         if changed {
             folder.id = None;
         }
         Ok(None)
+    }
+
+    /// Whether the watcher vouches that nothing in this subfolder has changed, at any depth.
+    fn is_silent(&self, node: &Node, inside: &Inside) -> bool {
+        let is_silent = |folder: &Folder| {
+            folder.is_vouched_for && folder.watch.is_some_and(|own| !self.stirred.contains(&own))
+        };
+        !inside.place.thorough && node.folder().is_some_and(is_silent) && !inside.is_named(node)
+    }
+
+    fn is_still(&self, node: &Node, inside: &Inside) -> bool {
+        inside.is_steady && self.is_silent(node, inside)
     }
 
     fn watch(&self, dir: &Dir, stat: &Stat) -> Option<os::WatchId> {
@@ -195,6 +244,12 @@ impl Walk<'_> {
         listed.retain(|(name, _)| path::staged_by(name).is_none());
         listed.sort_unstable_by(|a, b| a.0.cmp(&b.0));
         listed.dedup_by(|a, b| a.0 == b.0);
+        let is_same = |((name, kind), node): (&(Vec<u8>, Kind), &Node)| {
+            *node.name == **name && node.is_folder == (*kind == Kind::Folder)
+        };
+        if listed.len() == folder.nodes.len() && listed.iter().zip(&folder.nodes).all(is_same) {
+            return Vec::new();
+        }
         let mut old =
             std::mem::replace(&mut folder.nodes, Vec::with_capacity(listed.len())).into_iter().peekable();
         let (mut changed, mut came, mut went) = (false, Vec::new(), Vec::new());
@@ -211,7 +266,7 @@ impl Walk<'_> {
             let kept = old.next_if(|node| *node.name == *name);
             came.extend((tell && kept.is_none()).then(|| name.clone()));
             folder.nodes.push(kept.unwrap_or_else(|| Node {
-                name: name.into(),
+                name: SmallVec::from_slice(&name),
                 is_folder,
                 verdict: None,
                 item: Item::Unseen,
@@ -387,8 +442,8 @@ impl Walk<'_> {
         scope.verdict = verdict;
         scope.remade |= verdict == Verdict::Enter(Reason::Ignored) && names::is_remade(&node.name, true);
         let thorough = above.thorough || inside.is_named(node);
-        if !thorough
-            && node.folder().is_some_and(|f| f.quiet && f.inherited_key == self.rules.key(&scope, &path))
+        if self.is_silent(node, inside)
+            && node.folder().is_some_and(|own| own.inherited_key == self.rules.key(&scope, &path))
         {
             return Ok(false);
         }
@@ -422,6 +477,7 @@ impl Walk<'_> {
         let place = Place {
             path,
             depth: above.depth + 1,
+            parent: inside.watch.map(|watch| (watch, inside.watched)),
             scope,
             thorough,
             newly_covered,

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, hash_map};
 use std::sync::Arc;
 
-use super::Objects;
-use super::folder::{Entry, FolderId, Listing, USUAL_FOLDER_MODE};
+use super::folder::{Entry, FolderId, USUAL_FOLDER_MODE};
+use super::{Listing, Objects};
 use crate::error::Result;
 use crate::path::{self, RelPath};
 
@@ -48,6 +48,13 @@ impl<'a> Browser<'a> {
         self.find(path, true)
     }
 
+    /// Whether anything was seen under this path with more added to its name.
+    pub fn has_name_starting(&mut self, start: &[u8]) -> Result<bool> {
+        let (folder, name) = path::split(start);
+        let inside = self.get_seen(folder)?.and_then(Entry::inside);
+        inside.map_or(Ok(false), |id| Ok(self.listing(id)?.has_name_starting(name)))
+    }
+
     fn find(&mut self, path: &[u8], seen_too: bool) -> Result<Option<Entry>> {
         self.trail.truncate(self.trail.partition_point(|(end, _)| path::is_within(path, &self.last[..*end])));
         self.last.clear();
@@ -58,7 +65,7 @@ impl<'a> Browser<'a> {
             let Some(inside) = entry.inside().filter(|_| seen_too || entry.is_folder()) else {
                 return Ok(matches!(entry, Entry::Uncovered { folder: true, .. }).then_some(entry));
             };
-            let Some(found) = self.listing(inside)?.get(name).copied() else { return Ok(None) };
+            let Some(found) = self.listing(inside)?.get(name) else { return Ok(None) };
             (end, entry) = (end + usize::from(end > 0) + name.len(), found);
             self.trail.extend(entry.is_folder().then_some((end, entry)));
         }

@@ -8,7 +8,7 @@ use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode, percent_encod
 use serde::{Deserialize, Serialize};
 
 use super::tree::{self, TreeEntry};
-use super::{ObjectKind, Objects, Oid, PackWriter, Version, kept};
+use super::{Listing, ObjectKind, Objects, Oid, PackWriter, Version, kept};
 use crate::error::{Result, corrupt};
 use crate::path::is_plain_name;
 
@@ -196,8 +196,6 @@ pub fn differ(before: Option<Entry>, after: Option<Entry>) -> bool {
     }
 }
 
-pub type Listing = BTreeMap<Vec<u8>, Entry>;
-
 /// A folder as it is stored. Some of the names that `listing` has as uncovered are `kept` for a scope.
 pub struct Stored {
     pub listing: Listing,
@@ -313,24 +311,29 @@ pub fn assemble(listed: &[TreeEntry<&[u8]>], notes: &[TreeEntry<&[u8]>], facts: 
             .iter()
             .filter_map(move |note| Some((unescape(note.name.strip_prefix(prefix.as_bytes())?), note)))
     };
-    let stored = listed.iter().map(|entry| (entry.name.to_vec(), entry)).chain(prefixed(ASIDE));
-    let mut listing: Listing =
-        stored.map(|(name, entry)| Some((name, entry_of(entry)?))).collect::<Option<_>>()?;
-    let (mut kept, objects) = (Listing::new(), prefixed(KEPT).collect::<BTreeMap<_, _>>());
+    let (mut listing, mut is_sound) = (Listing::default(), true);
+    listing.extend(listed.iter().map_while(|own| {
+        let entry = entry_of(own);
+        is_sound &= entry.is_some();
+        Some((own.name, entry?))
+    }));
+    listing
+        .extend(prefixed(ASIDE).map(|(name, own)| Some((name, entry_of(own)?))).collect::<Option<Vec<_>>>()?);
+    let (mut noted, mut kept, objects) =
+        (BTreeMap::new(), Vec::new(), prefixed(KEPT).collect::<BTreeMap<_, _>>());
     for line in str::from_utf8(facts).ok()?.lines() {
         let (words, name) = line.rsplit_once(' ')?;
         let name = unescape(name.as_bytes());
-        match (&words.split(' ').collect::<Vec<_>>()[..], listing.get_mut(&name)) {
+        match (&words.split(' ').collect::<Vec<_>>()[..], listing.get_mut(&name).or(noted.get_mut(&name))) {
             (["mode", bits], Some(Entry::File { mode, .. }))
             | (["folder", bits], Some(Entry::Folder { mode, .. })) => *mode = octal(bits)?,
             (["origin", tag], Some(Entry::File { origin, .. })) => {
                 *origin = u64::from_str_radix(tag, 16).ok()?
             }
-            (["folder", bits], None) => _ = listing.insert(name, Entry::folder(octal(bits)?)),
+            (["folder", bits], None) => _ = noted.insert(name, Entry::folder(octal(bits)?)),
             (["uncovered", kind, reason, mark], None) => {
                 let (reason, mark) = (Reason::named(reason), u64::from_str_radix(mark, 16).ok()?);
-                listing
-                    .insert(name, Entry::Uncovered { reason, folder: *kind == "folder", mark, seen: None });
+                noted.insert(name, Entry::Uncovered { reason, folder: *kind == "folder", mark, seen: None });
             }
             (["kept", words @ ..], Some(plain @ Entry::Uncovered { .. })) if is_plain_name(&name) => {
                 let entry = kept::decode(words, objects.get(&name).map(|note| note.oid), *plain);
@@ -341,6 +344,7 @@ pub fn assemble(listed: &[TreeEntry<&[u8]>], notes: &[TreeEntry<&[u8]>], facts: 
             _ => {}
         }
     }
+    listing.extend(noted);
     for (name, note) in prefixed(INSIDE) {
         let Entry::Folder { id, .. } = listing.get_mut(&name)? else { return None };
         id.notes = Some(note.oid);
@@ -349,8 +353,11 @@ pub fn assemble(listed: &[TreeEntry<&[u8]>], notes: &[TreeEntry<&[u8]>], facts: 
         let Entry::Uncovered { seen, folder: true, .. } = listing.get_mut(&name)? else { return None };
         *seen = Some(note.oid);
     }
-    let safe = |(name, entry): (&Vec<u8>, &Entry)| {
+    let safe = |(name, entry): (&[u8], &Entry)| {
         is_plain_name(name) || (name == b".git" && entry.uncovered().is_some())
     };
-    listing.iter().all(safe).then_some(Stored { listing, kept })
+    is_sound &= listing.iter().all(safe);
+    let mut stored = Stored { listing, kept: Listing::default() };
+    stored.kept.extend(kept);
+    is_sound.then_some(stored)
 }

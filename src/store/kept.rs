@@ -1,8 +1,8 @@
 //! What a scope keeps of a path that the git tree leaves out, and how a folder reads with some scopes in view.
 //! With a scope in view, what it keeps is an entry like any other, so nothing after this knows the difference.
 
-use super::folder::{Listing, Stored, octal};
-use super::{Entry, FolderId, Oid, Reason, Version, tree};
+use super::folder::{Stored, octal};
+use super::{Entry, FolderId, Listing, Oid, Reason, Version, tree};
 use crate::api::{Scope, Scopes};
 
 /// The words of its fact, and the mode and id of its entry among the notes.
@@ -45,7 +45,7 @@ impl Stored {
             Entry::Folder { .. } => view.has(Scope::Large) || view.has(Scope::Ignored),
             _ => view.has(Scope::Ignored),
         };
-        self.listing.extend(self.kept.into_iter().filter(is_shown));
+        self.listing.extend(self.kept.iter().map(|(name, entry)| (name, *entry)).filter(is_shown));
         self.listing
     }
 }

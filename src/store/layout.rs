@@ -88,16 +88,24 @@ impl Layout {
         self.dir.join("copying")
     }
 
+    pub fn marker_file(&self) -> PathBuf {
+        self.dir.join(marker::NAME)
+    }
+
     /// Waits for the store's lock.
-    pub fn lock(&self) -> Result<(Lock, Option<Marker>)> {
+    pub fn lock(&self) -> Result<Lock> {
         disk::create_folders(&self.dir)?;
-        let lock = Lock::wait(&self.dir.join("lock"))?;
+        Lock::wait(&self.dir.join("lock"))
+    }
+
+    /// Comes before any other use of a store that has just been locked.
+    pub fn marker(&self) -> Result<Option<Marker>> {
         match Marker::read(&self.dir)? {
             Some(Marker { format, .. }) if format > FORMAT => Err(Code::StoreCorrupt.error(format!(
                 "The store in {} has format {format}, from a newer dsh-turnback. Upgrade the plugin to use it.",
                 self.dir.display()
             ))),
-            marker => Ok((lock, marker)),
+            marker => Ok(marker),
         }
     }
 
@@ -125,6 +133,6 @@ impl Layout {
         // The empty lock file stays, since another process may be waiting on it.
         disk::remove(&self.timeline())?;
         disk::clear(&self.dir, |name| !matches!(name, "lock" | marker::NAME))?;
-        disk::remove(&self.dir.join(marker::NAME))
+        disk::remove(&self.marker_file())
     }
 }

@@ -10,6 +10,7 @@ pub mod index;
 mod kept;
 pub mod large;
 mod layout;
+mod listing;
 pub mod mark;
 pub mod marker;
 mod objects;
@@ -26,7 +27,7 @@ pub mod tree;
 pub mod versions;
 mod writer;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
@@ -35,6 +36,7 @@ pub use browser::Browser;
 pub use folder::{Entry, FolderId, Reason};
 pub use large::{LargeFiles, Version};
 pub use layout::Layout;
+pub use listing::Listing;
 pub use objects::Objects;
 pub use oid::{ObjectKind, Oid};
 use pack::Pack;
@@ -70,6 +72,17 @@ impl Store {
             overdraft: 0,
             unsynced: false,
         }
+    }
+
+    /// Whether there are packs, and the folder has the names of those that we know, and of no others.
+    pub fn has_same_packs(&self) -> Result<bool> {
+        let (names, packs) = (disk::list(&self.layout.packs())?, &self.objects.packs);
+        let known: HashSet<_> = packs.iter().filter_map(|pack| pack.path.file_stem()?.to_str()).collect();
+        let mut stems =
+            names.iter().filter_map(|name| name.strip_suffix(".pack").or(name.strip_suffix(".idx")));
+        Ok(!packs.is_empty()
+            && stems.clone().count() == 2 * packs.len()
+            && stems.all(|stem| known.contains(stem)))
     }
 
     /// Catches up with what other processes, git or an accident did to the packs.

@@ -5,10 +5,10 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 
-use super::folder::{self, FolderId, Listing};
+use super::folder::{self, FolderId};
 use super::index::Slot;
-use super::pack::{Pack, damaged};
-use super::{LargeFiles, Layout, ObjectKind, Oid};
+use super::pack::{Pack, Reader, damaged};
+use super::{LargeFiles, Layout, Listing, ObjectKind, Oid};
 use crate::api::Scopes;
 use crate::error::{Result, corrupt};
 use crate::os::disk;
@@ -26,7 +26,7 @@ pub struct Objects {
 
 type Listings = HashMap<(FolderId, Scopes), Arc<Listing>>;
 
-/// About 25 MiB: both sides of a change to every folder of 100,000 files.
+/// About 15 MiB: both sides of a change to every folder of 100,000 files.
 const MOST_CACHED_ENTRIES: usize = 200_000;
 
 impl Objects {
@@ -56,9 +56,9 @@ impl Objects {
         }
         let listing = Arc::new(folder::read(self, id)?.in_view(self.view));
         let (cached, entries) = &mut *self.listings.lock();
-        *entries += listing.len();
+        *entries += listing.iter().len();
         if *entries > MOST_CACHED_ENTRIES {
-            (*cached, *entries) = (HashMap::new(), listing.len());
+            (*cached, *entries) = (HashMap::new(), listing.iter().len());
         }
         cached.insert(key, listing.clone());
         Ok(listing)
@@ -67,6 +67,12 @@ impl Objects {
     /// Gives back their memory, and lets the next operation notice damage.
     pub fn forget_listings(&self) {
         *self.listings.lock() = Default::default();
+    }
+
+    /// For about so many reads. While the result lives, they need not each open their pack.
+    pub fn keep_open(&self, reads: usize) -> Vec<Reader<'_>> {
+        const MOST_OPEN: usize = 32;
+        self.packs.iter().take(MOST_OPEN.min(reads / 8)).filter_map(|pack| pack.open().ok()).collect()
     }
 
     pub fn locate(&self, oid: Oid) -> Option<(&Arc<Pack>, &Slot)> {

@@ -1,18 +1,21 @@
-//! Reads one git pack. No file stays open or mapped between reads, so any number of packs costs no
+//! Reads one git pack. No file stays open or mapped once its readers are done, so any number of packs costs no
 //! descriptors, and another process can delete one at any time, on Windows too.
 
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::fs::File;
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock, Weak};
 
+use parking_lot::Mutex;
 use sha1::Digest;
 
 use super::index::{self, Slot};
 use super::{ObjectKind, Oid, delta};
 use crate::error::{Doing, Error, Result, corrupt};
-use crate::os::{Stamp, disk};
+use crate::os::Stamp;
+use crate::os::disk::{self, ReadAt};
 
 /// Objects above this size are streamed, not held in memory.
 pub const STREAM_ABOVE: u64 = 4 << 20;
@@ -20,6 +23,8 @@ pub const REF_DELTA: u8 = 7;
 const OFFSET_DELTA: u8 = 6;
 /// Deflate cannot shrink anything further than this, so a larger claim is damage.
 const BEST_RATIO: u64 = 1100;
+/// A small entry is read with so much of what lies before it, which as a rule has the bases of its delta.
+const WINDOW_BYTES: u64 = 2048;
 /// Git's own limit.
 const LONGEST_CHAIN: usize = 4095;
 
@@ -34,6 +39,8 @@ pub struct Pack {
     /// Sorted by id.
     pub slots: Vec<Slot>,
     by_offset: OnceLock<Vec<u32>>,
+    /// Its readers share one descriptor.
+    file: Mutex<Weak<File>>,
 }
 
 pub enum Form {
@@ -64,6 +71,7 @@ impl Pack {
             bytes: stamp.size + bytes.len() as u64,
             slots,
             by_offset: OnceLock::new(),
+            file: Mutex::default(),
         }))
     }
 
@@ -77,9 +85,9 @@ impl Pack {
         if let Some(sound) = Self::load(self.path.clone(), self.stamp)? {
             return Ok(Some(sound));
         }
-        let (mut file, mut checksum) = (self.open()?.file, Oid([0; 20]));
-        file.seek(SeekFrom::End(-20))
-            .and_then(|_| file.read_exact(&mut checksum.0))
+        let (reader, mut checksum) = (self.open()?, Oid([0; 20]));
+        ReadAt(&reader.file, self.stamp.size.saturating_sub(20))
+            .read_exact(&mut checksum.0)
             .doing("read", &self.path)?;
         disk::replace_via(
             scratch,
@@ -107,8 +115,11 @@ impl Pack {
     }
 
     pub fn open(&self) -> Result<Reader<'_>> {
-        let file = disk::open(&self.path)?.ok_or_else(|| corrupt("a pack is missing"))?;
-        Ok(Reader { pack: self, file })
+        let mut shared = self.file.lock();
+        let open = || disk::open(&self.path)?.map(Arc::new).ok_or_else(|| corrupt("a pack is missing"));
+        let file = shared.upgrade().map_or_else(open, Ok)?;
+        *shared = Arc::downgrade(&file);
+        Ok(Reader { pack: self, file, window: (0, Vec::new()) })
     }
 
     fn parse_header(&self, slot: &Slot, bytes: &[u8]) -> Option<Header> {
@@ -155,23 +166,32 @@ pub fn damaged(oid: Oid) -> Error {
 
 pub struct Reader<'a> {
     pack: &'a Pack,
-    file: File,
+    file: Arc<File>,
+    /// The bytes that were read last, and their offset.
+    window: (u64, Vec<u8>),
 }
 
 impl Reader<'_> {
     /// An entry's stored bytes from `skip` on.
-    pub fn raw(&mut self, slot: &Slot, skip: usize) -> Result<io::Take<&File>> {
-        self.file.seek(SeekFrom::Start(slot.offset + skip as u64)).doing("read", &self.pack.path)?;
-        Ok((&self.file).take(slot.length.saturating_sub(skip as u64)))
+    pub fn raw(&self, slot: &Slot, skip: usize) -> impl Read + use<'_> {
+        ReadAt(&self.file, slot.offset.saturating_add(skip as u64))
+            .take(slot.length.saturating_sub(skip as u64))
     }
 
-    fn first_bytes(&mut self, slot: &Slot, most: u64) -> Result<(Header, Vec<u8>)> {
-        let mut bytes = vec![0; slot.length.min(most) as usize];
-        match self.raw(slot, 0)?.read_exact(&mut bytes) {
-            Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Err(damaged(slot.oid)),
-            other => other.doing("read", &self.pack.path)?,
+    fn first_bytes(&mut self, slot: &Slot, most: u64) -> Result<(Header, &[u8])> {
+        let (end, (start, bytes)) = (slot.offset.saturating_add(slot.length.min(most)), &mut self.window);
+        if slot.offset < *start || end > *start + bytes.len() as u64 {
+            *start = slot.offset.min(end.saturating_sub(WINDOW_BYTES));
+            let mut fresh = vec![0; (end - *start) as usize];
+            bytes.clear();
+            match ReadAt(&self.file, *start).read_exact(&mut fresh) {
+                Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => return Err(damaged(slot.oid)),
+                other => other.doing("read", &self.pack.path)?,
+            }
+            *bytes = fresh;
         }
-        Ok((self.pack.parse_header(slot, &bytes).ok_or_else(|| damaged(slot.oid))?, bytes))
+        let bytes = &bytes[(slot.offset - *start) as usize..(end - *start) as usize];
+        Ok((self.pack.parse_header(slot, bytes).ok_or_else(|| damaged(slot.oid))?, bytes))
     }
 
     pub fn header(&mut self, slot: &Slot) -> Result<Header> {
@@ -179,9 +199,12 @@ impl Reader<'_> {
     }
 
     pub fn inflate(&mut self, slot: &Slot) -> Result<(Form, Vec<u8>)> {
+        thread_local! {
+            static DECOMPRESSOR: RefCell<libdeflater::Decompressor> = RefCell::default();
+        }
         let (header, stored) = self.first_bytes(slot, u64::MAX)?;
         let mut bytes = vec![0; header.size as usize];
-        match libdeflater::Decompressor::new().zlib_decompress(&stored[header.length..], &mut bytes) {
+        match DECOMPRESSOR.with_borrow_mut(|own| own.zlib_decompress(&stored[header.length..], &mut bytes)) {
             Ok(size) if size == bytes.len() => Ok((header.form, bytes)),
             _ => Err(damaged(slot.oid)),
         }
@@ -224,10 +247,12 @@ impl Reader<'_> {
     /// Checks that the stored bytes are those that were written, and that a delta still gives its object.
     pub fn check(&mut self, slot: &Slot) -> Result<()> {
         const CHUNK: u64 = 1 << 18;
-        let (header, start) = self.first_bytes(slot, CHUNK)?;
+        let (path, (header, start)) = (&self.pack.path, self.first_bytes(slot, CHUNK)?);
         let mut stored = Checksummed::new(io::sink());
-        let (path, mut rest) = (&self.pack.path, (&self.file).take(slot.length - start.len() as u64));
-        stored.write_all(&start).and_then(|()| io::copy(&mut rest, &mut stored)).doing("read", path)?;
+        stored.write_all(start).doing("read", path)?;
+        if slot.length > CHUNK {
+            io::copy(&mut self.raw(slot, CHUNK as usize), &mut stored).doing("read", path)?;
+        }
         match header.form {
             _ if stored.crc() != slot.crc => Err(damaged(slot.oid)),
             Form::Whole(_) => Ok(()),
@@ -244,7 +269,7 @@ impl Reader<'_> {
             return sink(&self.read(slot)?.1);
         };
         let path = &self.pack.path;
-        let stored = BufReader::with_capacity(1 << 18, self.raw(slot, header.length)?);
+        let stored = BufReader::with_capacity(1 << 18, self.raw(slot, header.length));
         let mut inflated = flate2::bufread::ZlibDecoder::new(stored).take(header.size);
         let (mut hasher, mut buffer) = (kind.hasher(header.size), vec![0; 1 << 18]);
         loop {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use rayon::prelude::*;
 
-use super::folder::{self, Stored};
+use super::folder;
 use super::{Difference, Entry, FolderId, Objects, Oid, PackWriter, Reason, mark};
 use crate::error::Result;
 use crate::path::RelPath;
@@ -39,7 +39,8 @@ impl Rewrite<'_> {
     }
 
     fn folder(&self, id: FolderId, edits: Vec<Edit>, is_kept: bool) -> Result<FolderId> {
-        let Stored { mut listing, mut kept } = folder::read(self.objects, id)?;
+        let stored = folder::read(self.objects, id)?;
+        let (mut listing, mut kept) = (stored.listing.to_map(), stored.kept.to_map());
         let mut deeper: HashMap<&[u8], Vec<Edit>> = HashMap::new();
         for (name, edit) in edits {
             if let Some(slash) = name.iter().position(|byte| *byte == b'/') {
@@ -57,16 +58,16 @@ impl Rewrite<'_> {
             let Some(entry) = edit.after.map(Entry::bare) else { continue };
             let is_ignored = is_kept || self.aside.contains(&edit.path);
             if entry.uncovered().is_none() && (is_ignored || entry.large().is_some()) {
-                listing.insert(name.to_vec(), self.stand_in(entry, is_ignored)?);
-                kept.insert(name.to_vec(), entry);
+                listing.insert(name, self.stand_in(entry, is_ignored)?);
+                kept.insert(name, entry);
             } else {
-                listing.insert(name.to_vec(), entry);
+                listing.insert(name, entry);
             }
         }
         let of_kept = kept.iter_mut().map(|(name, entry)| (name, entry, true));
         let entries = of_kept.chain(listing.iter_mut().map(|(name, entry)| (name, entry, false)));
         let folders: Vec<_> = entries
-            .filter_map(|(name, entry, is_kept)| Some((entry, deeper.remove(&name[..])?, is_kept)))
+            .filter_map(|(name, entry, is_kept)| Some((entry, deeper.remove(name)?, is_kept)))
             .collect();
         folders.into_par_iter().try_for_each(|(entry, edits, is_kept)| match entry {
             Entry::Folder { id, .. } => self.folder(*id, edits, is_kept).map(|new| *id = new),
@@ -79,9 +80,6 @@ impl Rewrite<'_> {
                 *seen = id.notes.unwrap_or(Oid::EMPTY_TREE);
             }
         }
-        folder::write(
-            self.pack,
-            listing.iter().map(|(name, entry)| (&name[..], *entry, kept.get(name).copied())),
-        )
+        folder::write(self.pack, listing.iter().map(|(name, entry)| (*name, *entry, kept.get(name).copied())))
     }
 }

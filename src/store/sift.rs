@@ -21,7 +21,7 @@ pub fn without(pack: &Path, barred: &[Oid], temporary: PathBuf) -> Result<Option
     slots.sort_unstable_by_key(|slot| slot.offset);
     for slot in slots {
         match reader.header(slot)?.form {
-            Form::Whole(_) => output.copy(&mut reader, slot)?,
+            Form::Whole(_) => output.copy(&reader, slot)?,
             Form::Delta { base, .. } if is_barred(base.oid) => {
                 let (kind, bytes) = reader.read(slot)?;
                 output.add(kind, &bytes)?;

@@ -239,11 +239,20 @@ fn compare_folders(
     let (old, new) = rayon::join(|| objects.listing(before), || objects.listing(after));
     let (old, new) = (old?, new?);
     let (mut old, mut new, mut found) = (old.iter().peekable(), new.iter().peekable(), Vec::new());
-    while let Some(name) = [old.peek(), new.peek()].into_iter().flatten().map(|(name, _)| *name).min() {
-        let [before, after] =
-            [&mut old, &mut new].map(|side| side.next_if(|next| next.0 == name).map(|next| *next.1));
+    loop {
+        let order = match (old.peek(), new.peek()) {
+            (Some(old), Some(new)) => old.0.cmp(new.0),
+            (old, new) => old.is_none().cmp(&new.is_none()),
+        };
+        let (before, after) = (old.next_if(|_| order.is_le()), new.next_if(|_| order.is_ge()));
+        let Some((name, _)) = before.or(after) else { break };
+        let [before, after] = [before, after].map(|side| side.map(|(_, entry)| entry));
         if before != after {
-            found.push(Difference { path: path::join(at, name), before, after });
+            found.push(Difference {
+                path: path::join(at, name),
+                before: before.copied(),
+                after: after.copied(),
+            });
         }
     }
     if found.iter().any(Difference::is_kept_otherwise) {

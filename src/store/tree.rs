@@ -15,10 +15,15 @@ pub struct TreeEntry<N> {
 
 pub fn encode<N: AsRef<[u8]>>(mut entries: Vec<TreeEntry<N>>) -> Vec<u8> {
     // Git sorts a folder as if its name ended in a slash.
-    fn key<N: AsRef<[u8]>>(entry: &TreeEntry<N>) -> impl Iterator<Item = &u8> {
-        entry.name.as_ref().iter().chain((entry.mode == FOLDER).then_some(&b'/'))
+    fn rest<N: AsRef<[u8]>>(entry: &TreeEntry<N>, from: usize) -> impl Iterator<Item = &u8> {
+        entry.name.as_ref()[from..].iter().chain((entry.mode == FOLDER).then_some(&b'/'))
     }
-    entries.sort_by(|a, b| key(a).cmp(key(b)));
+    entries.sort_by(|a, b| {
+        let shared = a.name.as_ref().len().min(b.name.as_ref().len());
+        a.name.as_ref()[..shared]
+            .cmp(&b.name.as_ref()[..shared])
+            .then_with(|| rest(a, shared).cmp(rest(b, shared)))
+    });
     let mut out = Vec::with_capacity(entries.len() * 48);
     for entry in &entries {
         out.extend_from_slice(match entry.mode {
@@ -38,10 +43,19 @@ pub fn encode<N: AsRef<[u8]>>(mut entries: Vec<TreeEntry<N>>) -> Vec<u8> {
 pub fn decode(mut bytes: &[u8]) -> Option<Vec<TreeEntry<&[u8]>>> {
     let mut entries = Vec::with_capacity(bytes.len() / 32);
     while !bytes.is_empty() {
-        let mode = bytes.split_off(..=bytes.iter().position(|byte| *byte == b' ')?)?;
-        let name = bytes.split_off(..=bytes.iter().position(|byte| *byte == 0)?)?;
+        let mode = match bytes.strip_prefix(b"100644 ") {
+            Some(rest) => {
+                bytes = rest;
+                FILE
+            }
+            None => {
+                let digits = bytes.split_off(..=memchr::memchr(b' ', bytes)?)?;
+                u32::from_str_radix(str::from_utf8(digits.trim_ascii_end()).ok()?, 8).ok()?
+            }
+        };
+        let name = bytes.split_off(..=memchr::memchr(0, bytes)?)?;
         entries.push(TreeEntry {
-            mode: u32::from_str_radix(str::from_utf8(mode.trim_ascii_end()).ok()?, 8).ok()?,
+            mode,
             name: &name[..name.len() - 1],
             oid: Oid::from_slice(bytes.split_off(..20)?)?,
         });

@@ -100,7 +100,7 @@ impl<'a> Versions<'a> {
         let form = reader.header(slot)?.form;
         match (&form, base) {
             (Form::Delta { base: stored, by_id: true }, Some(base)) if stored.oid == base => {
-                return output.copy(&mut reader, slot);
+                return output.copy(&reader, slot);
             }
             (Form::Whole(_), Some(base)) if retry == Retry::No && pack.find(base).is_some() => {}
             (_, Some(base)) => {
@@ -111,7 +111,7 @@ impl<'a> Versions<'a> {
             (_, None) => {}
         }
         match form {
-            Form::Whole(_) => output.copy(&mut reader, slot),
+            Form::Whole(_) => output.copy(&reader, slot),
             Form::Delta { .. } => {
                 self.read(oid).and_then(|(_, (kind, bytes))| output.add(kind, &bytes)).map(drop)
             }

@@ -220,10 +220,10 @@ impl<'a> PackWriter<'a> {
     }
 
     /// Copies an entry as it is stored, checking it on the way. It must not be a delta by offset.
-    pub fn copy(&self, source: &mut Reader, slot: &Slot) -> Result<()> {
+    pub fn copy(&self, source: &Reader, slot: &Slot) -> Result<()> {
         self.append(|out| {
             let mut checked = Checksummed::new(out);
-            io::copy(&mut source.raw(slot, 0)?, &mut checked).doing("write", self.path())?;
+            io::copy(&mut source.raw(slot, 0), &mut checked).doing("write", self.path())?;
             if checked.crc() == slot.crc { Ok(Some(slot.oid)) } else { Err(damaged(slot.oid)) }
         })
     }

@@ -83,18 +83,18 @@ fn no_stored_folder_names_a_way_out() {
     };
     let listing = read(&sound).unwrap();
     assert_eq!(
-        listing.keys().map(|name| path::to_text(name)).collect::<Vec<_>>(),
+        listing.names().map(path::to_text).collect::<Vec<_>>(),
         [".git", "a", "e", "git", "git~1", "l"]
     );
-    assert_eq!(listing[&b"a"[..]], Entry::File { oid: Oid::EMPTY_TREE, mode: 0o600, origin: 0x1f });
+    assert_eq!(listing.get(b"a"), Some(Entry::File { oid: Oid::EMPTY_TREE, mode: 0o600, origin: 0x1f }));
     for name in ["..", ".", "a%2Fb", ".git", "%00", ""] {
-        assert_eq!(read(&[Vec::new(), Vec::new(), format!("folder 755 {name}\n").into()]), None, "{name}");
+        assert!(read(&[Vec::new(), Vec::new(), format!("folder 755 {name}\n").into()]).is_none(), "{name}");
     }
     for mut rng in (0..rounds(5000)).map(Rng::with_seed) {
         let mut mangled = sound.clone();
         let part = rng.usize(..3);
         mutate(&mut rng, &mut mangled[part]);
-        for name in read(&mangled).unwrap_or_default().into_keys() {
+        for name in read(&mangled).unwrap_or_default().names() {
             assert!(!name.is_empty() && name != b".." && !name.contains(&b'/'), "{}", name.escape_ascii());
         }
     }

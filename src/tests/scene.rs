@@ -159,7 +159,7 @@ impl Scene {
         let request = json!({ "session": "s", "turn": turn, "seq": turn, "call": "c", "tool": "bash", "kind": "shell" });
         let workspace = self.workspace();
         let begun = workspace.begin_turn(shape(request.clone()));
-        let called = workspace.begin_call(shape(request.clone()));
+        let called = workspace.begin_call(shape(request.clone()), &|| ());
         work();
         let returned = workspace.end_call(shape(request.clone()), &|| ());
         let ended = workspace.close_turn(shape(request)).and_then(|id| workspace.summarize(&id));

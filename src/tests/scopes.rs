@@ -29,7 +29,7 @@ impl Disaster {
         let (scene, workspace) = (&disaster.scene, disaster.scene.workspace());
         let call = json!({ "session": "s", "turn": 1, "seq": 1, "call": "w", "tool": "write", "kind": "file", "paths": [NEXT_DOOR] });
         let work = || {
-            workspace.begin_call(shape(call.clone())).unwrap();
+            workspace.begin_call(shape(call.clone()), &|| ()).unwrap();
             scene.write(NEXT_DOOR, "new");
             workspace.end_call(shape(call.clone()), &|| ()).unwrap();
             scene.remove("notes");

@@ -213,7 +213,7 @@ fn a_call_that_changes_nothing_syncs_nothing() {
     workspace.begin_turn(shape(json!({ "session": "s", "turn": 1, "seq": 1 }))).unwrap();
     let call = |id: &str| {
         let request = json!({ "session": "s", "turn": 1, "call": id, "tool": "bash", "kind": "shell" });
-        workspace.begin_call(shape(request.clone())).unwrap();
+        workspace.begin_call(shape(request.clone()), &|| ()).unwrap();
         workspace.end_call(shape(request), &|| ()).unwrap();
     };
     let trace = record(&scene, || ["first", "second"].into_iter().for_each(call));

@@ -76,11 +76,10 @@ impl Timeline {
     }
 
     pub fn refresh(&mut self) -> Result<()> {
-        let Some(file) = disk::open(&self.path)? else {
+        let Some((file, length)) = disk::open_sized(&self.path)? else {
             *self = Self::new(self.path.clone());
             return Ok(());
         };
-        let length = file.metadata().doing("read", &self.path)?.len();
         let (mut reader, mut line) = (BufReader::new(file), Vec::new());
         reader.read_until(b'\n', &mut line).doing("read", &self.path)?;
         if line != self.generation || length < self.end {

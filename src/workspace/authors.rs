@@ -66,7 +66,7 @@ pub fn author_of(
 
 impl Engine {
     fn ear(&self) -> Option<Ear> {
-        let base = Snapshot::read(&self.store.objects, self.timeline.state.head?).ok()?.root;
+        let base = self.timeline.state.head?;
         let (root, objects) = (self.root.path.clone(), self.store.objects.clone());
         Some(Ear { root, listener: self.scanner.listener(), objects, base })
     }
@@ -98,8 +98,7 @@ impl Engine {
         let stamps = stamped.iter().filter_map(|(own, stamp)| Some((own.path.clone(), (*stamp)?))).collect();
         let (objects, pack, mut files) = (&self.store.objects, self.store.writer(), 0);
         // Another process's snapshot may have come between, and then the versions that were read began earlier.
-        let base = Snapshot::read(objects, before).ok().map(|snapshot| snapshot.root);
-        let may_part = base.is_some() && base == self.evidence.base();
+        let may_part = self.evidence.base() == Some(before);
         let store = |difference: &Difference, parts: &[Part]| {
             files += 1;
             let stage = |Part { end, doubt }: &Part| {

@@ -47,7 +47,7 @@ pub use stores::{delete_store, list_stores};
 use crate::api::{Location, StoreSettings};
 use crate::error::{Code, Doing, Error, Result};
 use crate::evidence::Evidence;
-use crate::os::{self, Volume};
+use crate::os::{self, Departed, Sources, Volume};
 use crate::path::RelPath;
 use crate::progress::{Cancellation, Progress};
 use crate::repository::{Repositories, Site};
@@ -78,6 +78,8 @@ pub struct Workspace {
 pub struct Engine {
     address: moves::Address,
     marker: Marker,
+    /// While this holds, `marker` is what the store has.
+    marker_source: Option<Sources>,
     root: Root,
     volume: Volume,
     /// The store and DSH's home, where they are inside the workspace.
@@ -101,17 +103,22 @@ pub struct Engine {
     problem: Option<Error>,
     /// Snapshots that the operation under way needs, so no quota may take them.
     in_use: HashSet<Oid>,
+    /// What the operation under way has replaced. It is freed in the background.
+    departed: Departed,
     /// The pack count at which small packs are next rolled up.
     roll_up_at: usize,
     /// False before the first operation, and after a panic in one.
     consistent: bool,
 }
 
+type Operation<'a> = Box<dyn FnOnce(&mut Engine) -> Result<()> + Send + 'a>;
+
 fn spawn_failed(error: impl std::fmt::Display) -> Error {
     Code::Io.error(format!("Could not start a thread: {error}"))
 }
 
 pub fn spawn(name: &str, work: impl FnOnce() + Send + 'static) -> Result<JoinHandle<()>> {
+    let work: Box<dyn FnOnce() + Send> = Box::new(work);
     thread::Builder::new().name(name.into()).stack_size(os::STACK_BYTES).spawn(work).map_err(spawn_failed)
 }
 
@@ -146,6 +153,7 @@ impl Workspace {
         let engine = Engine {
             address,
             marker: Marker::default(),
+            marker_source: None,
             erased: Default::default(),
             repositories: Repositories::new(Site::new(&layout, volume)),
             scanner: Scanner::new(root.path.clone(), volume),
@@ -158,6 +166,7 @@ impl Workspace {
             bisection: None,
             problem: None,
             in_use: HashSet::new(),
+            departed: Departed::default(),
             roll_up_at: maintenance::ROLL_UP_AT,
             consistent: false,
             writing: (location.store_settings == Some(StoreSettings::Write))
@@ -190,6 +199,22 @@ impl Workspace {
         self: &Arc<Self>,
         operation: impl FnOnce(&mut Engine) -> Result<T> + Send,
     ) -> Result<T> {
+        self.locked_for(false, operation)
+    }
+
+    /// For a `quick` snapshot, packs that have their names are taken to be sound. The next other operation checks them.
+    pub fn locked_for<T: Send>(
+        self: &Arc<Self>,
+        quick: bool,
+        operation: impl FnOnce(&mut Engine) -> Result<T> + Send,
+    ) -> Result<T> {
+        let mut value = None;
+        self.run(quick, Box::new(|engine| operation(engine).map(|own| value = Some(own))))?;
+        Ok(value.expect("the operation has succeeded"))
+    }
+
+    /// Not generic, so that the binary has it once.
+    fn run(self: &Arc<Self>, quick: bool, operation: Operation) -> Result<()> {
         let engine = &mut *self.engine.lock();
         let _lock = self.lock_store(engine)?;
         engine.progress.heed_caller();
@@ -198,7 +223,7 @@ impl Workspace {
                 engine.reload();
             }
             let result =
-                engine.refresh().and_then(|()| engine.progress.check()).and_then(|()| operation(engine));
+                engine.refresh(quick).and_then(|()| engine.progress.check()).and_then(|()| operation(engine));
             if result.as_ref().is_err_and(|error| error.needs_repair) {
                 // The caller hears of the damage either way, and the next one to meet it tries again.
                 let _ = engine.store.repair();
@@ -209,6 +234,11 @@ impl Workspace {
             result
         });
         engine.progress.stop();
+        if !engine.departed.is_empty() {
+            let departed = std::mem::take(&mut engine.departed);
+            // Without a thread they are freed here.
+            let _ = self.in_background(|_| drop(departed));
+        }
         self.roll_up_if_due(engine);
         self.copy_large_if_due(engine);
         self.copy_objects_if_due(engine);
@@ -271,8 +301,11 @@ impl Engine {
         self.erased = Default::default();
     }
 
-    fn refresh(&mut self) -> Result<()> {
-        self.store.refresh()?;
+    fn refresh(&mut self, quick: bool) -> Result<()> {
+        if !(quick && self.store.has_same_packs()?) {
+            self.store.layout.complete()?;
+            self.store.refresh()?;
+        }
         self.timeline.refresh()?;
         self.scanner.last_seen = self.marker.folders.last().copied();
         self.heed_erasure();

@@ -8,7 +8,7 @@ use crate::api::Warning;
 use crate::api::store::{AdoptRequest, Adopted};
 use crate::error::{Code, Doing, Result};
 use crate::os::disk::{self, Lock};
-use crate::os::{self, Identity};
+use crate::os::{self, Identity, Sources, Volume};
 use crate::path::{self, RelPath};
 use crate::store::marker::Marker;
 use crate::store::register::{self, Register};
@@ -129,7 +129,7 @@ pub fn adopt_store(request: AdoptRequest) -> Result<Adopted> {
         return Err(Code::RecoveryNeeded.error("This store holds an interrupted restore. Run recover first."));
     }
     let change = |layout: Layout, change: &dyn Fn(&mut Marker)| {
-        let (_lock, Some(mut marker)) = layout.lock()? else { return Ok(()) };
+        let (_lock, Some(mut marker)) = (layout.lock()?, layout.marker()?) else { return Ok(()) };
         change(&mut marker);
         marker.write(&layout.dir)
     };
@@ -164,10 +164,20 @@ impl Workspace {
     pub(super) fn lock_store(&self, engine: &mut Engine) -> Result<Lock> {
         loop {
             let (layout, address) = (engine.store.layout.clone(), &engine.address);
-            let ((lock, marker), identity) = (layout.lock()?, Identity::of(&layout.root));
+            let (lock, identity) = (layout.lock()?, Identity::of(&layout.root));
             let is_where_asked = layout.root == address.root || Identity::of(&address.root).is_none();
-            engine.marker = match marker {
-                Some(marker) if is_where_asked && marker.is_home_of(&layout.root, identity) => marker,
+            let is_home = |marker: &Marker| is_where_asked && marker.is_home_of(&layout.root, identity);
+            if engine.marker_source.as_ref().is_some_and(Sources::hold) && is_home(&engine.marker) {
+                return Ok(lock);
+            }
+            engine.marker_source = None;
+            let mut source = Sources::new(Volume::UNKNOWN);
+            source.add(layout.marker_file());
+            engine.marker = match layout.marker()? {
+                Some(marker) if is_home(&marker) => {
+                    engine.marker_source = Some(source);
+                    marker
+                }
                 marker => match register::locate(&address.data_dir, &address.root)? {
                     found if found == layout => claim(&address.data_dir, &layout, marker, identity)?,
                     found => {
@@ -177,7 +187,7 @@ impl Workspace {
                     }
                 },
             };
-            return layout.complete().map(|()| lock);
+            return Ok(lock);
         }
     }
 }

@@ -126,7 +126,7 @@ impl Engine {
     /// What the snapshot would add to the store, found by making it without writing.
     fn measure(&mut self, survey: &Survey) -> Result<u64> {
         let pack = PackWriter::new(&self.store.objects, None);
-        self.scanner.capture(survey, &pack, &self.store.objects.large, &self.progress)?.write(&pack)?;
+        self.scanner.capture(survey, &pack, &self.store.objects.large, &self.progress, None)?.write(&pack)?;
         self.scanner.forget_missing(&self.store.objects);
         Ok(pack.bytes())
     }

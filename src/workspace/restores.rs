@@ -7,7 +7,7 @@ use super::snapshots::{Purpose, Take};
 use super::tickets::Ticket;
 use crate::api::{CheckpointKind, Guard, Phase, Recovered, RestoreRecord, RestoreRequest, Restored, Scopes};
 use crate::error::{Code, Doing, Error, Result};
-use crate::os::{self, Dir};
+use crate::os::{self, Departed, Dir};
 use crate::plan::Plan;
 use crate::repository::{Shift, Undo};
 use crate::restore::{Journal, Restorer};
@@ -140,10 +140,11 @@ impl Engine {
         records.extend(
             hold.and_then(|(session, hold)| self.new_hold(session, hold, restored.checkpoint.as_ref())),
         );
+        let mut departed = Departed::default();
         let done = journal.write(&self.store.layout).and_then(|()| {
             Shift::of(&self.repositories.site, &self.store.objects, &journal, false)?.apply(|| {
                 self.with_restorer(*view, |restorer| {
-                    restorer.apply(&journal, &checked, moves)?;
+                    departed = restorer.apply(&journal, &checked, moves)?;
                     restorer.apply_outside(&journal, checked_outside)
                 })
             })
@@ -152,6 +153,7 @@ impl Engine {
         if let Err(error) = done.and_then(|()| self.timeline.append(records)) {
             return Err(self.give_up(&journal, error));
         }
+        self.departed = departed;
         // A journal that stays, or comes back after a power cut, is known by the timeline to be finished.
         let _ = os::disk::remove(&self.store.layout.journal());
         if let Some(start) = start {

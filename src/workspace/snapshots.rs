@@ -162,20 +162,22 @@ impl Engine {
         }
         let pack = self.store.writer().in_haste(take.once_read.is_some());
         let (objects, outside) = (&self.store.objects, self.allowed_outside(&self.timeline.state.outside));
-        let mut snapshot = self.scanner.capture(survey, &pack, &objects.large, &self.progress)?;
-        snapshot.annex.outside = self.scanner.outside.capture(
+        let outside = self.scanner.outside.capture(
             outside.into_iter(),
             self.settings.max_file_bytes,
             objects,
             &pack,
         )?;
-        match self.settings.protect.has(api::Scope::Repository) {
-            true => {
-                snapshot.annex.repositories = Some(self.repositories.capture(&survey.repositories, &pack)?)
+        let repositories = match self.settings.protect.has(api::Scope::Repository) {
+            true => Some(self.repositories.capture(&survey.repositories, &pack)?),
+            false => {
+                self.repositories.forget();
+                None
             }
-            false => self.repositories.forget(),
-        }
-        take.once_read.inspect(|tell| tell());
+        };
+        let mut snapshot =
+            self.scanner.capture(survey, &pack, &objects.large, &self.progress, take.once_read)?;
+        (snapshot.annex.outside, snapshot.annex.repositories) = (outside, repositories);
         let id = snapshot.write(&pack)?;
         let written = pack.finish()?;
         self.store.publish(written)?;

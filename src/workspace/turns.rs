@@ -39,7 +39,8 @@ impl Workspace {
         missed: Missed,
         step: impl FnOnce(&mut Engine) -> Result<T> + Send,
     ) -> Result<T> {
-        self.locked(step).inspect_err(|error| {
+        let quick = matches!(missed, Missed::BeginCall(_) | Missed::EndCall(_));
+        self.locked_for(quick, step).inspect_err(|error| {
             self.engine.lock().owed.push((missed, error.clone()));
             // Taking the lock settles what is owed, if the store allows.
             let _ = self.locked(|_| Ok(()));
@@ -71,9 +72,10 @@ impl Workspace {
         })
     }
 
-    pub fn begin_call(self: &Arc<Self>, request: BeginCall) -> Result<()> {
+    /// `answer` is called as soon as the tool may run.
+    pub fn begin_call(self: &Arc<Self>, request: BeginCall, answer: &(dyn Fn() + Sync)) -> Result<()> {
         let turn = Turn { session: request.session.clone(), turn: request.turn };
-        self.or_owe(Missed::BeginCall(turn), |engine| engine.begin_call(request))
+        self.or_owe(Missed::BeginCall(turn), |engine| engine.begin_call(request, answer))
     }
 
     pub fn end_call(self: &Arc<Self>, request: EndCall, answer: &(dyn Fn() + Sync)) -> Result<()> {
@@ -116,7 +118,7 @@ impl Engine {
         Ok(checkpoint)
     }
 
-    fn begin_call(&mut self, request: BeginCall) -> Result<()> {
+    fn begin_call(&mut self, request: BeginCall, answer: &(dyn Fn() + Sync)) -> Result<()> {
         let BeginCall { session, turn, call, tool, kind, paths, summary, processes } = request;
         if processes.iter().flat_map(|own| &own.mark).any(|mark| mark.find('=').unwrap_or(0) == 0) {
             return Err(Code::BadRequest.error("processes.mark must have the form NAME=value."));
@@ -140,6 +142,7 @@ impl Engine {
         if let Some(processes) = processes.filter(|_| kind != CallKind::File) {
             self.watch_processes(&writer, processes);
         }
+        answer();
         self.update_pulse();
         Ok(())
     }
@@ -150,6 +153,7 @@ impl Engine {
             |writer: &Writer| writer.owner == self.owner.id && writer.call.kind != CallKind::Job;
         self.owner.set_working(self.timeline.state.writers.iter().any(is_our_tool));
         self.evidence.keep_to(&self.timeline.state.writers);
+        self.evidence.keep_sampling();
     }
 
     pub(super) fn settle_owed(&mut self) -> Result<()> {

@@ -91,6 +91,10 @@ impl Handle {
         }
     }
 
+    pub fn passage(&self, name: &[u8]) -> io::Result<Self> {
+        self.child(name)
+    }
+
     pub fn own_stat(&self) -> io::Result<Stat> {
         stat::of(&self.0.file)
     }

@@ -74,6 +74,15 @@ pub fn sync_file(file: &File) -> io::Result<()> {
     file.sync_all()
 }
 
+/// A folder counts as missing.
+pub fn open_to_read(path: &Path) -> io::Result<File> {
+    File::open(path).map_err(|error| if path.is_dir() { io::ErrorKind::NotFound.into() } else { error })
+}
+
+pub fn read_at(file: &File, bytes: &mut [u8], offset: u64) -> io::Result<usize> {
+    std::os::windows::fs::FileExt::seek_read(file, bytes, offset)
+}
+
 /// It inherits the rights of the folder made by `create_private_folder`.
 pub fn private_file() -> OpenOptions {
     OpenOptions::new()
