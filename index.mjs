@@ -1,5 +1,6 @@
 /** @import { Dsh } from './host/types.js' */
 import { registerCommand } from './host/fronts/command.mjs'
+import { createAsker } from './host/fronts/requests.mjs'
 import { registerRoutes } from './host/fronts/routes.mjs'
 import { registerTools } from './host/fronts/tools.mjs'
 import { startHost } from './host/host.mjs'
@@ -17,9 +18,10 @@ export const inject = ['agents']
  */
 export function apply(ctx, config) {
   const { operations, settings, events, errors, language, sessions } = startHost(ctx, config)
+  const askerFor = createAsker({ operations, sessions })
   /** @type {(service: string, register: (front: Dsh) => void) => void} */
   const offer = (service, register) => ctx.inject([service], register)
-  offer('commands', (front) => registerCommand(front, { operations, language, errors }))
-  offer('tools', (front) => registerTools(front, { operations, settings, sessions, events, errors }))
-  offer('connection', (front) => registerRoutes(front, { operations, settings, events, errors }))
+  offer('commands', (front) => registerCommand(front, { askerFor, language, errors }))
+  offer('tools', (front) => registerTools(front, { operations, settings, sessions, errors }))
+  offer('connection', (front) => registerRoutes(front, { askerFor, settings, events, errors }))
 }

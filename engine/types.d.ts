@@ -326,7 +326,7 @@ files: Array<string>,
  */
 spared: Array<string>, };
 
-export type Status = { root: string, gitDir: string, bytes: number, interrupted: boolean, checkpoints: number, watching: boolean, evidence: EvidenceStatus, turnsSinceMaintenance: number,
+export type Status = { root: string, store: StoreSummary, gitDir: string, bytes: number, interrupted: boolean, checkpoints: number, watching: boolean, evidence: EvidenceStatus, turnsSinceMaintenance: number,
 /**
  * The store's size after its last full repack, or the least that it has been since.
  */
@@ -346,7 +346,7 @@ covered: number, ignored: number, scopes: Array<ScopeStatus>, skipped: Array<Ski
 /**
  * Those of `skipped` that no scope keeps either.
  */
-uncovered: Array<Skipped>, warnings: Array<Warning>,
+uncovered: Array<Skipped>, skippedCount: number, uncoveredCount: number, warnings: Array<Warning>,
 /**
  * Why the workspace is `unprotected`.
  */
@@ -861,6 +861,8 @@ largest: Array<SizedFile>,
  */
 leftOut: Array<Skipped>, leftOutCount: number, };
 
+export type Reviewed = "changes" | "comparison" | "version";
+
 export type SessionChoices = {
 /**
  * Files and folders to skip, as a person names them. One that has no row is a `BAD_REQUEST`.
@@ -882,7 +884,38 @@ purpose?: string,
  * The caller's own JSON, kept with a token that has a `purpose`. It becomes the `data` of the restore's
  * checkpoint, unless that is given other data.
  */
-note?: JsonValue, };
+note?: JsonValue,
+/**
+ * In place of `undo`: one checkpoint, as `checkpointId` takes it. A restore goes back with all its scopes.
+ */
+name?: string,
+/**
+ * The note is to say what is undone: `undo` for a `name`, else `review`.
+ */
+explain?: boolean, };
+
+/**
+ * A checkpoint's id in any letter case, or the number of one of the session's turns, with or without `turn-`.
+ */
+export type Naming = { session: string, name: string, anySession?: boolean, };
+
+/**
+ * The checkpoint that a restore undid, or with `exact` went back to.
+ */
+export type UndoNote = { id: string, kind: CheckpointKind, turn?: number, call?: string, exact?: boolean,
+/**
+ * Of chosen files.
+ */
+some?: boolean,
+/**
+ * If it was another session's.
+ */
+session?: string, };
+
+/**
+ * A restore that is of no one checkpoint. `path` is the file, if it was asked of one.
+ */
+export type ReviewNote = { of: Reviewed, path?: string, };
 
 export type Rewinding = {
 /**
@@ -968,7 +1001,20 @@ undid: Array<string>, note?: JsonValue,
 /**
  * The first 100 hunks that it undid by name.
  */
-rejected?: Array<Rejected>, };
+rejected?: Array<Rejected>, takenBack?: TakenBack,
+/**
+ * The other session whose checkpoint it undid, unless that is the terminal's.
+ */
+owner?: string,
+/**
+ * In `restores`.
+ */
+time?: number, };
+
+/**
+ * The restore that this one was asked to take back. `whole` if no row of it was left alone.
+ */
+export type TakenBack = { undid: Array<string>, whole: boolean, };
 
 export type MaintainRequest = {
 /**
@@ -998,6 +1044,22 @@ largest?: boolean,
  * Likewise its `matches`: what it holds that these gitignore patterns match, and those of `include` do not.
  */
 matching?: Array<string>, include?: Array<string>, };
+
+export type StoreSummary = { dir: string, bytes: number, checkpoints: number, };
+
+export type StatusRequest = {
+/**
+ * Take a snapshot first, so that it tells of now. If that fails, it is the `problem`.
+ */
+afresh?: boolean,
+/**
+ * A timeout or a fault in this session's last turn is a `problem` too, since the next may meet the same.
+ */
+session?: string,
+/**
+ * How many of `skipped` and of `uncovered` to list. By default all.
+ */
+limit?: number, };
 
 export type AdoptRequest = { dataDir: string, key: string, root: string, };
 
@@ -1055,7 +1117,12 @@ data?: JsonValue,
 /**
  * Only what a redo can take back: the restores since the last turn that are no redo, and that none has undone.
  */
-redoable?: boolean, };
+redoable?: boolean,
+/**
+ * Unprotected turns that the store may have failed to record. They are listed in their places, or mark the
+ * turns that it has. A `query` finds only the latter.
+ */
+unrecorded?: Array<Checkpoint>, };
 
 /**
  * Newest first. `total` counts all that match, whatever the `limit`.
@@ -1177,7 +1244,7 @@ previewDiff(request: PreviewDiffRequest & Display, cancellable?: Cancellable): P
 restore(request: RestoreRequest & Guard, cancellable?: Cancellable): Promise<Restored>,
 /** Rolls back an interrupted restore. */
 recover(request?: Guard, cancellable?: Cancellable): Promise<Recovered>,
-status(request?: undefined, cancellable?: Cancellable): Promise<Status>,
+status(request?: StatusRequest, cancellable?: Cancellable): Promise<Status>,
 /** Expires, sweeps and repacks. Other calls go on meanwhile, and `close` stops it. */
 maintain(request?: MaintainRequest, cancellable?: Cancellable): Promise<Maintained>,
 /** Likewise, if `autoMaintenance` says that it is time. The store counts the turns of all processes. */
@@ -1200,6 +1267,9 @@ claim(request: Claim, cancellable?: Cancellable): Promise<void>,
 save(request: Save, cancellable?: Cancellable): Promise<Checkpoint>,
 /** Lists or searches. Turns that a dead process left open are closed as `interrupted` first. */
 timeline(request?: TimelineRequest, cancellable?: Cancellable): Promise<Timeline>,
+/** The restores among those, oldest first, as `restore` answers. Of `notable`, only 40 rows of git's are kept. */
+restores(request?: TimelineRequest, cancellable?: Cancellable): Promise<Array<Restored>>,
+checkpointId(request: Naming, cancellable?: Cancellable): Promise<string>,
 checkpointDiff(request: CheckpointDiffRequest, cancellable?: Cancellable): Promise<Diff>,
 /** Its token needs `restore`'s `record` to have the same `session` and `purpose`. */
 previewCheckpoints(request: CheckpointPreviewRequest & Choices & SessionChoices, cancellable?: Cancellable): Promise<CheckpointPreview>,

@@ -7,6 +7,15 @@ const KEPT_ERRORS = 50
 const FAULTS = new Set(['IO', 'STORE_CORRUPT', 'TIMEOUT', 'INTERNAL'])
 
 /**
+ * For `catch`: recovers from the errors with this code, and throws the others on.
+ * @type {<T>(code: string, recover: (error: Error) => T) => (error: Error) => T}
+ */
+export const onCode = (code, recover) => (error) => {
+  if (describe(error).code !== code) throw error
+  return recover(error)
+}
+
+/**
  * DSH shows a plugin's log nowhere, so recent failures are kept for `status` and the settings card.
  * @param {Needs<'ctx' | 'settings' | 'events'>} parts
  */
@@ -17,7 +26,7 @@ export function createErrorLog({ ctx, settings, events }) {
   /** For a failure that no caller will see. @type {(during: string, error: unknown, sessionId?: string) => void} */
   function record(during, error, sessionId) {
     const { code, message } = asFailure(error)
-    const entry = { time: Date.now(), during, code, message, ...(sessionId && { sessionId }) }
+    const entry = { time: Date.now(), during, code, message, sessionId }
     // A fault that repeats at every tool call must not push out all the others.
     const others = recent.filter(
       (old) => old.during !== during || old.message !== message || old.sessionId !== sessionId,

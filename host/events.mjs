@@ -1,48 +1,30 @@
 /** @import { Dsh, Parts } from './types.js' */
-/** @import { Push } from './wire.js' */
 
-/** @returns {Parts['events']} */
-export function createEvents() {
-  /** @type {Set<(message: Push) => void>} */
-  const listeners = new Set()
-  /** @param {Push} message */
-  function push(message) {
-    for (const listener of listeners) listener(message)
-  }
-  return {
-    push,
-    changed: (sessionId) => push({ type: 'changed', sessionId }),
-    subscribe(listener) {
-      listeners.add(listener)
-      return () => void listeners.delete(listener)
-    },
-  }
-}
+const PUSH = 'turnback/push'
+
+/** What the pages are to hear, as an event of Cordis's. @type {(ctx: Dsh) => Parts['events']} */
+export const createEvents = (ctx) => ({
+  push: (message) => ctx.emit(PUSH, message),
+  changed: (sessionId) => ctx.emit(PUSH, { type: 'changed', sessionId }),
+  subscribe: (listener) => ctx.on(PUSH, listener),
+})
 
 /**
  * Keeps a registration in place for as long as the settings want it and `ctx` lives.
  * @param {Dsh} ctx
- * @param {Parts['events']} events
  * @param {() => boolean} wanted
  * @param {() => (() => unknown)[]} register returns the disposers
  */
-export function whileWanted(ctx, events, wanted, register) {
-  /** @type {(() => unknown)[] | undefined} */
-  let disposers
-  function withdraw() {
-    for (const dispose of disposers ?? []) dispose()
-    disposers = undefined
-  }
+export function whileWanted(ctx, wanted, register) {
+  /** @type {(() => unknown) | undefined} */
+  let withdraw
   function follow() {
-    if (wanted()) disposers ??= register()
-    else withdraw()
-  }
-  ctx.effect(() => {
-    follow()
-    const unsubscribe = events.subscribe(({ type }) => type === 'stores' && follow())
-    return () => {
-      unsubscribe()
-      withdraw()
+    if (wanted()) withdraw ??= ctx.effect(register)
+    else {
+      withdraw?.()
+      withdraw = undefined
     }
-  })
+  }
+  follow()
+  ctx.on(PUSH, (/** @type {Dsh} */ { type }) => type === 'stores' && follow())
 }

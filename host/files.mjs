@@ -1,16 +1,15 @@
-/** @import { CheckpointPreview, RestoreRecord, TimelineRequest, Workspace } from 'dsh-turnback/engine' */
+/** @import { CheckpointPreview, RestoreRecord, Workspace } from 'dsh-turnback/engine' */
 /** @import { Needs, Place, PreviewRequest, WriteOptions } from './types.js' */
-/** @import { Checkpoint, Warning } from './wire.js' */
+/** @import { Warning } from './wire.js' */
 import { resolve } from 'node:path'
-import { refusal } from '../words/refusal.mjs'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { joinFiles } from './conversation/model-messages.mjs'
 import { contains, logOf } from './sessions.mjs'
-import { waitFor } from './wait.mjs'
 
 const NOTICE_PATIENCE_MS = 2_000
 
 /**
- * The engine's timeline, previews and restores, with what only the host knows added to them.
+ * The engine's previews and restores, with what only the host knows added to them.
  * @param {Needs<'ctx' | 'events' | 'errors' | 'gate' | 'sessions' | 'workspaces' | 'unprotected' | 'guards'>} parts
  */
 export function createFiles({ ctx, events, errors, gate, sessions, workspaces, unprotected, guards }) {
@@ -26,11 +25,11 @@ export function createFiles({ ctx, events, errors, gate, sessions, workspaces, u
     return [{ code: 'OUTSIDE_WORKSPACE', message }]
   }
 
-  /** @type {(place: Place, ask: (workspace: Workspace) => Promise<CheckpointPreview>) => Promise<CheckpointPreview>} */
-  async function withWarnings(place, ask) {
-    const preview = await workspaces.use(place.root, ask)
-    return { ...preview, warnings: [...preview.warnings, ...warnings(place)] }
-  }
+  /** @type {(place: Place, preview: CheckpointPreview) => CheckpointPreview} */
+  const withWarnings = (place, preview) => ({
+    ...preview,
+    warnings: [...preview.warnings, ...warnings(place)],
+  })
 
   /**
    * DSH's file tools go by what they last saw of a file. They refuse to write one that has since gone, and say that one
@@ -77,50 +76,19 @@ export function createFiles({ ctx, events, errors, gate, sessions, workspaces, u
     }
   }
 
-  /**
-   * Newest first, with the unprotected turns that the store could not record.
-   * @type {(place: Place, request: TimelineRequest & { all?: boolean }, signal?: AbortSignal) => Promise<{ checkpoints: Checkpoint[], total: number }>}
-   */
-  async function timeline(place, { all, ...request }, signal) {
-    const { limit, query, id, data, turn, redoable } = request
-    const notes = unprotected.of(place).filter((note) => note.turn === (turn ?? note.turn))
-    let { checkpoints, total } = await workspaces.use(place.root, (workspace) =>
-      workspace.timeline({ ...request, session: all ? undefined : place.sessionId }, { signal }),
-    )
-    for (const note of notes) {
-      const known = checkpoints.find(
-        ({ turn, session }) => turn === note.turn && (!all || session === place.sessionId),
-      )
-      if (known)
-        Object.assign(known, {
-          protection: 'unprotected',
-          unprotected: known.unprotected ?? note.unprotected,
-        })
-      // The engine answers a search, and so finds such a turn once it has recorded it.
-      if (known || query || id || data || redoable) continue
-      const older = checkpoints.findIndex(({ seq, time }) => (all ? time <= note.time : seq <= note.seq))
-      checkpoints.splice(older < 0 ? checkpoints.length : older, 0, note)
-      total += 1
-    }
-    return { checkpoints: checkpoints.slice(0, limit), total }
-  }
-
-  /** @type {(place: Place, request: TimelineRequest & { all?: boolean }) => Promise<Checkpoint | undefined>} */
-  const newest = async (place, request) => (await timeline(place, { ...request, limit: 1 })).checkpoints[0]
-
   return {
     warnings,
-    timeline,
-    newest,
     updateObservations,
 
     /**
      * It serves only the notice to the model, so it is empty rather than late when the engine does not answer.
      * @type {(place: Place, sinceSeq?: number) => Promise<ReturnType<typeof joinFiles>>}
      */
-    async changedSince(place, sinceSeq) {
-      const reading = timeline(place, { sinceSeq }).catch(() => undefined)
-      const read = (await waitFor(reading, NOTICE_PATIENCE_MS)) === 'settled' ? await reading : undefined
+    async changedSince({ root, sessionId: session }, sinceSeq) {
+      const reading = workspaces.at(root).timeline({ session, sinceSeq })
+      const read = await Promise.race([reading, sleep(NOTICE_PATIENCE_MS, null, { ref: false })]).catch(
+        () => null,
+      )
       const lists = read?.checkpoints.map(({ files, scoped, fileCount }) => ({
         paths: [...files, ...(scoped?.files ?? [])].map(({ path }) => path),
         more: fileCount > files.length,
@@ -128,39 +96,19 @@ export function createFiles({ ctx, events, errors, gate, sessions, workspaces, u
       return joinFiles(...(lists ?? []))
     },
 
-    /** By its id, or by its turn's number. @type {(place: Place, name: string, all?: boolean) => Promise<Checkpoint>} */
-    async named(place, name, all) {
-      // An id has eight digits, which may all be decimal.
-      const turn = Number(name.match(/^(?:turn-)?(\d{1,7})$/i)?.[1])
-      const checkpoint = await newest(place, turn ? { turn } : { id: name.toLowerCase(), all })
-      if (checkpoint) return checkpoint
-      if (turn) throw refusal('NO_POINT', `this session has no checkpoint of turn ${turn}`, { turn })
-      throw refusal('NO_POINT', `this session has no checkpoint ${JSON.stringify(name)}`)
-    },
-
     /** No guard applies. @type {(place: Place, request: PreviewRequest, signal?: AbortSignal) => Promise<CheckpointPreview>} */
     async preview(place, request, signal) {
-      const { fromTurn = Infinity, exact, undo } = request
-      const { turn, unprotected: why } =
-        unprotected
-          .of(place)
-          .findLast(
-            ({ id, turn = 0 }) => undo?.includes(id) || (exact ? turn === fromTurn : turn >= fromTurn),
-          ) ?? {}
-      if (why) throw refusal('NO_POINT', `turn ${turn} was not protected: ${why.message}`, { turn })
-      const session = place.sessionId
-      return withWarnings(place, (workspace) =>
-        workspace.previewCheckpoints({ ...request, session }, { signal }),
-      )
+      unprotected.requireNoneIn(place, request)
+      const asked = { ...request, session: place.sessionId }
+      return withWarnings(place, await workspaces.at(place.root).previewCheckpoints(asked, { signal }))
     },
 
     /** @type {(place: Place, token: string, purpose: string) => Promise<CheckpointPreview>} */
-    recall: (place, token, purpose) =>
-      withWarnings(place, (workspace) => workspace.recall({ token, purpose, session: place.sessionId })),
-
-    /** @type {(place: Place, request: Parameters<Workspace['previewDiff']>[0], signal?: AbortSignal) => ReturnType<Workspace['previewDiff']>} */
-    patches: ({ root, sessionId: session }, request, signal) =>
-      workspaces.use(root, (workspace) => workspace.previewDiff({ ...request, session }, { signal })),
+    recall: async (place, token, purpose) =>
+      withWarnings(
+        place,
+        await workspaces.at(place.root).recall({ token, purpose, session: place.sessionId }),
+      ),
 
     /**
      * It does not tell the model.
@@ -180,11 +128,6 @@ export function createFiles({ ctx, events, errors, gate, sessions, workspaces, u
     },
 
     /** @param {Place} place */
-    async recover(place) {
-      const recovered = await write(place, {}, (workspace) => workspace.recover({ alone: true }))
-      const sharing = sessions.sharing(place.root).map((other) => other.sessionId)
-      errors.withdraw((error) => error.code === 'RECOVERY_NEEDED' && sharing.includes(error.sessionId ?? ''))
-      return recovered
-    },
+    recover: (place) => write(place, {}, (workspace) => workspace.recover({ alone: true })),
   }
 }

@@ -1,14 +1,19 @@
 /** @import { Dsh, Needs, Place } from './types.js' */
 /** @import { BusyAgent } from './wire.js' */
-import { setTimeout as sleep } from 'node:timers/promises'
 import { refusal } from '../words/refusal.mjs'
 import { subagentLabel } from './conversation/compat.mjs'
 import { isSubagent } from './sessions.mjs'
-import { waitFor } from './wait.mjs'
+import { stopAll } from './wait.mjs'
 
 const STOP_PATIENCE_MS = 15_000
 /** A stopped subagent wakes its parent a moment later. */
 const WAKE_UP_DELAY_MS = 50
+
+/** Queued prompts stay, as they do with DSH's own Stop button. @param {Dsh} agent */
+async function stop(agent) {
+  agent.cancel({ kind: isSubagent(agent.session) ? 'parent' : 'user' }, { keepInbox: true })
+  await agent.whenIdle()
+}
 
 /** @param {Needs<'ctx' | 'settings' | 'sessions' | 'capture'>} parts */
 export function createGuards({ ctx, settings, sessions, capture }) {
@@ -19,11 +24,10 @@ export function createGuards({ ctx, settings, sessions, capture }) {
   /** @param {Place} place */
   function asBusy(place) {
     const { sessionId, session } = place
-    const title = titleOf(session)
     const subagents = runningAgents(place)
       .filter((agent) => isSubagent(agent.session))
       .map((agent) => subagentLabel(agent) ?? agent.id)
-    return { sessionId, ...(title && { title }), stoppable: true, ...(subagents.length > 0 && { subagents }) }
+    return { sessionId, title: titleOf(session), stoppable: true, ...(subagents.length > 0 && { subagents }) }
   }
 
   /** @type {(session: Place['session']) => string | undefined} */
@@ -74,22 +78,12 @@ export function createGuards({ ctx, settings, sessions, capture }) {
       const targets = sessions
         .sharing(place.root)
         .filter(({ sessionId }) => (only ? sessionId === only : sessionId !== place.sessionId))
-      if (only && targets.length === 0)
-        throw refusal(
-          'NO_SESSION',
-          `no session ${JSON.stringify(only)} of this DSH process works in this folder`,
-        )
-      const deadline = Date.now() + STOP_PATIENCE_MS
-      const busy = () => targets.filter((target) => runningAgents(target).length > 0)
-      while (busy().length > 0) {
-        if (Date.now() > deadline) throw stillRunning(busy().map(asBusy))
-        const running = targets.flatMap(runningAgents)
-        // Queued prompts stay, as they do with DSH's own Stop button.
-        for (const agent of running)
-          agent.cancel({ kind: isSubagent(agent.session) ? 'parent' : 'user' }, { keepInbox: true })
-        await waitFor(Promise.all(running.map((agent) => agent.whenIdle())), deadline - Date.now())
-        await sleep(WAKE_UP_DELAY_MS)
-      }
+      const unknown = `no session ${JSON.stringify(only)} of this DSH process works in this folder`
+      if (only && targets.length === 0) throw refusal('NO_SESSION', unknown)
+      const next = () => targets.flatMap(runningAgents)
+      await stopAll(next(), { next, stop, patienceMs: STOP_PATIENCE_MS, pauseMs: WAKE_UP_DELAY_MS })
+      const busy = targets.filter((target) => runningAgents(target).length > 0)
+      if (busy.length > 0) throw stillRunning(busy.map(asBusy))
       await Promise.all(targets.map(({ sessionId }) => capture.settled(sessionId)))
     },
   }

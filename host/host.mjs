@@ -12,7 +12,6 @@ import { createGuards } from './guards.mjs'
 import { createLanguage } from './language.mjs'
 import { checkpointOperations } from './operations/checkpoints.mjs'
 import { reportOperations } from './operations/reports.mjs'
-import { reviewOperations } from './operations/review.mjs'
 import { storeOperations } from './operations/stores.mjs'
 import { undoOperations } from './operations/undoing.mjs'
 import { createRewinds } from './rewind/index.mjs'
@@ -33,35 +32,24 @@ export function startHost(ctx, config) {
   let current = readSettings(config)
   const settings = () => current
   const language = createLanguage(ctx)
-  const events = createEvents()
+  const events = createEvents(ctx)
   const gate = createGate()
   const errors = createErrorLog({ ctx, settings, events })
   const sessions = createSessions({ ctx, settings, errors })
   const workspaces = createWorkspaces({ ctx, settings, sessions, events, errors })
+  const common = { ctx, settings, events, errors, sessions, workspaces }
   const unprotected = createUnprotectedTurns({ settings, workspaces, errors })
-  const capture = startCapture({ ctx, settings, events, errors, gate, sessions, workspaces, unprotected })
+  const capture = startCapture({ ...common, gate, unprotected })
   const guards = createGuards({ ctx, settings, sessions, capture })
   const files = createFiles({ ctx, events, errors, gate, sessions, workspaces, unprotected, guards })
-  const rewinds = createRewinds({
-    ctx,
-    settings,
-    events,
-    errors,
-    gate,
-    sessions,
-    workspaces,
-    capture,
-    guards,
-    files,
-  })
+  const rewinds = createRewinds({ ...common, gate, capture, guards, files })
 
   /** All that a person or a model can ask for. The fronts only translate. @type {import('./types.js').Operations} */
   const operations = {
     ...rewinds.operations,
-    ...undoOperations({ sessions, files, guards, rewinds }),
-    ...checkpointOperations({ events, sessions, workspaces, files }),
-    ...reportOperations({ settings, errors, sessions, workspaces, unprotected, guards, files, rewinds }),
-    ...reviewOperations({ events, sessions, workspaces, files, rewinds }),
+    ...undoOperations({ files, guards, rewinds }),
+    ...checkpointOperations({ events, workspaces, rewinds }),
+    ...reportOperations({ settings, errors, workspaces, unprotected, guards, files, rewinds }),
     ...storeOperations({ settings, events, workspaces, guards }),
     errors: async () => ({ errors: errors.recent() }),
     language: async (request) => ({ language: language.set(request.language) }),

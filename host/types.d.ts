@@ -12,7 +12,7 @@ import type { createFiles } from './files.mjs'
 import type { createGate } from './gate.mjs'
 import type { createGuards } from './guards.mjs'
 import type { createRewinds } from './rewind/index.mjs'
-import type { Checkpoint, Language, Preview, Push, Routes, Scope } from './wire.js'
+import type { Checkpoint, Language, Preview, Push, Routes, Scope, Source } from './wire.js'
 
 // biome-ignore lint/suspicious/noExplicitAny: the one name for DSH's untyped objects
 export type Dsh = any
@@ -78,15 +78,26 @@ export interface Parts {
   files: ReturnType<typeof createFiles>
   rewinds: ReturnType<typeof createRewinds>
   operations: Operations
+  /** Finds the session, if the operation is of one, and runs the operation. */
+  askerFor(sessionId: string | undefined, signal?: AbortSignal): Ask
 }
 
 export type Needs<Name extends keyof Parts> = Pick<Parts, Name>
 
+export type Ask = <Name extends keyof Operations>(
+  name: Name,
+  request: Partial<Parameters<Operations[Name]>[0]>,
+) => Promise<Awaited<ReturnType<Operations[Name]>>>
+
 export interface Caller {
+  /** Where an operation of a session works. The others have none, and nor has `conversation` if there is a `sessionId`. */
+  place: Place
+  /** The session that was named, which may be a subagent of the place's. */
+  sessionId?: string
   /** Aborts when nobody waits for the answer any more. A person's restore goes on all the same. */
   signal?: AbortSignal
-  /** A tool has found its session already, and its own agent is no obstacle. `force` passes the read-only guard. */
-  tool?: { place: Place; agent: Dsh; force?: boolean }
+  /** A tool's own agent is no obstacle. `force` passes the read-only guard. */
+  tool?: { agent: Dsh; force?: boolean }
 }
 
 /** What a command or a tool says about rows that it has not seen. */
@@ -95,7 +106,8 @@ export type Typed = Pick<SessionChoices, 'leave' | 'resolveAll'>
 type Operation<Request, Reply> = (request: Request, caller: Caller) => Promise<Reply>
 type RouteOperations = {
   [Name in keyof Routes]: Operation<
-    Routes[Name]['request'] & (Name extends 'preview' | 'rewind' | 'redo' ? Typed : unknown),
+    Omit<Routes[Name]['request'], 'sessionId'> &
+      (Name extends 'preview' | 'rewind' | 'redo' ? Typed : unknown),
     Routes[Name]['reply']
   >
 }
@@ -107,17 +119,17 @@ export interface Operations extends Omit<RouteOperations, 'card'> {
    * `commit`. None of the sessions `writers` may be read-only. `undo` applies it.
    */
   'preview-files': Operation<
-    { place: Place; turn?: number; commit?: string; leave?: string[]; scopes?: Scope[]; writers: Dsh[] },
+    { turn?: number; commit?: string; leave?: string[]; scopes?: Scope[]; writers: Dsh[] },
     Preview
   >
-  /** Of one of the session's turns by its number, or of any session's checkpoint. */
-  'checkpoint-id': Operation<{ sessionId: string; name: string }, string>
-  /** The checkpoints of every session in the folder, or of the one named. */
+  /** What these names compare: `now`, numbers of the session's turns, or ids of any session's checkpoints. */
+  source: Operation<{ names: string[] }, Source>
+  /** The checkpoints of a session in the folder, which need not be open. */
   'folder-timeline': Operation<
-    { root: string; session?: string; limit: number },
+    { session: string; limit: number },
     { checkpoints: Checkpoint[]; total: number }
   >
-  tidy: Operation<{ root: string }, Routes['tidy-store']['reply']>
+  tidy: Operation<object, Routes['tidy-store']['reply']>
 }
 
 export interface Sessions {
@@ -139,6 +151,8 @@ export interface Workspaces {
    * made. Progress is pushed meanwhile. DISABLED, REMOTE_WORKSPACE, or TIMEOUT once the engine has shown no sign of life.
    */
   use<T>(root: string, work: (workspace: Workspace) => Promise<T>, options?: UseOptions): Promise<T>
+  /** The folder's workspace, each of whose calls is one `use`. */
+  at(root: string, options?: UseOptions): Omit<Workspace, 'progress' | 'close'>
   /** Keeps the workspace open until the returned function is called, once. */
   keep(root: string): () => void
   /** Why `use` would refuse this folder, if it would. */

@@ -1,3 +1,6 @@
+import { addAbortListener } from 'node:events'
+import { setTimeout as sleep } from 'node:timers/promises'
+
 /** The longest delay that `setTimeout` takes; a longer one fires at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1
 
@@ -8,21 +11,35 @@ export const LONGEST_TIMER_MS = 2 ** 31 - 1
  * @param {AbortSignal} [signal]
  * @returns {Promise<'settled' | 'late' | 'aborted'>}
  */
-export function waitFor(promise, ms, signal) {
-  return new Promise((resolve) => {
-    const timer = setTimeout(() => finish('late'), Math.min(ms, LONGEST_TIMER_MS))
-    const abort = () => finish('aborted')
-    const settle = () => finish('settled')
-    /** @param {'settled' | 'late' | 'aborted'} outcome */
-    function finish(outcome) {
-      clearTimeout(timer)
-      signal?.removeEventListener('abort', abort)
-      resolve(outcome)
-    }
-    promise.then(settle, settle)
-    if (signal?.aborted) abort()
-    else signal?.addEventListener('abort', abort)
+export async function waitFor(promise, ms, signal) {
+  let timer
+  /** @type {Disposable | undefined} */
+  let listening
+  const outcome = await new Promise((resolve) => {
+    timer = setTimeout(resolve, Math.min(ms, LONGEST_TIMER_MS), 'late')
+    listening = signal && addAbortListener(signal, () => resolve('aborted'))
+    promise.catch(() => {}).then(() => resolve('settled'))
   })
+  clearTimeout(timer)
+  listening?.[Symbol.dispose]()
+  return outcome
+}
+
+/**
+ * Stops things round by round, since one may start or wake another before it ends.
+ * @template T
+ * @param {T[]} left those of the first round
+ * @param {{ next(): T[], stop(one: T): Promise<unknown>, patienceMs: number, pauseMs: number }} how
+ * @returns {Promise<T[]>} the round in which the time ran out, if it did
+ */
+export async function stopAll(left, { next, stop, patienceMs, pauseMs }) {
+  for (const deadline = Date.now() + patienceMs; left.length > 0; left = next()) {
+    const stopping = Promise.all(left.map(stop))
+    if ((await waitFor(stopping, deadline - Date.now())) === 'late' || Date.now() > deadline) break
+    await stopping
+    await sleep(pauseMs)
+  }
+  return left
 }
 
 /** One line of work for each key. */

@@ -118,19 +118,10 @@ export interface Checkpoint extends Omit<Engine.Checkpoint, 'data'> {
 
 /** The host's own notes, stored with a checkpoint. */
 export interface CheckpointData {
-  /** A restore of files alone: the checkpoint that it undid, or with `exact` went back to. `some`: of chosen files. */
-  undo?: {
-    id: string
-    kind: Checkpoint['kind']
-    turn?: number
-    call?: string
-    exact?: boolean
-    some?: boolean
-    /** If it was another session's. */
-    session?: string
-  }
-  /** A restore of files alone that is of no one checkpoint. `path` is the file, if it was asked of one. */
-  review?: { of: 'changes' | 'comparison' | 'version'; path?: string }
+  /** A restore of files alone: the checkpoint that it undid, or with `exact` went back to. */
+  undo?: Engine.UndoNote
+  /** A restore of files alone that is of no one checkpoint. */
+  review?: Engine.ReviewNote
   /** A restore made by a rewind. `op` is rewind, redo, branch, reopen, or tool for the model's `rewind_restore`. */
   rewind?: { op: string; turn?: number; [more: string]: unknown }
   /** A restore made by the `turnback` command. */

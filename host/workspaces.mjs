@@ -1,5 +1,5 @@
 /** @import { Workspace } from 'dsh-turnback/engine' */
-/** @import { Needs, Settings, Workspaces } from './types.js' */
+/** @import { Dsh, Needs, Settings, Workspaces } from './types.js' */
 /** @import { Progress } from './wire.js' */
 import { resolve } from 'node:path'
 import { openWorkspace } from '../engine/index.mjs'
@@ -54,16 +54,11 @@ export function createWorkspaces({ ctx, settings, sessions, events, errors }) {
   /** @param {string} root */
   function open(root) {
     const { dataDir, home } = settings()
-    const opening = async () =>
-      openWorkspace({ root, dataDir, never: [home], storeSettings: 'write', ...engineSettings(settings()) })
+    const location = { root, dataDir, never: [home], storeSettings: /** @type {const} */ ('write') }
+    const opened = (async () => openWorkspace({ ...location, ...engineSettings(settings()) }))()
     /** @type {Entry} */
-    const entry = { root, opened: opening(), users: 0, waiting: new Set(), silentMs: 0 }
-    entry.opened.then(
-      (workspace) => {
-        entry.workspace = workspace
-      },
-      () => forget(entry),
-    )
+    const entry = { root, opened, users: 0, waiting: new Set(), silentMs: 0 }
+    opened.then((workspace) => Object.assign(entry, { workspace })).catch(() => forget(entry))
     entries.set(root, entry)
     return entry
   }
@@ -101,11 +96,8 @@ export function createWorkspaces({ ctx, settings, sessions, events, errors }) {
     if (JSON.stringify(progress) === JSON.stringify(entry.progress)) return
     entry.progress = progress
     entry.silentMs = 0
-    const sessionIds = sessions
-      .sharing(entry.root)
-      .filter((place) => place.root === entry.root)
-      .map((place) => place.sessionId)
-    events.push({ type: 'progress', sessionIds, ...(progress && { progress }) })
+    const places = sessions.sharing(entry.root).filter(({ root }) => root === entry.root)
+    events.push({ type: 'progress', sessionIds: places.map(({ sessionId }) => sessionId), progress })
   }
 
   /** @param {Entry} entry */
@@ -129,25 +121,18 @@ export function createWorkspaces({ ctx, settings, sessions, events, errors }) {
   async function watch(entry, result) {
     /** @type {(error: Error) => void} */
     let giveUp = () => {}
-    const answered = () => {
-      entry.silentMs = 0
-    }
-    result.then(answered, answered)
-    try {
-      return await new Promise((resolve, reject) => {
-        giveUp = reject
-        entry.waiting.add(giveUp)
-        entry.ticker ??= setInterval(() => tick(entry), PROGRESS_TICK_MS).unref()
-        result.then(resolve, reject)
-      })
-    } finally {
+    const answer = new Promise((resolve, reject) => {
+      giveUp = reject
+      result.finally(() => Object.assign(entry, { silentMs: 0 })).then(resolve, reject)
+    })
+    if (entry.waiting.size === 0) entry.ticker = setInterval(() => tick(entry), PROGRESS_TICK_MS).unref()
+    entry.waiting.add(giveUp)
+    return answer.finally(() => {
       entry.waiting.delete(giveUp)
-      if (entry.waiting.size === 0) {
-        clearInterval(entry.ticker)
-        entry.ticker = undefined
-        if (!closed) report(entry, undefined)
-      }
-    }
+      if (entry.waiting.size > 0) return
+      clearInterval(entry.ticker)
+      if (!closed) report(entry, undefined)
+    })
   }
 
   /** @param {string} root */
@@ -157,18 +142,27 @@ export function createWorkspaces({ ctx, settings, sessions, events, errors }) {
     return entries.get(root) ?? open(root)
   }
 
+  /** @type {Workspaces['use']} */
+  async function use(root, work, { patient = false } = {}) {
+    const entry = entryFor(root)
+    const result = entry.opened.then(work).finally(retain(entry))
+    return patient ? result : watch(entry, result)
+  }
+
+  /** @type {Workspaces['at']} */
+  function at(root, options) {
+    /** @type {(name: string, ...args: unknown[]) => Promise<unknown>} */
+    const call = (name, ...args) => use(root, (/** @type {Dsh} */ opened) => opened[name](...args), options)
+    return new Proxy(/** @type {Dsh} */ ({}), { get: (_, name) => call.bind(undefined, String(name)) })
+  }
+
   const shutAll = async () => void (await Promise.all([...entries.values()].map(shut)))
 
   return {
     obstacle,
     isOpen: (root) => entries.has(root),
-    async use(root, work, { patient = false } = {}) {
-      const entry = entryFor(root)
-      const release = retain(entry)
-      const result = entry.opened.then(work)
-      result.then(release, release)
-      return patient ? result : watch(entry, result)
-    },
+    use,
+    at,
     keep: (root) => (obstacle(root) ? () => {} : retain(entryFor(root))),
     async release(root) {
       const entry = entries.get(root)

@@ -146,3 +146,47 @@ test('a long reply arrives whole and in order, over several turns of the event l
   assert.ok(parse.mock.calls.every((call) => call.arguments[0].length < 70_000))
   assert.deepEqual((await s.ws.restore(token)).deleted, names)
 })
+
+test('a checkpoint is undone by its name, and the restore can be asked for again', async (t) => {
+  const s = await scene(t, { a: '1', b: '1' })
+  const [main, other] = [session(s), session(s, 'other')]
+  const { id } = await main.turn({ a: '2', b: '2', c: '2' })
+  for (const name of ['1', 'TURN-1', id.toUpperCase()])
+    assert.equal(await s.ws.checkpointId({ session: 'main', name }), id)
+  for (const name of ['1', id]) await assert.rejects(other.preview({ name }), { code: 'NO_POINT' })
+
+  const explained = { explain: true, purpose: 'p' }
+  const undone = await other.restore(
+    { name: id, anySession: true, skip: ['b'], ...explained },
+    { purpose: 'p' },
+  )
+  const undo = { id, kind: 'turn', turn: 1, some: true, session: 'main' }
+  assert.deepEqual([undone.outcome.note, undone.outcome.owner], [{ undo }, 'main'])
+  const redone = await other.restore({ name: undone.checkpoint, ...explained }, { purpose: 'p' })
+  assert.deepEqual(redone.outcome.takenBack, { undid: [undone.checkpoint], whole: true })
+
+  const gist = ({ checkpoint, written, deleted, outcome }) => [
+    checkpoint,
+    written,
+    deleted,
+    outcome.takenBack,
+  ]
+  assert.deepEqual((await s.ws.restores({ session: 'other' })).map(gist), [undone, redone].map(gist))
+  const { note } = await main.preview({ net: true, paths: ['a'], ...explained })
+  assert.deepEqual(note, { review: { of: 'changes', path: 'a' } })
+})
+
+test('turns that the store failed to record are listed in their places', async (t) => {
+  const s = await scene(t)
+  const main = session(s)
+  const first = await main.turn({ a: '2' })
+  main.number += 1
+  await main.turn({ a: '3' })
+  const failed = { protection: 'unprotected', unprotected: { code: 'IO', message: 'Full' } }
+  const unrecorded = [2, 1].map((turn) => ({ ...first, ...failed, id: `turn-${turn}`, turn, seq: turn * 10 }))
+  const listed = async (more) =>
+    (await main.list({ unrecorded, ...more })).map((own) => `${own.turn} ${own.protection}`)
+  assert.deepEqual(await listed(), ['3 protected', '2 unprotected', '1 unprotected'])
+  assert.deepEqual(await listed({ limit: 2 }), ['3 protected', '2 unprotected'])
+  assert.deepEqual(await listed({ query: 'a' }), ['3 protected', '1 unprotected'])
+})

@@ -4,7 +4,7 @@
 /** @import { Action, Block, Invocation, Place, Reply } from '../types.js' */
 import { listStores, openWorkspace } from '../../engine/index.mjs'
 import { overlap } from '../../host/sessions.mjs'
-import { ringBell, terminalNote } from '../../host/terminal/places.mjs'
+import { ringBell } from '../../host/terminal/places.mjs'
 import { refusal } from '../../words/refusal.mjs'
 import { fileLines, recovered, warningLines } from '../../words/replies.mjs'
 import { SCOPES, scopesNamed } from '../../words/scopes.mjs'
@@ -89,12 +89,7 @@ async function previewAndApply(invocation, place, located, { heading, otherwise,
   await requireQuietNeighbours(place, invocation)
 
   const some = Boolean(paths || options.skip || options.patch) || undefined
-  const record = {
-    session,
-    seq,
-    also: witnesses,
-    data: { ...data(some), fromTerminal: true, terminal: terminalNote(preview) },
-  }
+  const record = { session, seq, also: witnesses, data: { ...data(some), fromTerminal: true } }
   // Before too, since DSH looks for such restores only where there is a bell, and we may be killed.
   ringBell(dataDir, { root })
   const {

@@ -1,8 +1,6 @@
 // The commands that are about a store as a whole.
 /** @import { Action } from '../types.js' */
-import { dirname } from 'node:path'
 import { withCommands } from '../../host/terminal/places.mjs'
-import { asFailure } from '../../words/refusal.mjs'
 import { status as statusText, warningLines } from '../../words/replies.mjs'
 import { formatBytes, quotePath } from '../../words/text.mjs'
 import { turnbackHere } from '../checkpoints.mjs'
@@ -32,19 +30,8 @@ export async function status(invocation) {
     }
   }
   const { workspace } = await invocation.open()
-  const failure = await workspace.warmUp(undefined, { signal }).then(() => undefined, asFailure)
-  const state = await workspace.status(undefined, { signal })
-  const problem = failure ?? state.problem
-  const json = {
-    ...state,
-    dataDir,
-    problem,
-    warnings: withCommands(state.warnings, turnbackHere(invocation)),
-    protection: problem ? /** @type {const} */ ('unprotected') : state.protection,
-    store: { dir: dirname(state.gitDir), bytes: state.bytes, checkpoints: state.checkpoints },
-    skippedCount: state.skipped.length,
-    uncoveredCount: state.uncovered.length,
-  }
+  const state = await workspace.status({ afresh: true }, { signal })
+  const json = { ...state, dataDir, warnings: withCommands(state.warnings, turnbackHere(invocation)) }
   return { json, text: () => [statusText(say, json)] }
 }
 

@@ -1,18 +1,9 @@
 /** @import { Dsh, Needs } from '../types.js' */
-/** @import { Span, Turn } from './types.js' */
+/** @import { Call } from './types.js' */
 import { kindOfTool, PAUSING_TOOLS, processesOf } from './tool-kinds.mjs'
 
 /** By these a file tool announces each write. */
 const ANNOUNCEMENTS = ['fs/write-intent', 'fs/edit-intent', 'fs/delete-intent']
-
-/**
- * @typedef {object} Call
- * @property {Dsh} exec
- * @property {Turn} turn
- * @property {ReturnType<typeof kindOfTool>} kind
- * @property {Span} [span] present while the call may write
- * @property {number} pauses
- */
 
 /** @param {Dsh} exec */
 function summaryOf(exec) {
@@ -28,8 +19,7 @@ function summaryOf(exec) {
  * @param {import('./work.mjs').Work} work
  */
 export function watchCalls({ ctx, errors }, recorder, work) {
-  /** @type {Set<Call>} */
-  const running = new Set()
+  const running = work.calls
 
   /** Our part of a hook, which must never fail the tool. @type {<T>(step: () => T) => Promise<Awaited<T> | undefined>} */
   const safely = (step) => errors.attempt('snapshot', step)
@@ -41,15 +31,11 @@ export function watchCalls({ ctx, errors }, recorder, work) {
   function open(call, paths) {
     const { exec, turn } = call
     if (call.span) return recorder.delay(turn, paths ? call.span.claim(paths) : call.span.opened, exec.signal)
+    /** @type {'shell' | 'file'} */
     const kind = call.kind === 'shell' ? 'shell' : 'file'
-    call.span = recorder.open(turn, {
-      id: exec.callId,
-      tool: exec.name,
-      kind,
-      summary: summaryOf(exec),
-      paths,
-      processes: processesOf(exec.name, exec.agent.session.id),
-    })
+    const processes = processesOf(exec.name, exec.agent.session.id)
+    const described = { id: exec.callId, tool: exec.name, kind, summary: summaryOf(exec), paths, processes }
+    call.span = recorder.open(turn, described)
     return recorder.delay(turn, call.span.opened, exec.signal)
   }
 
@@ -91,7 +77,6 @@ export function watchCalls({ ctx, errors }, recorder, work) {
     /** @type {Call} */
     const call = { exec, turn, kind: kindOfTool(exec.name), pauses: 0 }
     running.add(call)
-    work.callBegan(exec)
     if (call.kind === 'shell') await open(call)
     return call
   }
@@ -100,7 +85,7 @@ export function watchCalls({ ctx, errors }, recorder, work) {
   function leave(call) {
     running.delete(call)
     // First, so that a job which outlives the call is watched without a gap.
-    work.callEnded(call.exec)
+    work.watchJobsOf(call.exec.agent.session.id)
     return close(call)
   }
 

@@ -23,7 +23,7 @@ export function startCapture({ ctx, settings, events, errors, gate, sessions, wo
   async function warmUp(session) {
     const root = isSubagent(session) ? undefined : sessions.placeOf(session)?.root
     if (!root || workspaces.obstacle(root) || workspaces.isOpen(root)) return
-    await workspaces.use(root, (workspace) => workspace.warmUp())
+    await workspaces.at(root).warmUp()
     // A headless run ends with its turn, and may have ended before its store was tidy.
     recorder.tidyIfDue(root)
   }

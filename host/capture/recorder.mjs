@@ -12,6 +12,9 @@ const FAILURES_BEFORE_BACKING_OFF = 2
 /** Snapshots are still tried while backing off, and the first one that is in time ends it. */
 const BACKED_OFF_WAIT_MS = 250
 
+/** As the engine names it. @param {Turn} turn */
+const named = ({ place, number }) => ({ session: place.sessionId, turn: number })
+
 /** @typedef {ReturnType<typeof createRecorder>} Recorder */
 
 /**
@@ -19,8 +22,8 @@ const BACKED_OFF_WAIT_MS = 250
  * @param {Needs<'settings' | 'events' | 'errors' | 'gate' | 'workspaces' | 'unprotected'>} parts
  */
 export function createRecorder({ settings, events, errors, gate, workspaces, unprotected }) {
-  /** @type {Set<{ turn: Turn, done: Promise<unknown> }>} */
-  const unfinished = new Set()
+  /** @type {Map<Promise<unknown>, Turn>} */
+  const unfinished = new Map()
   /** Costly failures in a row, by root. @type {Map<string, number>} */
   const failures = new Map()
   /** @type {Promise<unknown>} */
@@ -41,6 +44,9 @@ export function createRecorder({ settings, events, errors, gate, workspaces, unp
     events.changed(turn.place.sessionId)
   }
 
+  /** For a failure that leaves the turn protected. @type {(turn: Turn) => (error: unknown) => void} */
+  const onlyRecord = (turn) => (error) => errors.record('snapshot', error, turn.place.sessionId)
+
   /**
    * Runs `work` on the turn's workspace once `after` resolves, unless `wanted` is false by then. Never rejects.
    * @param {Turn} turn
@@ -53,9 +59,8 @@ export function createRecorder({ settings, events, errors, gate, workspaces, unp
     const done = after
       .then(() => (wanted() ? workspaces.use(turn.place.root, work) : undefined))
       .catch(onError)
-    const entry = { turn, done }
-    unfinished.add(entry)
-    done.then(() => unfinished.delete(entry))
+    unfinished.set(done, turn)
+    done.then(() => unfinished.delete(done))
     return done
   }
 
@@ -66,14 +71,10 @@ export function createRecorder({ settings, events, errors, gate, workspaces, unp
   const patience = (root) =>
     Math.min(settings().timeoutMs, isBackingOff(root) ? BACKED_OFF_WAIT_MS : Infinity)
 
-  /** @param {(turn: Turn) => boolean} counts */
-  const outstanding = (counts) =>
-    Promise.all([...unfinished].filter(({ turn }) => counts(turn)).map(({ done }) => done))
-
   /** @param {string} root */
   function tidyIfDue(root) {
     if (workspaces.obstacle(root)) return
-    const tidy = () => workspaces.use(root, (workspace) => workspace.maintainIfDue(), { patient: true })
+    const tidy = () => workspaces.at(root, { patient: true }).maintainIfDue()
     tidying = Promise.all([tidying, errors.attempt('maintenance', tidy)]).then(() => {})
   }
 
@@ -82,12 +83,12 @@ export function createRecorder({ settings, events, errors, gate, workspaces, unp
 
     /** Takes the turn's first snapshot. @param {Turn} turn */
     begin(turn) {
-      const { place, number, seq } = turn
+      const { place, seq } = turn
       // First, because the timeline is in the order of recording.
       unprotected.record(place.root)
       return send(turn, turn.admitted, async (workspace) => {
         const started = performance.now()
-        await workspace.beginTurn({ session: place.sessionId, turn: number, seq, prompt: turn.prompt })
+        await workspace.beginTurn({ ...named(turn), seq, prompt: turn.prompt })
         if (performance.now() - started < settings().timeoutMs) failures.delete(place.root)
         events.changed(place.sessionId)
       })
@@ -97,31 +98,26 @@ export function createRecorder({ settings, events, errors, gate, workspaces, unp
     adopt(turn) {
       unprotected.record(turn.place.root)
       return send(turn, turn.admitted, async (workspace) => {
-        const { total } = await workspace.timeline({
-          session: turn.place.sessionId,
-          turn: turn.number,
-          limit: 0,
-        })
+        const { total } = await workspace.timeline({ ...named(turn), limit: 0 })
         if (total === 0) throw refusal('DISABLED', 'Turnback was off when the turn began')
       })
     },
 
     /** A person has joined a turn that a wake-up started. @param {Turn} turn */
     notePrompt(turn) {
-      const request = { session: turn.place.sessionId, turn: turn.number, prompt: turn.prompt }
-      const onError = (/** @type {unknown} */ error) => errors.record('snapshot', error, request.session)
-      send(turn, turn.begun, (workspace) => workspace.annotate(request), { onError })
+      const request = { ...named(turn), prompt: turn.prompt }
+      send(turn, turn.begun, (workspace) => workspace.annotate(request), { onError: onlyRecord(turn) })
     },
 
     /** Takes the turn's last snapshot. @type {(turn: Turn, outcome?: string) => Promise<void>} */
     async end(turn, outcome) {
-      const { sessionId: session, root } = turn.place
       const wanted = () => turn.protection !== 'skipped'
-      const request = { session, turn: turn.number, outcome }
-      await send(turn, turn.admitted, (workspace) => workspace.endTurn(request), { wanted })
+      await send(turn, turn.admitted, (workspace) => workspace.endTurn({ ...named(turn), outcome }), {
+        wanted,
+      })
       turn.release()
-      events.changed(session)
-      if (wanted()) tidyIfDue(root)
+      events.changed(turn.place.sessionId)
+      if (wanted()) tidyIfDue(turn.place.root)
     },
 
     /**
@@ -129,48 +125,30 @@ export function createRecorder({ settings, events, errors, gate, workspaces, unp
      * @param {{ id: string } & Omit<BeginCall, 'session' | 'turn' | 'call'>} call
      * @returns {Span}
      */
-    open(turn, { id, paths, summary, ...call }) {
+    open(turn, { id, paths, summary, ...more }) {
       const { sessionId: session, root } = turn.place
       // Providers reuse call ids, and one call may have several spans.
-      const request = {
-        ...call,
-        session,
-        turn: turn.number,
-        call: `${id}~${++spanCount}`,
-        summary: summary && excerpt(summary, SUMMARY_LENGTH),
-      }
+      const call = `${id}~${++spanCount}`
+      const request = { ...more, ...named(turn), call, summary: summary && excerpt(summary, SUMMARY_LENGTH) }
       const release = workspaces.keep(root)
       let told = false
-      /** @type {(after: Promise<unknown>, paths?: string[]) => Promise<unknown>} */
-      const begin = (after, paths) =>
-        send(turn, after, (workspace) => {
+      let latest = turn.begun
+      /** @param {string[]} [paths] */
+      function claim(paths) {
+        latest = send(turn, latest, (workspace) => {
           told = true
           return workspace.beginCall({ ...request, paths })
         })
-      let latest = begin(turn.begun, paths)
-      return {
-        opened: latest,
-        claim(more) {
-          latest = begin(latest, more)
-          return latest
-        },
-        async close() {
-          await send(
-            turn,
-            latest,
-            (workspace) => workspace.endCall({ session, call: request.call, early: true }),
-            {
-              wanted: () => told,
-              // What a job wrote was never certain, so losing its end does not unprotect the turn that started it.
-              ...(call.kind === 'job' && {
-                onError: (error) => errors.record('snapshot', error, session),
-              }),
-            },
-          )
-          release()
-          if (turn.ended) events.changed(session)
-        },
+        return latest
       }
+      async function close() {
+        // What a job wrote was never certain, so losing its end does not unprotect the turn that started it.
+        const options = { wanted: () => told, onError: more.kind === 'job' ? onlyRecord(turn) : undefined }
+        await send(turn, latest, (workspace) => workspace.endCall({ session, call, early: true }), options)
+        release()
+        if (turn.ended) events.changed(session)
+      }
+      return { opened: claim(paths), claim, close }
     },
 
     /**
@@ -210,13 +188,13 @@ export function createRecorder({ settings, events, errors, gate, workspaces, unp
     /** @param {string} sessionId */
     async settled(sessionId) {
       // A turn that is not let in yet has done nothing, and may be waiting for the very rewind that asks.
-      const done = outstanding((turn) => turn.place.sessionId === sessionId && !turn.waiting)
-      await waitFor(done, settings().timeoutMs)
+      const own = [...unfinished].filter(([, turn]) => turn.place.sessionId === sessionId && !turn.waiting)
+      await waitFor(Promise.all(own.map(([done]) => done)), settings().timeoutMs)
     },
 
     async close() {
       closed = true
-      await Promise.all([outstanding(() => true), unprotected.saved()])
+      await Promise.all([...unfinished.keys(), unprotected.saved()])
       await tidying
     },
   }

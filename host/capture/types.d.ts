@@ -1,4 +1,4 @@
-import type { Place } from '../types.js'
+import type { Dsh, Place } from '../types.js'
 
 /** A turn of a top-level session. Subagents and jobs go on working for it after it has ended. */
 export interface Turn {
@@ -29,4 +29,14 @@ export interface Span {
   claim(paths: string[]): Promise<unknown>
   /** Resolves once the engine has the state after it. Never rejects. */
   close(): Promise<unknown>
+}
+
+/** A tool call that has not returned. */
+export interface Call {
+  exec: Dsh
+  turn: Turn
+  kind: 'file' | 'shell' | 'passive'
+  /** Present while the call may write. */
+  span?: Span
+  pauses: number
 }

@@ -1,5 +1,5 @@
 /** @import { Capture, Dsh, Needs } from '../types.js' */
-/** @import { Span, Turn } from './types.js' */
+/** @import { Call, Span, Turn } from './types.js' */
 import { isSubagent } from '../sessions.mjs'
 import { processesOf } from './tool-kinds.mjs'
 
@@ -21,7 +21,7 @@ export function watchWork({ ctx, sessions, errors }, recorder, turns) {
   const origins = new Map()
   /** @type {Map<string, Job>} */
   const jobs = new Map()
-  /** The tool calls that have not returned. @type {Set<Dsh>} */
+  /** Kept by `watchCalls`. @type {Set<Call>} */
   const calls = new Set()
   /** Subagents that run outside DSH, by run id. @type {Map<string, Span>} */
   const external = new Map()
@@ -35,7 +35,7 @@ export function watchWork({ ctx, sessions, errors }, recorder, turns) {
   }
 
   /** @param {string} sessionId */
-  const isCalling = (sessionId) => [...calls].some((exec) => exec.agent.session.id === sessionId)
+  const isCalling = (sessionId) => [...calls].some(({ exec }) => exec.agent.session.id === sessionId)
 
   /** @param {Dsh} session */
   const turnOf = (session) => (isSubagent(session) && origins.get(session.id)) || turns.current(session)
@@ -94,7 +94,7 @@ export function watchWork({ ctx, sessions, errors }, recorder, turns) {
    */
   function noteRun({ runId, provider, local }) {
     const caller = local === false && [...calls].at(-1)
-    const turn = caller && turnOf(caller.agent.session)
+    const turn = caller && turnOf(caller.exec.agent.session)
     if (turn) external.set(runId, recorder.open(turn, { id: runId, tool: provider, kind: 'job' }))
   }
 
@@ -106,10 +106,10 @@ export function watchWork({ ctx, sessions, errors }, recorder, turns) {
    */
   function noteDelivery(recipient, { type, data }) {
     if (type !== 'agent/inbox/spliced' || !isSubagent(recipient)) return
-    const senders = [...calls].filter(({ name }) => name === 'send_message').map(({ agent }) => agent.session)
+    const sending = [...calls].filter(({ exec }) => exec.name === 'send_message')
     for (const { source } of data.inserted ?? []) {
       const senderId = source?.senderSessionId ?? recipient.header.parentSession
-      const sender = senders.find(({ id }) => id === senderId)
+      const sender = sending.map(({ exec }) => exec.agent.session).find(({ id }) => id === senderId)
       if (sender && sender.header.parentSession !== recipient.id) assign(recipient.id, turnOf(sender))
     }
   }
@@ -133,15 +133,8 @@ export function watchWork({ ctx, sessions, errors }, recorder, turns) {
 
   return {
     turnOf,
-
-    /** @param {Dsh} exec */
-    callBegan: (exec) => void calls.add(exec),
-
-    /** @param {Dsh} exec */
-    callEnded(exec) {
-      calls.delete(exec)
-      watchJobsOf(exec.agent.session.id)
-    },
+    calls,
+    watchJobsOf,
 
     /** @type {Capture['startedIn']} */
     startedIn(sessionId, id) {

@@ -108,13 +108,10 @@ export function possibleParents(ctx, child) {
   if (child.header.parentSession) return [child.header.parentSession]
   const seq = child.inheritedEventCount - 1
   const point = forkPoint(eventsOf(child), seq)
-  return ctx
-    .get('agents')
-    .list()
-    .map((/** @type {Dsh} */ agent) => agent.session)
-    .filter((/** @type {Dsh} */ other) => other !== child && !isSubagent(other))
-    .filter((/** @type {Dsh} */ other) => forkPoint(eventsOf(other), seq) === point)
-    .map((/** @type {Dsh} */ other) => other.id)
+  /** @type {Dsh[]} */
+  const agents = ctx.get('agents').list()
+  const others = agents.map(({ session }) => session).filter((other) => other !== child && !isSubagent(other))
+  return others.filter((other) => forkPoint(eventsOf(other), seq) === point).map(({ id }) => id)
 }
 
 /**

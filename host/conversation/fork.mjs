@@ -1,9 +1,9 @@
-// Making and archiving forks. DSH writes a fork's log itself, so this works where a cut would not be safe.
+// Making forks. DSH writes a fork's log itself, so this works where a cut would not be safe.
 /** @import { Dsh, Needs, Place } from '../types.js' */
 /** @import { Turn } from './history.mjs' */
 import { isDeepStrictEqual } from 'node:util'
 import { describe, refusal } from '../../words/refusal.mjs'
-import { appendRehearsed, eventsOf, forkPoint, madeWorktree } from './compat.mjs'
+import { appendRehearsed, eventsOf, forkPoint } from './compat.mjs'
 import { cutFrom } from './cut.mjs'
 import { findTurn, historyOf } from './history.mjs'
 
@@ -85,20 +85,6 @@ export async function createFork({ ctx, errors, sessions }, parent, length) {
   const refused = appendRehearsed(child.session, choices)
   if (refused) errors.record('fork', new Error(`Check the fork's permissions: ${refused}`), child.sessionId)
   return child
-}
-
-/**
- * Archives a session unless that would cost something: DSH refuses while it has reminders, jobs or subagents.
- * @param {Needs<'ctx' | 'errors' | 'sessions'>} parts
- * @param {string} sessionId
- */
-export async function archiveIfUnused({ ctx, errors, sessions }, sessionId) {
-  try {
-    const { session } = await sessions.resolve(sessionId)
-    if (!madeWorktree(session)) await ctx.get('workspaceRegistry')?.archiveSession(sessionId)
-  } catch (error) {
-    if (Object(error).name !== 'WorkspaceActiveSessionError') errors.record('archive', error, sessionId)
-  }
 }
 
 /** @type {(ctx: Dsh, sessionId: string) => boolean} */

@@ -1,7 +1,7 @@
 // The two messages that the model gets from us.
-/** @import { Place } from 'dsh-turnback/engine' */
+/** @import { Place, Restored } from 'dsh-turnback/engine' */
 /** @import { Cut } from './wire.js' */
-/** @import { PreviewFile, Warning } from '../wire.js' */
+/** @import { Warning } from '../wire.js' */
 import { randomUUID } from 'node:crypto'
 import { gitText } from '../../words/git.mjs'
 import { SAY } from '../../words/say.mjs'
@@ -12,19 +12,18 @@ const NAMED_PLACES = 200
 /** The warnings about what no restore can do. */
 const BY_HAND = ['INSTALL_AGAIN', 'RESTART_SERVER', 'PUSHED']
 
+/** @type {(id: string, text: string, source: object) => object} */
+function message(id, text, source) {
+  const content = [{ type: 'text', text: `[${text}]` }]
+  return { id, role: 'user', content, source: { kind: OUR_KIND, ...source } }
+}
+
 /**
  * Stands in for the turns of a cut. It has text because strict providers refuse an empty message.
  * @param {Omit<Cut, 'markerSeq' | 'time'>} cut
  */
-export function markerMessage(cut) {
-  const text = '[The user rewound the conversation to this point.]'
-  return {
-    id: randomUUID(),
-    role: 'user',
-    content: [{ type: 'text', text }],
-    source: { kind: OUR_KIND, cut },
-  }
-}
+export const markerMessage = (cut) =>
+  message(randomUUID(), 'The user rewound the conversation to this point.', { cut })
 
 /**
  * A list of files short enough to store and to send. `more` is set when some were left out. `remarks` say what moved
@@ -53,22 +52,18 @@ export function joinFiles(...lists) {
   }
 }
 
-/**
- * What the model is to hear of a restore that changed `paths`. Git's rows are said in words instead.
- * `rejection` is its checkpoint, if it undid hunks.
- * @type {(paths: string[], rows: PreviewFile[], warnings: Warning[], rejection?: string) => FileList}
- */
-export function filesTold(paths, rows, warnings, rejection) {
-  const moved = rows.flatMap((row) =>
-    row.git && !row.leftAlone ? [[row.path, `Git: ${gitText(SAY.en, row)}`]] : [],
-  )
-  const byHand = warnings.flatMap(({ code, message }) => (BY_HAND.includes(code) ? [[code, message]] : []))
-  const remarks = Object.fromEntries([...byHand, ...moved])
-  const ofGit = new Set(moved.map(([path]) => path))
+/** @param {Warning[]} warnings */
+const byHand = (warnings) =>
+  warnings.flatMap(({ code, message }) => (BY_HAND.includes(code) ? [[code, message]] : []))
+
+/** What the model is to hear of a restore. Git's rows are said in words. @param {Partial<Restored>} restored */
+export function filesTold({ written = [], deleted = [], checkpoint, outcome }) {
+  const rows = outcome?.notable.filter(({ git, leftAlone }) => git && !leftAlone) ?? []
+  const moved = new Map(rows.map((row) => [row.path, `Git: ${gitText(SAY.en, row)}`]))
   return joinFiles({
-    paths: paths.filter((path) => !ofGit.has(path)),
-    remarks,
-    rejections: rejection ? [rejection] : [],
+    paths: [...written, ...deleted].filter((path) => !moved.has(path)),
+    remarks: Object.fromEntries([...byHand(outcome?.warnings ?? []), ...moved]),
+    rejections: checkpoint && outcome?.rejected ? [checkpoint] : [],
   })
 }
 
@@ -78,7 +73,8 @@ export function filesTold(paths, rows, warnings, rejection) {
  */
 export function leftBy(preview) {
   const { paths = [], count = 0 } = preview?.left ?? {}
-  return joinFiles({ paths, more: count > paths.length }, filesTold([], [], preview?.warnings ?? []))
+  const remarks = Object.fromEntries(byHand(preview?.warnings ?? []))
+  return joinFiles({ paths, more: count > paths.length, remarks })
 }
 
 /**
@@ -127,12 +123,8 @@ export function noticeMessage({ id, restored, kept }, rejected = []) {
       paths: Object.values({ ...kept.remarks, ...restored.remarks }),
     }),
   ]
-  return {
-    id,
-    role: 'user',
-    content: [{ type: 'text', text: `[${lines.filter(Boolean).join('\n')}]` }],
-    source: { kind: OUR_KIND, form: 'notice', summary: 'Files changed by a rewind', restored, kept },
-  }
+  const source = { form: 'notice', summary: 'Files changed by a rewind', restored, kept }
+  return message(id, lines.filter(Boolean).join('\n'), source)
 }
 
 /**

@@ -1,6 +1,7 @@
 // The committed rewinds as a session projection: DSH stores it, pushes it to the page and rebuilds it in forks.
 /** @import { Dsh } from '../types.js' */
 /** @import { Cut, CutsProjection } from './wire.js' */
+import z from '@deepseek-ai/schemastery'
 
 /** The `source.kind` of every message that we write, and the projection's key. */
 export const OUR_KIND = 'turnback'
@@ -15,13 +16,7 @@ export function cutMadeBy(event) {
   return { ...source.cut, markerSeq: event.seq, time: event.time }
 }
 
-const schema = {
-  /** @param {Dsh} value */
-  parse(value) {
-    if (!Array.isArray(value?.cuts)) throw new TypeError('the turnback projection needs a list of cuts')
-    return value
-  },
-}
+const schema = { parse: z.object({ cuts: z.array(z.any()).required() }).required() }
 
 export const cutsProjection = {
   key: OUR_KIND,

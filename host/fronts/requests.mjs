@@ -1,172 +1,119 @@
+// What a request must look like, and its way to an operation.
+/** @import { Dsh, Needs, Parts } from '../types.js' */
 /** @import { Routes } from '../wire.js' */
 import z from '@deepseek-ai/schemastery'
 import { refusal } from '../../words/refusal.mjs'
 import { SCOPES } from '../../words/scopes.mjs'
 import { shorten } from '../../words/text.mjs'
+import { ENGINE_ROUTES } from '../operations/checkpoints.mjs'
 
 /** @typedef {Schemastery<any, any>} Field Its description completes the sentence "… must be". */
 
-/** @type {(schema: Field, expected: string) => Field} */
-const field = (schema, expected) => schema.required().description(expected)
-/** @type {(schema: Field) => Field} */
-const optional = (schema) => schema.required(false)
+const LARGEST_NUMBER = 2 ** 31 - 1
+
 /** @type {(...choices: string[]) => Field} */
-const oneOf = (...choices) => field(z.union(choices), `one of ${choices.join(', ')}`)
+const oneOf = (...choices) => z.union(choices).description(`one of ${choices.join(', ')}`)
 /** @type {(least: number) => Field} */
 const whole = (least) =>
-  field(
-    z
-      .natural()
-      .min(least)
-      .max(2 ** 31 - 1),
-    `a whole number from ${least}`,
-  )
+  z.natural().min(least).max(LARGEST_NUMBER).description(`a whole number from ${least}`)
+/** @type {(pattern: RegExp) => Field} */
+const word = (pattern) => z.string().pattern(pattern).description('made of letters, digits, _ and -')
+/** @type {(item: Field, expected: string) => Field} */
+const listOf = (item, expected) => z.array(item.required()).description(`a list of ${expected}`)
+/** @type {(value: Field, expected: string) => Field} */
+const byPath = (value, expected) =>
+  z.dict(value.required()).description(`an object that maps paths to ${expected}`)
 
-const text = field(z.string(), 'a string')
-const name = field(z.string().min(1), 'a string that is not empty')
-const id = field(z.string().pattern(/^[\w-]{1,200}$/), 'made of letters, digits, _ and -')
-const token = field(z.string().pattern(/^[\w-]{1,1000}$/), 'made of letters, digits, _ and -')
-const paths = field(z.array(name), 'a list of paths')
-const lines = field(z.array(text), 'a list of strings')
-const resolve = field(z.dict(oneOf('keep', 'overwrite')), 'an object that maps paths to keep or overwrite')
-const scopes = optional(field(z.array(oneOf(...SCOPES)), `a list of ${SCOPES.join(', ')}`))
-const flag = optional(field(z.boolean(), 'true or false'))
-const turn = whole(1)
-const hunks = field(z.dict(z.array(id).required()), 'an object that maps paths to lists of ids')
-const moment = field(z.string().pattern(/^[\w-]{1,200}\^?$/), 'now, or the id of a checkpoint or a snapshot')
-const fileAt = { at: moment, path: name }
-const version = field(z.object(fileAt), 'an object with at and path')
-const source = { id: optional(id), call: optional(name), from: optional(moment), to: optional(moment) }
-const display = { maxChars: optional(whole(1)), latin1: flag }
+const text = z.string().description('a string')
+const name = z.string().min(1).description('a string that is not empty')
+const flag = z.boolean().description('true or false')
+const id = word(/^[\w-]{1,200}$/)
+const token = word(/^[\w-]{1,1000}$/)
+const paths = listOf(name, 'paths')
+const lines = listOf(text, 'strings')
+const scopes = listOf(oneOf(...SCOPES), SCOPES.join(', '))
+const hunks = byPath(listOf(id, 'ids'), 'lists of ids')
+const resolve = byPath(oneOf('keep', 'overwrite'), 'keep or overwrite')
+const sessionId = name.required()
+const key = name.required()
+const turn = whole(1).required()
+const mode = oneOf('all', 'chat')
 
-const sessionId = name
-const selection = {
-  paths: optional(paths),
-  skip: optional(paths),
-  also: optional(paths),
-  hunks: optional(hunks),
-  resolve: optional(resolve),
-  scopes,
-  quick: flag,
-}
-const fileChoice = {
-  ...selection,
-  unskip: optional(paths),
-  dryRun: flag,
-  token: optional(token),
-  stopOthers: flag,
-  stopOlder: flag,
-}
-const withOrWithoutFiles = optional(oneOf('all', 'chat'))
+const selection = { sessionId, paths, skip: paths, also: paths, hunks, resolve, scopes, quick: flag }
+const fileChoice = { ...selection, unskip: paths, dryRun: flag, token, stopOthers: flag, stopOlder: flag }
+/** The engine checks these. */
+const ofReview = { net: flag, between: z.any(), version: z.any() }
 
-/** @type {{ [Name in keyof Routes]: Record<keyof Routes[Name]['request'], Field> }} */
+/** @type {{ [Name in Exclude<keyof Routes, keyof typeof ENGINE_ROUTES>]: Record<keyof Routes[Name]['request'], Field> } & Record<string, Record<string, Field>>} */
 export const REQUESTS = {
-  timeline: { sessionId, limit: optional(whole(1)), query: optional(text), brief: flag, all: flag },
-  diff: { sessionId, id, call: optional(name), paths: optional(paths), scopes },
-  preview: {
-    sessionId,
-    id: optional(id),
-    call: optional(name),
-    exact: flag,
-    anySession: flag,
-    net: flag,
-    between: optional(field(z.object({ from: moment, to: optional(moment) }), 'an object with from and to')),
-    version: optional(field(z.object({ ...fileAt, as: optional(name) }), 'an object with at and path')),
-    ...selection,
-  },
-  'preview-diff': { sessionId, token, paths, ...display },
-  changes: { sessionId, ...source, paths: optional(paths), ...display },
-  patch: { sessionId, ...source, paths: optional(paths) },
-  content: {
-    sessionId,
-    ...source,
-    path: name,
-    at: optional(moment),
-    side: optional(oneOf('before', 'after')),
-    token: optional(token),
-    offset: optional(whole(0)),
-  },
-  'file-history': { sessionId, path: name, limit: optional(whole(1)) },
-  'compare-versions': { sessionId, from: version, to: version, ...display },
-  blame: { sessionId, path: name, at: optional(moment), ...display },
-  'mark-reviewed': { sessionId, files: field(z.dict(z.natural()), 'an object that maps paths to stamps') },
-  undo: { sessionId, token },
-  name: { sessionId, id, label: text },
-  claim: {
-    sessionId,
-    paths,
-    changes: field(z.array(z.natural()), 'a list of whole numbers'),
-    party: optional(oneOf('person', 'agent')),
-  },
-  save: { sessionId, label: optional(text) },
+  ...Object.fromEntries(Object.keys(ENGINE_ROUTES).map((route) => [route, { sessionId }])),
+  diff: { sessionId, id: id.required() },
+  timeline: { sessionId, limit: whole(1), query: text, brief: flag, all: flag },
+  preview: { ...selection, id, call: name, exact: flag, anySession: flag, ...ofReview },
+  'file-history': { sessionId, path: name.required(), limit: whole(1) },
+  undo: { sessionId, token: token.required() },
+  name: { sessionId, id: id.required(), label: text.required() },
+  save: { sessionId, label: text },
   recover: { sessionId },
   status: { sessionId },
-  stop: { sessionId, target: name },
-  card: { sessionId, args: text, text },
-  stores: { largest: flag, matching: optional(lines) },
-  'store-scopes': { key: name },
-  'dismiss-warning': { code: oneOf('SCOPES_ADDED') },
-  'tidy-store': { key: name },
-  'delete-store': { key: name },
-  forget: {
-    key: name,
-    paths: optional(paths),
-    matching: optional(lines),
-    checkpoint: optional(id),
-    dryRun: flag,
-  },
-  'capture-again': { key: name, paths },
-  'check-patterns': { include: optional(lines), exclude: optional(lines) },
+  stop: { sessionId, target: name.required() },
+  card: { sessionId, args: text.required(), text: text.required() },
+  stores: { largest: flag, matching: lines },
+  'store-scopes': { key },
+  'dismiss-warning': { code: oneOf('SCOPES_ADDED').required() },
+  'tidy-store': { key },
+  'delete-store': { key },
+  forget: { key, paths, matching: lines, checkpoint: id, dryRun: flag },
+  'capture-again': { key, paths: paths.required() },
+  'check-patterns': { include: lines, exclude: lines },
   errors: {},
-  language: { language: name },
+  language: { language: name.required() },
   conversation: { sessionId },
-  rewind: {
-    sessionId,
-    turn,
-    after: flag,
-    mode: optional(oneOf('all', 'files', 'chat')),
-    exact: flag,
-    ...fileChoice,
-  },
-  redo: { sessionId, turn: optional(turn), mode: withOrWithoutFiles, ...fileChoice },
-  branch: { sessionId, turn, after: flag, mode: withOrWithoutFiles, exact: flag, ...fileChoice },
-  reopen: { sessionId, cut: optional(name), mode: withOrWithoutFiles, ...fileChoice },
+  rewind: { ...fileChoice, turn, after: flag, mode: oneOf('all', 'files', 'chat'), exact: flag },
+  redo: { ...fileChoice, turn: whole(1), mode },
+  branch: { ...fileChoice, turn, after: flag, mode, exact: flag },
+  reopen: { ...fileChoice, cut: name, mode },
   prompt: { sessionId, turn },
-  attachment: { sessionId, turn: optional(turn), unsent: optional(name), index: whole(0) },
-  dismiss: { sessionId, unsent: optional(name) },
+  attachment: { sessionId, turn: whole(1), unsent: name, index: whole(0).required() },
+  dismiss: { sessionId, unsent: name },
 }
+
+/** @param {keyof Routes} operation */
+export const mayListPaths = (operation) => operation in ENGINE_ROUTES || 'paths' in REQUESTS[operation]
 
 /**
  * The fields of `body` that the operation knows, or BAD_REQUEST naming the first that is wrong. Null counts as absent.
- * @template {keyof Routes} Name
- * @param {Name} operation
- * @param {unknown} body
- * @returns {Routes[Name]['request']}
+ * @type {(operation: keyof Routes, body: Dsh) => Record<string, any>}
  */
 export function checkRequest(operation, body) {
   if (typeof body !== 'object' || body === null || Array.isArray(body))
     throw refusal('BAD_REQUEST', 'the request must be a JSON object')
-  const given = /** @type {Record<string, unknown>} */ (body)
-  /** @type {Record<string, unknown>} */
-  const request = {}
-  const fields = /** @type {Record<string, Field>} */ (REQUESTS[operation])
-  for (const [key, schema] of Object.entries(fields)) {
-    const value = given[key] ?? undefined
-    if (value === undefined) {
-      // A dry run's token already stands for its turn.
-      if (!schema.meta.required || (key === 'turn' && 'token' in fields && given.token && !given.dryRun))
-        continue
-      throw refusal('BAD_REQUEST', `${key} is missing`)
-    }
+  const request = operation in ENGINE_ROUTES ? { ...body } : {}
+  for (const [field, schema] of Object.entries(REQUESTS[operation])) {
+    const value = body[field] ?? undefined
+    // A dry run's token already stands for its turn.
+    if (value === undefined && field === 'turn' && request.token && !request.dryRun) continue
     try {
       schema(value)
     } catch {
-      throw refusal(
-        'BAD_REQUEST',
-        `${key} must be ${schema.meta.description}, not ${shorten(JSON.stringify(value), 80)}`,
-      )
+      if (value === undefined) throw refusal('BAD_REQUEST', `${field} is missing`)
+      const given = shorten(JSON.stringify(value), 80)
+      throw refusal('BAD_REQUEST', `${field} must be ${schema.meta.description}, not ${given}`)
     }
-    request[key] = value
+    request[field] = value
   }
-  return /** @type {Routes[Name]['request']} */ (request)
+  return request
+}
+
+/** They answer while Turnback is switched off. */
+const REPORTS = ['timeline', 'status']
+
+/** @type {(parts: Needs<'operations' | 'sessions'>) => Parts['askerFor']} */
+export function createAsker({ operations, sessions }) {
+  return (sessionId, signal) => async (name, request) => {
+    // The page asks about the conversation of every session that it shows, also where none can be opened.
+    const opens = sessionId !== undefined && name !== 'conversation'
+    const place = opens && (await sessions.resolve(sessionId, { evenIfOff: REPORTS.includes(name) }))
+    return /** @type {Dsh} */ (operations)[name](request, { sessionId, place, signal })
+  }
 }

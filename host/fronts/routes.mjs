@@ -1,9 +1,9 @@
-/** @import { Caller, Dsh, Needs, Parts } from '../types.js' */
+/** @import { Dsh, Needs, Parts } from '../types.js' */
 /** @import { Push, Routes } from '../wire.js' */
-import { refusal } from '../../words/refusal.mjs'
+import { addAbortListener } from 'node:events'
 import { whileWanted } from '../events.mjs'
 import { cardFor } from './card.mjs'
-import { checkRequest, REQUESTS } from './requests.mjs'
+import { checkRequest, mayListPaths, REQUESTS } from './requests.mjs'
 
 const PREFIX = '/api/turnback/'
 const BODY_BYTES = 256 * 1024
@@ -26,29 +26,28 @@ const STATUS_BY_CODE = {
 /**
  * `connection.fetch` puts every route behind DSH's login and origin check.
  * @param {Dsh} ctx
- * @param {Needs<'operations' | 'settings' | 'events' | 'errors'>} parts
+ * @param {Needs<'askerFor' | 'settings' | 'events' | 'errors'>} parts
  */
-export function registerRoutes(ctx, { operations, settings, events, errors }) {
-  /** @type {Record<keyof Routes, (request: Dsh, caller: Caller) => Promise<unknown>>} */
-  const handlers = { ...operations, card: (request, caller) => cardFor(operations, request, caller) }
-
+export function registerRoutes(ctx, { askerFor, settings, events, errors }) {
   /**
    * @param {keyof Routes} name
    * @param {Request} request
    */
   async function answer(name, request) {
-    /** @type {Dsh} */
-    let checked
+    let sessionId
     try {
       const body = await request.blob()
-      const limit =
-        'paths' in REQUESTS[name] || 'files' in REQUESTS[name] ? BODY_WITH_PATHS_BYTES : BODY_BYTES
+      const limit = mayListPaths(name) ? BODY_WITH_PATHS_BYTES : BODY_BYTES
       const message = `the request is larger than ${limit} bytes`
       if (body.size > limit) return Response.json({ code: 'BAD_REQUEST', message }, { status: 413 })
-      checked = checkRequest(name, parseJson(await body.text()))
-      return Response.json(await handlers[name](checked, { signal: request.signal }))
+      // What is no JSON is refused as no object.
+      const given = await new Response(body).json().catch(() => undefined)
+      const { sessionId: named, ...fields } = checkRequest(name, given)
+      sessionId = named
+      const ask = askerFor(sessionId, request.signal)
+      return Response.json(await (name === 'card' ? cardFor(ask, fields) : ask(name, fields)))
     } catch (error) {
-      const reply = errors.explain(name, error, checked?.sessionId)
+      const reply = errors.explain(name, error, sessionId)
       return Response.json(reply, { status: STATUS_BY_CODE[reply.code] ?? 409 })
     }
   }
@@ -68,16 +67,7 @@ export function registerRoutes(ctx, { operations, settings, events, errors }) {
       () => withdrawn.abort(),
     ]
   }
-  whileWanted(ctx, events, () => settings().http.enabled, register)
-}
-
-/** @param {string} text */
-function parseJson(text) {
-  try {
-    return JSON.parse(text)
-  } catch {
-    throw refusal('BAD_REQUEST', 'the request is not JSON')
-  }
+  whileWanted(ctx, () => settings().http.enabled, register)
 }
 
 /**
@@ -86,34 +76,24 @@ function parseJson(text) {
  * @param {AbortSignal} ended
  */
 function eventStream(events, ended) {
-  let stop = () => {}
-  const stream = new ReadableStream({
-    start(controller) {
-      /** @param {string} chunk */
-      function write(chunk) {
-        controller.enqueue(Buffer.from(chunk))
-        if ((controller.desiredSize ?? 0) < -UNREAD_PUSHES) close()
-      }
-      function close() {
-        stop()
-        controller.close()
-      }
-      /** @param {Push} message */
-      const send = (message) => write(`data: ${JSON.stringify(message)}\n\n`)
-      const unsubscribe = events.subscribe(send)
-      const heartbeat = setInterval(() => write(':\n\n'), HEARTBEAT_MS).unref()
-      stop = () => {
-        unsubscribe()
-        clearInterval(heartbeat)
-        ended.removeEventListener('abort', close)
-      }
-      send({ type: 'hello' })
-      if (ended.aborted) close()
-      else ended.addEventListener('abort', close)
-    },
-    cancel: () => stop(),
-  })
-  return new Response(stream, {
+  const { readable, writable } = new TextEncoderStream()
+  const writer = writable.getWriter()
+  /** @param {string} chunk */
+  const write = (chunk) =>
+    (writer.desiredSize ?? 0) < -UNREAD_PUSHES ? stop() : writer.write(chunk).catch(stop)
+  /** @param {Push} message */
+  const send = (message) => write(`data: ${JSON.stringify(message)}\n\n`)
+  const unsubscribe = events.subscribe(send)
+  const heartbeat = setInterval(() => write(':\n\n'), HEARTBEAT_MS).unref()
+  function stop() {
+    unsubscribe()
+    clearInterval(heartbeat)
+    // It refuses if it is closed already.
+    writer.close().catch(() => {})
+  }
+  send({ type: 'hello' })
+  addAbortListener(ended, stop)
+  return new Response(readable, {
     headers: { 'content-type': 'text/event-stream', 'cache-control': 'no-store, no-transform' },
   })
 }

@@ -1,5 +1,4 @@
 /** @import { Dsh, Needs, Place } from '../types.js' */
-/** @import { Checkpoint } from '../wire.js' */
 /** @import { ToolCall } from './approval.mjs' */
 import { defineTool } from '@deepseek-ai/dsh-tools'
 import { refusal } from '../../words/refusal.mjs'
@@ -7,11 +6,8 @@ import { scopesNamed } from '../../words/scopes.mjs'
 import { whileWanted } from '../events.mjs'
 import { waitFor } from '../wait.mjs'
 import { requireApproval } from './approval.mjs'
-import { workspacePath } from './command-line.mjs'
+import { LISTED, listLimit, MOST_LISTED, workspacePath } from './command-line.mjs'
 import { checkpointResult, planResult, statusResult } from './tool-results.mjs'
-
-const LISTED_CHECKPOINTS = 20
-const MOST_LISTED_CHECKPOINTS = 200
 
 /** @type {(type: string, description: string) => object} */
 const parameter = (type, description) => ({
@@ -33,7 +29,7 @@ const DECLARATIONS = {
     parameters: {
       sessionId,
       all: parameter('boolean', 'Include every session in this workspace.'),
-      limit: parameter('integer', `Default ${LISTED_CHECKPOINTS}, at most ${MOST_LISTED_CHECKPOINTS}.`),
+      limit: parameter('integer', `Default ${LISTED}, at most ${MOST_LISTED}.`),
     },
   },
   rewind_restore: {
@@ -72,48 +68,38 @@ const OUTPUT = {
 /**
  * The model's tools. They never touch the conversation, and reach no workspace but the caller's.
  * @param {Dsh} ctx the context that has the `tools` service
- * @param {Needs<'operations' | 'settings' | 'sessions' | 'events' | 'errors'>} parts
+ * @param {Needs<'operations' | 'settings' | 'sessions' | 'errors'>} parts
  */
-export function registerTools(ctx, { operations, settings, sessions, events, errors }) {
+export function registerTools(ctx, { operations, settings, sessions, errors }) {
   /** @type {Record<string, (call: ToolCall) => Promise<object>>} */
   const runners = {
-    rewind_status: async ({ place: { sessionId }, caller }) =>
-      statusResult(sessionId, await operations.status({ sessionId }, caller)),
+    rewind_status: async ({ caller }) =>
+      statusResult(caller.place.sessionId, await operations.status({}, caller)),
 
-    async rewind_list({ args, place: { sessionId, root }, caller }) {
+    async rewind_list({ args, caller }) {
       if (args.limit < 1) throw refusal('BAD_REQUEST', `limit must be 1 or more, not ${args.limit}`)
-      const limit = Math.min(args.limit ?? LISTED_CHECKPOINTS, MOST_LISTED_CHECKPOINTS)
-      /** @type {{ checkpoints: Checkpoint[], total: number, problem?: object }} */
-      const { checkpoints, total, problem } = await (args.all
-        ? operations['folder-timeline']({ root, limit }, caller)
-        : operations.timeline({ sessionId, limit, brief: true }, caller))
+      const request = { limit: listLimit(args.limit ?? undefined), all: args.all, brief: true }
+      const { checkpoints, total, problem } = await operations.timeline(request, caller)
       return { checkpoints: checkpoints.map(checkpointResult), total, problem }
     },
 
     async rewind_restore(call) {
-      const { args, exec, own, place, caller } = call
+      const { args, exec, own, caller } = call
       const { turn, commit, dryRun, force, skip = [], scopes = [] } = args
       // They are checked before anyone is asked to approve what would then be refused.
-      const writers = dryRun || force ? [] : [own.session, place.session, exec.agent.session]
-      const request = {
-        place,
-        turn,
-        commit,
-        leave: skip.map(workspacePath),
-        scopes: scopesNamed(scopes),
-        writers,
-      }
+      const writers = dryRun || force ? [] : [own.session, caller.place.session, exec.agent.session]
+      const request = { turn, commit, leave: skip.map(workspacePath), scopes: scopesNamed(scopes), writers }
       const { token, files, warnings } = await operations['preview-files'](request, caller)
       if (dryRun) return { dryRun, ...planResult(files, warnings, false) }
       await requireApproval(ctx.get('approval'), call, files.filter(({ leftAlone }) => !leftAlone).length)
-      const { checkpoint } = await operations.undo({ sessionId: place.sessionId, token }, caller)
+      const { checkpoint } = await operations.undo({ token }, caller)
       return { checkpoint, ...planResult(files, warnings, true) }
     },
 
-    async rewind_prune({ place, exec }) {
+    async rewind_prune({ caller, exec }) {
       // It goes on past `timeoutMs`, and stops only with the turn that waits for it.
       const stop = new AbortController()
-      const pruning = operations.tidy(place, { signal: stop.signal })
+      const pruning = operations.tidy({}, { ...caller, signal: stop.signal })
       const outcome = await waitFor(pruning, settings().timeoutMs, exec.signal)
       if (outcome === 'aborted') stop.abort()
       return outcome === 'late' ? { stillRunning: true } : pruning
@@ -129,20 +115,14 @@ export function registerTools(ctx, { operations, settings, sessions, events, err
     if (!id || id === own.sessionId) return own
     /** @param {unknown} whyClosed */
     const stored = async (whyClosed) => {
-      const log = await ctx
-        .get('sessionQuery')
-        ?.readSession(id)
-        .catch(() => undefined)
-      if (!log) throw whyClosed
-      return {
-        ...own,
-        sessionId: id,
-        storedLog: { seq: log.events.length, snapshotEvents: () => log.events },
-      }
+      const reading = ctx.get('sessionQuery')?.readSession(id)
+      const { events } = (await reading?.catch(() => undefined)) ?? {}
+      if (!events) throw whyClosed
+      return { ...own, sessionId: id, storedLog: { seq: events.length, snapshotEvents: () => events } }
     }
     const known =
       sessions.sharing(own.root).some((place) => place.sessionId === id) ||
-      (await operations['folder-timeline']({ root: own.root, session: id, limit: 1 }, {})).total > 0
+      (await operations['folder-timeline']({ session: id, limit: 0 }, { place: own })).total > 0
     const place = known && (await sessions.resolve(id).catch(stored))
     if (!place || place.root !== own.root)
       throw refusal('NO_SESSION', `this workspace has no session ${JSON.stringify(id)}`)
@@ -155,9 +135,9 @@ export function registerTools(ctx, { operations, settings, sessions, events, err
     try {
       if (!own) throw refusal('NO_SESSION', 'this tool needs a calling session')
       const place = await reach(own, args.sessionId)
-      const caller = { signal: exec.signal, tool: { place, agent: exec.agent, force: args.force } }
+      const caller = { place, signal: exec.signal, tool: { agent: exec.agent, force: args.force } }
       // DSH refuses a result that holds `undefined`.
-      return JSON.parse(JSON.stringify(await runners[name]({ args, exec, own, place, caller })))
+      return JSON.parse(JSON.stringify(await runners[name]({ args, exec, own, caller })))
     } catch (error) {
       const { code, message } = errors.explain(name, error, own?.sessionId)
       throw new Error(`${code}: ${message}`, { cause: error })
@@ -177,5 +157,5 @@ export function registerTools(ctx, { operations, settings, sessions, events, err
   }
 
   const wanted = () => settings().enabled && settings().tools.enabled
-  whileWanted(ctx, events, wanted, () => Object.entries(DECLARATIONS).flatMap(register))
+  whileWanted(ctx, wanted, () => Object.entries(DECLARATIONS).flatMap(register))
 }

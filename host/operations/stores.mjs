@@ -1,4 +1,3 @@
-/** @import { Workspace } from 'dsh-turnback/engine' */
 /** @import { Needs, Operations } from '../types.js' */
 /** @import { Store } from '../wire.js' */
 import { checkPatterns, deleteStore, listStores } from '../../engine/index.mjs'
@@ -16,8 +15,7 @@ export function storeOperations({ settings, events, workspaces, guards }) {
   /** @param {string} key */
   async function findStore(key) {
     /** @type {Store[]} */
-    const stores = await listStores({ dataDir })
-    const store = stores.find((candidate) => candidate.key === key)
+    const [store] = await listStores({ dataDir, key })
     if (!store) throw refusal('BAD_REQUEST', `there is no store with the key ${JSON.stringify(key)}`)
     return store
   }
@@ -26,63 +24,51 @@ export function storeOperations({ settings, events, workspaces, guards }) {
   async function rootOf(key) {
     const { root, exists } = await findStore(key)
     if (exists) return root
-    throw refusal(
-      'BAD_REQUEST',
-      `${root} is no longer the folder of this store, which can only be deleted or adopted`,
-    )
+    const message = `${root} is no longer the folder of this store, which can only be deleted or adopted`
+    throw refusal('BAD_REQUEST', message)
   }
 
-  /** @type {<T>(root: string, work: (workspace: Workspace) => Promise<T>) => Promise<T>} */
-  const change = (root, work) =>
-    workspaces.use(root, work, { patient: true }).finally(() => events.push({ type: 'stores' }))
+  /** It is silent however long it works. @param {string} root */
+  const storeAt = (root) => workspaces.at(root, { patient: true })
 
-  /** @type {Operations['tidy']} */
-  const tidy = ({ root }, { signal }) =>
-    change(root, (workspace) => workspace.maintain({ full: true }, { signal }))
+  /** The page hears of it, since even one that fails may have changed the store. @type {(change: Promise<unknown>) => Promise<any>} */
+  const announced = async (change) => (await change.finally(() => events.push({ type: 'stores' }))) ?? {}
+
+  /** @type {(root: string, signal?: AbortSignal) => Promise<any>} */
+  const tidy = (root, signal) => announced(storeAt(root).maintain({ full: true }, { signal }))
 
   return {
-    tidy,
+    tidy: (_, { place, signal }) => tidy(place.root, signal),
     stores: async (request) => ({
       dataDir,
       stores: await listStores({ ...request, dataDir, include: settings().include }),
     }),
     'check-patterns': async (lists) => ({ bad: await checkPatterns(lists) }),
 
-    'store-scopes': async ({ key }, { signal }) =>
-      workspaces.use(await rootOf(key), async (workspace) => {
-        await workspace.warmUp(undefined, { signal })
-        const { scopes, forgotten } = await workspace.status()
-        return { scopes, forgotten }
-      }),
-
-    async 'dismiss-warning'({ code }) {
-      await dismissWarning(dataDir, code)
-      events.push({ type: 'stores' })
-      return {}
+    async 'store-scopes'({ key }, { signal }) {
+      const store = workspaces.at(await rootOf(key))
+      await store.warmUp(undefined, { signal })
+      const { scopes, forgotten } = await store.status()
+      return { scopes, forgotten }
     },
 
-    'tidy-store': async ({ key }, caller) => tidy({ root: await rootOf(key) }, caller),
+    'dismiss-warning': ({ code }) => announced(dismissWarning(dataDir, code)),
+    'tidy-store': async ({ key }, { signal }) => tidy(await rootOf(key), signal),
+    'capture-again': async ({ key, paths }) => announced(storeAt(await rootOf(key)).captureAgain({ paths })),
 
     async forget({ key, ...request }, { signal }) {
-      const root = await rootOf(key)
-      return request.dryRun
-        ? workspaces.use(root, (workspace) => workspace.forget(request, { signal }), { patient: true })
-        : change(root, (workspace) => workspace.forget(request))
+      const store = storeAt(await rootOf(key))
+      return request.dryRun ? store.forget(request, { signal }) : announced(store.forget(request))
     },
-
-    'capture-again': async ({ key, paths }) =>
-      change(await rootOf(key), (workspace) => workspace.captureAgain({ paths })),
 
     async 'delete-store'({ key }) {
       const { root, exists } = await findStore(key)
       // A running turn would lose its first snapshot. A store that cannot even be read may always go.
-      const turns =
-        exists && (await workspaces.use(root, (workspace) => workspace.activity()).catch(() => {}))
+      const asking = exists ? workspaces.at(root).activity() : undefined
+      const turns = await asking?.catch(() => {})
       if (turns) guards.requireQuiet(root, [...new Set(turns.map(({ session }) => session))])
       await workspaces.release(root)
-      await deleteStore({ dataDir, key })
-      events.push({ type: 'stores' })
-      return {}
+      return announced(deleteStore({ dataDir, key }))
     },
   }
 }

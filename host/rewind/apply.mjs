@@ -5,7 +5,7 @@
 import { randomUUID } from 'node:crypto'
 import { findTurn, isPrompt, lastTurnOf } from '../conversation/history.mjs'
 import { joinFiles, leftBy } from '../conversation/model-messages.mjs'
-import { inboxOf, isSend, noticesInInbox } from './inbox.mjs'
+import { inboxOf, isSend } from './inbox.mjs'
 import * as machine from './machine.mjs'
 import { asksForFiles } from './plan.mjs'
 
@@ -58,8 +58,8 @@ function changeFor({ keeper: { agent, session }, plan, preview, queuedBefore }, 
   return { tell: true, fileRewinds: { lastTurn: lastTurnOf(session), restores: [], ...fileRewinds, choices } }
 }
 
-/** @param {Needs<'ctx' | 'capture' | 'files' | 'records' | 'forks' | 'transactions'>} parts */
-export function createApplier({ ctx, capture, files, records, forks, transactions }) {
+/** @param {Needs<'ctx' | 'files' | 'records' | 'forks' | 'transactions' | 'stopper'>} parts */
+export function createApplier({ ctx, files, records, forks, transactions, stopper }) {
   /**
    * The files that will differ from what the resulting conversation shows.
    * @type {(job: Job, record: SessionRecord) => FileList | Promise<FileList>}
@@ -73,22 +73,12 @@ export function createApplier({ ctx, capture, files, records, forks, transaction
   }
 
   /**
-   * Moves notices from the inbox to the record, so that they start no turn: all, or those of the work that was stopped.
-   * @type {(keeper: Place, stopFrom: number, all?: boolean) => Promise<void>}
-   */
-  async function deferNotices(keeper, stopFrom, all) {
-    const notices = noticesInInbox(capture, keeper, stopFrom).filter(({ wakes }) => all || !wakes)
-    await records.apply(keeper.sessionId, machine.defer(notices))
-    for (const { message } of notices) keeper.agent.inbox.remove(message.id)
-  }
-
-  /**
    * Nothing that was waiting starts a turn after a rewind, but a prompt sent meanwhile does, in the session shown.
    * @type {(job: Job, before: SessionRecord, shown: Place) => Promise<void>}
    */
   async function sortInbox({ keeper, fork, plan, queuedBefore }, before, shown) {
     const moves = plan.chat === 'move'
-    await deferNotices(keeper, plan.stopFrom ?? 0, moves)
+    await stopper.deferNotices(keeper, plan.stopFrom ?? 0, moves)
     for (const { agent } of fork ? [keeper, fork] : [keeper]) {
       for (const message of inboxOf(agent).filter(isSend)) {
         const sentMeanwhile = isPrompt(message) && !queuedBefore.has(message.id)
@@ -110,7 +100,6 @@ export function createApplier({ ctx, capture, files, records, forks, transaction
   }
 
   return {
-    deferNotices,
     /**
      * `shown` is the session that the user goes on in.
      * @type {(job: Job) => Promise<{ shown: Place, checkpoint?: string, after: SessionRecord }>}

@@ -33,16 +33,16 @@ export function createDryRuns({ settings, files }) {
 
   return {
     /** @type {(action: Action, dryRun: DryRun) => string} */
-    withoutFiles(action, { request: { sessionId, turn, after, mode, cut, paths, stopOlder }, ...dryRun }) {
-      const request = { sessionId, turn, after, mode, cut, paths: paths && [], stopOlder }
+    withoutFiles(action, { request: { turn, after, mode, cut, paths, stopOlder }, ...dryRun }) {
+      const request = { turn, after, mode, cut, paths: paths && [], stopOlder }
       const note = { ...dryRun, request, expires: Date.now() + settings().previewTtlMs }
       const text = Buffer.from(JSON.stringify(note)).toString('base64url')
       return `c${sign(action, text)}${text}`
     },
-    /** @type {(keeper: Place, action: Action, request: Request) => ReturnType<typeof read>} */
-    async find(keeper, action, { token = '', sessionId, turn }) {
+    /** @type {(keeper: Place, action: Action, request: Request, asker: string) => ReturnType<typeof read>} */
+    async find(keeper, action, { token = '', turn }, asker) {
       const dryRun = await read(keeper, action, token)
-      if (dryRun.request.sessionId !== sessionId || used.get(keeper.session)?.includes(token)) throw expired()
+      if (dryRun.sessionId !== asker || used.get(keeper.session)?.includes(token)) throw expired()
       if (turn !== undefined && turn !== dryRun.request.turn)
         throw refusal('BAD_REQUEST', `That token does not belong to a preview of turn ${turn}.`)
       return dryRun

@@ -24,10 +24,8 @@ export function createEndings({ ctx, errors, files, records, forks, transactions
    */
   async function committed(keeper, shown, pending) {
     const record = await records.read(keeper.sessionId)
-    const lost = [
-      ...noticesCutOut(keeper.session, pending),
-      ...(pending.fork && record.notice ? [record.notice] : []),
-    ]
+    const lost = noticesCutOut(keeper.session, pending)
+    if (pending.fork && record.notice) lost.push(record.notice)
     const news = {
       restored: joinFiles(...lost.map(({ restored }) => restored)),
       kept: joinFiles(pending.kept, ...lost.map(({ kept }) => kept)),
@@ -51,33 +49,21 @@ export function createEndings({ ctx, errors, files, records, forks, transactions
       const preview = await files.preview(keeper, asked)
       requireNo('RECOVERY_NEEDED', preview)
       const effect = { to: { turn, left: preview.left } }
-      await transactions.carryOut(
-        keeper,
-        { pending: { ...pending, kept: leftBy(preview) }, fork, effect },
-        preview,
-        {
-          action: 'rewind',
-          turn,
-          except: (agent) => agent === keeper.agent || agent === shown.agent,
-          // The turn that this send starts is already logged, and the restore comes before it.
-          seq: logLength,
-        },
-      )
-      const paths = preview.files.flatMap(({ path, leftAlone, skipped }) =>
-        leftAlone && !skipped ? [path] : [],
-      )
+      const change = { pending: { ...pending, kept: leftBy(preview) }, fork, effect }
+      const except = (/** @type {Dsh} */ agent) => agent === keeper.agent || agent === shown.agent
+      // The turn that this send starts is already logged, and the restore comes before it.
+      await transactions.carryOut(keeper, change, preview, { action: 'rewind', turn, except, seq: logLength })
+      const paths = preview.files.filter((row) => row.leftAlone && !row.skipped).map(({ path }) => path)
       const message = 'Some files were edited since, or are not covered, and were left as they are.'
       return paths.length > 0 ? { code: 'FILES_KEPT', message, paths: joinFiles({ paths }).paths } : undefined
     } catch (error) {
+      const { code, message } = describe(error)
       errors.record('restore on send', error, shown.sessionId)
       // A store that is only slow may yet restore, so the rewind stays pending.
-      if (describe(error).code === 'TIMEOUT') throw error
+      if (code === 'TIMEOUT') throw error
       const kept = await files.changedSince(keeper, findTurn(keeper.session, turn)?.seq)
       await records.apply(keeper.sessionId, machine.keepFiles(kept))
-      return {
-        code: 'FILES_NOT_RESTORED',
-        message: `The files were not restored: ${describe(error).message}`,
-      }
+      return { code: 'FILES_NOT_RESTORED', message: `The files were not restored: ${message}` }
     }
   }
 
@@ -120,8 +106,6 @@ function noticesCutOut(session, pending) {
   const firstReply = rewound.findIndex(({ type }) => type === 'assistant/message')
   return rewound
     .slice(0, firstReply === -1 ? undefined : firstReply)
-    .filter(
-      ({ type, data }) => type === 'user/message' && data.source.kind === OUR_KIND && data.source.restored,
-    )
-    .map(({ data }) => data.source)
+    .flatMap(({ type, data }) => (type === 'user/message' ? [data.source] : []))
+    .filter(({ kind, restored }) => kind === OUR_KIND && restored)
 }

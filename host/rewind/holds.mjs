@@ -10,9 +10,7 @@ export const holdFor = (pending) => ({ checkpoints: pending?.restores, fromTurn:
 export function keepHolds({ ctx, settings, errors, sessions, workspaces, records }) {
   /** @type {(root: string, session: string, pending?: Pending) => Promise<unknown>} */
   const hold = (root, session, pending) =>
-    workspaces
-      .use(root, (workspace) => workspace.hold({ session, ...holdFor(pending) }))
-      .catch((error) => errors.record('rewind', error, session))
+    errors.attempt('rewind', () => workspaces.at(root).hold({ session, ...holdFor(pending) }), session)
 
   records.onChange((sessionId, { pending: previous, transaction }, { pending }) => {
     const moved = pending?.id !== previous?.id || pending?.restores.length !== previous?.restores.length

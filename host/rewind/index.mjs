@@ -3,6 +3,7 @@
 /** @import { Dsh, Place } from '../types.js' */
 /** @import { Needs } from './types.js' */
 import { cutsProjection } from '../conversation/projection.mjs'
+import { onCode } from '../errors.mjs'
 import { logOf } from '../sessions.mjs'
 import { followTerminal } from '../terminal/follower.mjs'
 import { rewindOperations } from './answers.mjs'
@@ -28,52 +29,21 @@ import { createTransactions } from './transactions.mjs'
  */
 export function createRewinds(parts) {
   const { ctx, settings, events, errors, gate, sessions, workspaces, capture, guards, files } = parts
+  const common = { ctx, errors, sessions, workspaces }
   const records = createRecords({ ctx, settings, events, errors })
-  const forks = createForks({ ctx, errors, sessions, workspaces, records })
+  const forks = createForks({ ...common, records })
   const neighbours = createNeighbours({ errors, sessions, workspaces, records })
   const transactions = createTransactions({ ctx, errors, workspaces, files, records, forks, neighbours })
   const endings = createEndings({ ctx, errors, files, records, forks, transactions })
   const keepers = createKeepers({ ctx, sessions, records, transactions, endings })
-  const planner = createPlanner({ ctx, settings, capture, files })
+  const planner = createPlanner({ ctx, settings, workspaces, capture, files })
   const dryRuns = createDryRuns({ settings, files })
-  const stopper = createStopper({ ctx, sessions, capture })
-  const applier = createApplier({ ctx, capture, files, records, forks, transactions })
-  const performer = createPerformer({
-    events,
-    sessions,
-    capture,
-    guards,
-    keepers,
-    planner,
-    dryRuns,
-    stopper,
-    applier,
-  })
-  keepHolds({ ctx, settings, errors, sessions, workspaces, records })
-  const terminal = followTerminal({
-    ctx,
-    settings,
-    events,
-    errors,
-    sessions,
-    workspaces,
-    files,
-    records,
-    neighbours,
-  })
-  watchSteps({
-    terminal,
-    ctx,
-    errors,
-    gate,
-    sessions,
-    workspaces,
-    capture,
-    records,
-    endings,
-    keepers,
-    performer,
-  })
+  const stopper = createStopper({ ctx, sessions, capture, guards, records })
+  const applier = createApplier({ ctx, files, records, forks, transactions, stopper })
+  const performer = createPerformer({ events, sessions, keepers, planner, dryRuns, stopper, applier })
+  keepHolds({ ...common, settings, records })
+  const terminal = followTerminal({ ...common, settings, events, files, records, neighbours })
+  watchSteps({ ...common, gate, capture, records, endings, keepers, performer, terminal })
   followBranches({ ctx, errors, sessions, records, forks, keepers })
   const shadows = shadowCompact({ ctx, errors, sessions, records, endings, keepers })
 
@@ -88,10 +58,7 @@ export function createRewinds(parts) {
      * @type {<T>(place: Place, read: (owner: Place) => Promise<T>) => Promise<T>}
      */
     withToken: (place, read) =>
-      read(place).catch(async (error) => {
-        if (error.code !== 'PREVIEW_EXPIRED') throw error
-        return read(await keepers.keeperOf(place))
-      }),
+      read(place).catch(onCode('PREVIEW_EXPIRED', () => keepers.keeperOf(place).then(read))),
 
     filesRestored: neighbours.restored,
     recovered: neighbours.recovered,
@@ -101,9 +68,7 @@ export function createRewinds(parts) {
     /** Lets running operations end, and finishes writing. Await it before closing the workspaces. */
     async close() {
       await shadows.close()
-      await terminal.drain()
-      await keepers.drain()
-      await records.drain()
+      for (const part of [terminal, keepers, records]) await part.drain()
     },
   }
 }

@@ -2,8 +2,8 @@
 /** @import { Place } from '../types.js' */
 /** @import { Needs, SessionRecord } from './types.js' */
 
-import { describe } from '../../words/refusal.mjs'
 import { continuedSince, historyOf } from '../conversation/history.mjs'
+import { onCode } from '../errors.mjs'
 import { createQueues } from '../wait.mjs'
 
 /** @param {Needs<'ctx' | 'sessions' | 'records' | 'transactions' | 'endings'>} parts */
@@ -16,10 +16,7 @@ export function createKeepers({ ctx, sessions, records, transactions, endings })
     if (!origin) return place
     const { pending, transaction } = await records.read(origin)
     if (pending?.fork !== place.sessionId && transaction?.fork !== place.sessionId) return place
-    return sessions.resolve(origin).catch((error) => {
-      if (describe(error).code !== 'NO_SESSION') throw error
-      return place
-    })
+    return sessions.resolve(origin).catch(onCode('NO_SESSION', () => place))
   }
 
   /** @param {Place} keeper Accounts for what happened without us: a crash, or turns that ran while the plugin was off. */

@@ -5,7 +5,7 @@
 /** @import { FileList } from '../conversation/model-messages.mjs' */
 /** @import { Deferred, Effect, Transaction, News, Pending, SessionRecord, Standing, State, Trail, Transition } from './types.js' */
 import { textOf } from '../conversation/history.mjs'
-import { extendNotice, joinFiles } from '../conversation/model-messages.mjs'
+import { extendNotice, filesTold, joinFiles } from '../conversation/model-messages.mjs'
 
 /** @type {(record: SessionRecord) => State} */
 export function stateOf({ transaction, pending, origin }) {
@@ -121,6 +121,12 @@ export const detach = from(ANY, () => ({ origin: undefined }))
 /** @type {(copy: Pick<SessionRecord, 'pending' | 'trail' | 'fileRewinds'>) => Transition} A new branch starts as a copy. */
 export const adopt = (copy) => from(['idle'], () => copy)
 
+/** @type {(checkpoint: string, to: Standing, lastTurn: number) => Transition} The files were restored for this new branch. */
+export function adoptFiles(checkpoint, to, lastTurn) {
+  const trail = { ...afterRestore(undefined, checkpoint, { to }), lastTurn }
+  return adopt({ trail, fileRewinds: { lastTurn, restores: [checkpoint] } })
+}
+
 /** @type {(effect: Effect, rewind: { restores: string[] } | undefined) => boolean} */
 const undoesAny = ({ undid }, rewind) => Boolean(undid?.some((id) => rewind?.restores.includes(id)))
 
@@ -142,11 +148,15 @@ export const restoredOtherwise = (checkpoint, effect) =>
     }
   })
 
-/** @type {(restore: { id: string, time: number }, effect: Effect, news: News) => Transition} */
-export const restoredInTerminal = (restore, effect, news) => (record) => ({
-  ...tell(news)(restoredOtherwise(restore.id, effect)(record)),
-  heardUntil: restore.time,
-})
+/**
+ * The same, where the model is to be told. A restore that was looked up in the store is one from a terminal.
+ * @type {(restored: import('dsh-turnback/engine').Restored) => Transition}
+ */
+export const heardOf = (restored) => (record) => {
+  const { takenBack = {}, time: heardUntil = record.heardUntil } = restored.outcome ?? {}
+  const moved = restoredOtherwise(restored.checkpoint, takenBack)(record)
+  return { ...tell({ restored: filesTold(restored) })(moved), heardUntil }
+}
 
 /** @type {(held: Deferred[]) => Transition} */
 export const defer = (held) => from(ANY, (record) => ({ held: joinMessages(record.held, held) }))
@@ -228,7 +238,7 @@ function before({ at, restores }, undid) {
  * @param {Effect} effect
  * @returns {Omit<Trail, 'lastTurn'>}
  */
-export function afterRestore(trail, checkpoint, { to, undid, whole }) {
+function afterRestore(trail, checkpoint, { to, undid, whole }) {
   const { at: from = {}, restores = [] } = trail ?? {}
   const unknown = checkpoint
     ? { mixed: /** @type {const} */ (true), by: checkpoint, branch: from.branch }
@@ -250,6 +260,6 @@ export function filesAgainst({ turn, onSend }, { turn: filesTurn, mixed, left })
   if (onSend) return { files: 'on-send' }
   if (mixed) return { files: 'mixed' }
   if (filesTurn === undefined) return { files: 'untouched' }
-  if (filesTurn !== turn) return { files: 'elsewhere', filesTurn, ...(left && { left }) }
+  if (filesTurn !== turn) return { files: 'elsewhere', filesTurn, left }
   return left ? { files: 'partly', left } : { files: 'restored' }
 }

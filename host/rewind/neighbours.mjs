@@ -1,7 +1,6 @@
 // Sessions in one folder share their files, so any restore in one changes what all their docks must say.
-/** @import { Outcome } from 'dsh-turnback/engine' */
+/** @import { Restored } from 'dsh-turnback/engine' */
 /** @import { Place } from '../types.js' */
-/** @import { CheckpointData, Restored } from '../wire.js' */
 /** @import { Effect, Needs, Transition } from './types.js' */
 import { filesTold } from '../conversation/model-messages.mjs'
 import * as machine from './machine.mjs'
@@ -19,7 +18,7 @@ export function createNeighbours({ errors, sessions, workspaces, records }) {
       const isTheirs = (await records.read(other)).trail?.restores.some(({ id }) => undid.includes(id))
       // Their later rewinds must know that their restore no longer stands.
       const shared = { from: sessionId, to: other, belowSeq: 0, also: [checkpoint] }
-      if (isTheirs) await workspaces.use(root, (workspace) => workspace.inherit(shared))
+      if (isTheirs) await workspaces.at(root).inherit(shared)
       await records.apply(other, machine.restoredOtherwise(checkpoint, isTheirs ? { undid, whole } : {}))
     }
     const { origin, trail } = (await errors.attempt('rewind', () => records.read(sessionId), sessionId)) ?? {}
@@ -33,30 +32,23 @@ export function createNeighbours({ errors, sessions, workspaces, records }) {
     tell,
     /**
      * Follows a restore that was no rewind: an undo, a Take back, or the model's tool.
-     * @type {(place: Place, restored: Restored, outcome?: Outcome) => Promise<void>}
+     * @type {(place: Place, restored: Restored) => Promise<void>}
      */
-    async restored(place, { checkpoint, written, deleted }, outcome) {
-      if (!checkpoint || !outcome) return
-      const { undo } = /** @type {CheckpointData} */ (outcome.note)
-      const isTakeBack = undo?.kind === 'restore' && !undo.exact
-      const effect = isTakeBack ? { undid: [undo.id], whole: outcome.undid.includes(undo.id) } : {}
-      const restored = filesTold(
-        [...written, ...deleted],
-        outcome.notable,
-        outcome.warnings,
-        outcome.rejected && checkpoint,
-      )
-      await change(place.sessionId, machine.tell({ restored }))
-      // A turn that was run from the terminal has no model.
-      const owner = /^terminal(-\d+)?$/.test(undo?.session ?? '') ? undefined : undo?.session
-      if (owner) await change(owner, machine.tell({ restored }))
-      await change(place.sessionId, machine.restoredOtherwise(checkpoint, effect))
-      await tell(place, checkpoint, effect, owner)
+    async restored(place, restored) {
+      const { checkpoint, outcome } = restored
+      if (!checkpoint) return
+      const { takenBack = {}, owner } = outcome ?? {}
+      if (owner) await change(owner, machine.tell({ restored: filesTold(restored) }))
+      await change(place.sessionId, machine.heardOf(restored))
+      await tell(place, checkpoint, takenBack, owner)
     },
     /** Tells the model, and no dock in the folder still asks for it. @type {(place: Place, paths: string[]) => Promise<void>} */
     async recovered({ root, sessionId }, paths) {
       await change(sessionId, machine.tell({ restored: { paths } }))
-      for (const other of sessions.sharing(root)) await change(other.sessionId, machine.recovered)
+      for (const { sessionId: other } of sessions.sharing(root)) {
+        errors.withdraw((error) => error.code === 'RECOVERY_NEEDED' && error.sessionId === other)
+        await change(other, machine.recovered)
+      }
     },
   }
 }

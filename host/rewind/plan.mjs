@@ -63,8 +63,8 @@ function targetOf(session, { turn = 0, after, mode }) {
   return after ? nextPromptAfter(session, turn) : named
 }
 
-/** @param {Needs<'ctx' | 'settings' | 'capture' | 'files'>} parts */
-export function createPlanner({ ctx, settings, capture, files }) {
+/** @param {Needs<'ctx' | 'settings' | 'workspaces' | 'capture' | 'files'>} parts */
+export function createPlanner({ ctx, settings, workspaces, capture, files }) {
   /** Why no conversation can be rewound here, if so. */
   function whyUnavailable() {
     if (!settings().conversation.enabled) return 'the setting conversation.enabled is off'
@@ -89,8 +89,8 @@ export function createPlanner({ ctx, settings, capture, files }) {
    * The newest restore since the last turn that no `redo` has taken back. Rewinds of files alone go back together.
    * @type {(place: Place, record: SessionRecord) => Promise<string[] | undefined>}
    */
-  async function newestRestores(place, { fileRewinds }) {
-    const newest = await files.newest(place, { redoable: true })
+  async function newestRestores({ root, sessionId: session }, { fileRewinds }) {
+    const [newest] = (await workspaces.at(root).timeline({ session, redoable: true, limit: 1 })).checkpoints
     const { undo, review, rewind } = newest?.data ?? {}
     return newest && (undo || review || rewind?.op === 'tool') ? [newest.id] : fileRewinds?.restores
   }
@@ -126,23 +126,12 @@ export function createPlanner({ ctx, settings, capture, files }) {
       const mode = pending ? (request.mode ?? (pending.withFiles ? 'all' : 'chat')) : 'files'
       const next =
         request.turn === undefined ? undefined : targetOf(session, { ...request, after: true, mode })
-      if (next)
-        return planners.rewind(place, record, {
-          ...request,
-          turn: next.turn,
-          after: false,
-          mode,
-          moves: true,
-        })
+      const moved = { ...request, turn: next?.turn, after: false, mode, moves: true }
+      if (next) return planners.rewind(place, record, moved)
       const back =
         withFiles && undoes.length > 0 ? { ...choicesOf(request), undo: undoes, scopes: SCOPES } : undefined
-      return {
-        chat: pending ? 'back' : 'untouched',
-        stopFrom: lastTurnOf(session) + 1,
-        files: back,
-        withFiles,
-        undoes,
-      }
+      const stopFrom = lastTurnOf(session) + 1
+      return { chat: pending ? 'back' : 'untouched', stopFrom, files: back, withFiles, undoes }
     },
 
     branch(place, record, request) {

@@ -1,11 +1,12 @@
 // What we know of each session beyond its log: one small JSON file, replaced atomically and durably.
 /** @import { Dsh } from '../types.js' */
 /** @import { Needs, SessionRecord, Transition } from './types.js' */
-import { createHash, randomUUID } from 'node:crypto'
-import { mkdir, open, readdir, readFile, rename, rm, writeFile } from 'node:fs/promises'
-import { dirname, join } from 'node:path'
+import { createHash } from 'node:crypto'
+import { readFile } from 'node:fs/promises'
+import { join } from 'node:path'
 import { describe, refusal } from '../../words/refusal.mjs'
 import { historyOf, lastTurnOf } from '../conversation/history.mjs'
+import { glanceAtAll, replaceJson } from '../json-files.mjs'
 import { contains } from '../sessions.mjs'
 import { createQueues } from '../wait.mjs'
 import { followLog } from './machine.mjs'
@@ -75,15 +76,11 @@ export function createRecords({ ctx, settings, events, errors }) {
     onChange: (listener) => void listeners.push(listener),
     /** The sessions of this DSH home that have a rewind pending. Several homes may share one data folder. */
     async allPending() {
-      const sessionIds = []
-      for (const name of await readdir(folder).catch(() => [])) {
-        const record = await readFile(join(folder, name), 'utf8')
-          .then(JSON.parse)
-          .catch(() => undefined)
-        const isOurs = record?.home ? record.home === home : contains(home, dataDir)
-        if (isOurs && record?.pending) sessionIds.push(record.sessionId)
-      }
-      return sessionIds
+      /** @param {Dsh} record */
+      const isOurs = (record) => (record.home ? record.home === home : contains(home, dataDir))
+      return (await glanceAtAll(folder))
+        .filter((one) => one.pending && isOurs(one))
+        .map((one) => one.sessionId)
     },
     drain: queues.drain,
   }
@@ -107,11 +104,8 @@ async function readRecord(file, reportDamage) {
     if (!(error instanceof SyntaxError)) throw refusal('IO', message, { path: file })
   }
   const { version, sessionId: _, home: __, intent, ...record } = Object(stored)
-  if (version > VERSION) {
-    throw refusal('CONVERSATION_UNAVAILABLE', `A newer dsh-turnback wrote ${file}. Upgrade the plugin.`, {
-      path: file,
-    })
-  }
+  const newer = `A newer dsh-turnback wrote ${file}. Upgrade the plugin.`
+  if (version > VERSION) throw refusal('CONVERSATION_UNAVAILABLE', newer, { path: file })
   if (version === VERSION) return { ...record, transaction: intent }
   reportDamage(refusal('STORE_CORRUPT', `${file} is damaged, so any pending rewind of this session is lost.`))
   return {}
@@ -122,29 +116,8 @@ async function readRecord(file, reportDamage) {
  * @param {{ sessionId: string, home: string }} owner
  * @param {SessionRecord} record
  */
-async function writeRecord(file, owner, { transaction, ...rest }) {
+function writeRecord(file, owner, { transaction, ...rest }) {
   const record = { ...rest, intent: transaction }
-  const folder = dirname(file)
-  await mkdir(folder, { recursive: true, mode: 0o700 })
-  if (Object.values(record).every((value) => value === undefined)) await rm(file, { force: true })
-  else await replaceFile(file, `${JSON.stringify({ version: VERSION, ...owner, ...record }, undefined, 2)}\n`)
-  // Windows cannot open a folder to sync it.
-  if (process.platform === 'win32') return
-  const handle = await open(folder)
-  await handle.sync().finally(() => handle.close())
-}
-
-/**
- * @param {string} file
- * @param {string} text
- */
-async function replaceFile(file, text) {
-  const temporary = `${file}.${randomUUID()}.tmp`
-  try {
-    await writeFile(temporary, text, { flag: 'wx', mode: 0o600, flush: true })
-    await rename(temporary, file)
-  } catch (error) {
-    await rm(temporary, { force: true })
-    throw error
-  }
+  const isEmpty = Object.values(record).every((value) => value === undefined)
+  return replaceJson(file, isEmpty ? undefined : { version: VERSION, ...owner, ...record })
 }

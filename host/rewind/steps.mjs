@@ -51,16 +51,16 @@ export function watchSteps(parts) {
    * The cut passed its rehearsal when the rewind was made but no longer does, as after an upgrade of DSH.
    * @type {(place: Place, turn: number) => Promise<void>}
    */
-  async function forkInstead({ agent, sessionId }, turn) {
+  async function forkInstead(place, turn) {
     try {
-      await performer.run(
-        'rewind',
-        { sessionId, turn, mode: 'chat', cutRefused: true },
-        { carried: inboxOf(agent) },
+      await performer.operations.rewind(
+        { turn, mode: 'chat', cutRefused: true },
+        { place },
+        inboxOf(place.agent),
       )
     } catch (error) {
       const message = `${describe(error).message} Your prompt is queued: take the rewind back, then send again.`
-      await records.apply(sessionId, machine.setAlert({ code: 'CUT_FAILED', message }))
+      await records.apply(place.sessionId, machine.setAlert({ code: 'CUT_FAILED', message }))
     }
   }
 
@@ -69,14 +69,13 @@ export function watchSteps(parts) {
    * @type {(place: Place, message: string) => Promise<void>}
    */
   async function waitForStore(place, message) {
-    const isWaiting = async () => (await records.read(place.sessionId)).alert?.code === 'FILES_WAITING'
-    if (await isWaiting()) return
+    if ((await records.read(place.sessionId)).alert?.code === 'FILES_WAITING') return
     const keeper = await keeperOf(place)
     const pendingId = async () => (await records.read(keeper.sessionId)).pending?.id
     const waitedFor = await pendingId()
     await records.apply(place.sessionId, machine.setAlert({ code: 'FILES_WAITING', message }))
     onceIdle(place, async () => {
-      await workspaces.use(place.root, (workspace) => workspace.status(), { patient: true })
+      await workspaces.at(place.root, { patient: true }).status()
       if ((await pendingId()) === waitedFor) resumeQueue(place.agent)
     })
   }
@@ -103,19 +102,8 @@ export function watchSteps(parts) {
     return false
   }
 
-  /**
-   * Without the engine, the notice still names the files.
-   * @type {(place: Place, restores?: string[]) => Promise<import('dsh-turnback/engine').Place[] | undefined>}
-   */
-  async function rejectedPlaces({ root, sessionId }, restores) {
-    if (!restores) return undefined
-    const ask = () => workspaces.use(root, (workspace) => workspace.rejections({ restores }))
-    return (await errors.attempt('rewind', ask, sessionId))?.places
-  }
-
   /** @type {(place: Place, entering: Dsh[]) => Promise<Dsh[]>} The messages to put before those of a step. */
-  async function messagesDue(place, entering) {
-    const { agent, session, sessionId } = place
+  async function messagesDue({ agent, session, sessionId, root }, entering) {
     const { held = [], notice } = await records.read(sessionId)
     const onTheirWay = new Set([...entering, ...inboxOf(agent)].map(({ id }) => id))
     const due = held.map(({ message }) => message).filter(({ id }) => !onTheirWay.has(id))
@@ -125,7 +113,10 @@ export function watchSteps(parts) {
       await records.apply(sessionId, machine.dropNotice)
       return due
     }
-    const data = noticeMessage(notice, await rejectedPlaces(place, notice.restored.rejections))
+    const restores = notice.restored.rejections
+    const locate = () => restores && workspaces.at(root).rejections({ restores })
+    // Without the engine, the notice still names the files.
+    const data = noticeMessage(notice, (await errors.attempt('rewind', locate, sessionId))?.places)
     const harmful =
       rehearse(session, [{ type: 'user/message', data, surfaceOp: 'append' }]) && !rehearse(session, [])
     return harmful ? due : [...due, data]

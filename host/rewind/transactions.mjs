@@ -1,13 +1,13 @@
 // Keeps files and conversation in step across a crash. A transaction is saved first, the restore's checkpoint carries
 // its id, and whoever finds the transaction later carries it out if that checkpoint exists, and drops it if not.
-/** @import { CheckpointPreview } from 'dsh-turnback/engine' */
+/** @import { CheckpointPreview, Restored } from 'dsh-turnback/engine' */
 /** @import { Place, WriteOptions } from '../types.js' */
 /** @import { Action, Needs, Transaction } from './types.js' */
 import { randomUUID } from 'node:crypto'
 import { describe } from '../../words/refusal.mjs'
 import { returnAgentState } from '../conversation/agent-state.mjs'
 import { findTurn, lastTurnOf } from '../conversation/history.mjs'
-import { filesTold, joinFiles } from '../conversation/model-messages.mjs'
+import { filesTold } from '../conversation/model-messages.mjs'
 import { holdFor } from './holds.mjs'
 import * as machine from './machine.mjs'
 
@@ -30,9 +30,10 @@ export function createTransactions({ ctx, errors, workspaces, files, records, fo
 
   /**
    * Every step before the record's own change may be repeated.
-   * @type {(place: Place, transaction: Transaction, checkpoint?: string, paths?: string[]) => Promise<void>}
+   * @type {(place: Place, transaction: Transaction, restored?: Partial<Restored>) => Promise<void>}
    */
-  async function finish(place, { pending, effect = {}, told, rejects }, checkpoint, paths = []) {
+  async function finish(place, { pending, effect = {} }, restored = {}) {
+    const { checkpoint } = restored
     const { agent, session, sessionId } = place
     const previous = (await records.read(sessionId)).pending
     if (pending?.id !== previous?.id) {
@@ -42,24 +43,12 @@ export function createTransactions({ ctx, errors, workspaces, files, records, fo
       if (length !== undefined) await returnAgentState({ ctx, errors }, agent, length)
       await ctx.get('sessions').flush(session)
     }
-    const restored = joinFiles(
-      { paths: paths.filter((path) => !Object.hasOwn(told?.remarks ?? {}, path)) },
-      told,
-      rejects ? filesTold([], [], [], checkpoint) : undefined,
-    )
-    await records.apply(sessionId, machine.finish(checkpoint, restored, lastTurnOf(session)))
+    await records.apply(sessionId, machine.finish(checkpoint, filesTold(restored), lastTurnOf(session)))
     if (checkpoint) await neighbours.tell(place, checkpoint, effect)
     const branch = effect.to?.branch && ctx.agents.get(effect.to.branch)?.session
     if (branch && checkpoint) {
-      const lastTurn = lastTurnOf(branch)
-      const trail = {
-        ...machine.afterRestore(undefined, checkpoint, { to: { ...effect.to, branch: sessionId } }),
-        lastTurn,
-      }
-      await records.apply(
-        branch.id,
-        machine.adopt({ trail, fileRewinds: { lastTurn, restores: [checkpoint] } }),
-      )
+      const to = { ...effect.to, branch: sessionId }
+      await records.apply(branch.id, machine.adoptFiles(checkpoint, to, lastTurnOf(branch)))
     }
     if (previous?.fork && previous.fork !== pending?.fork) {
       await records.apply(previous.fork, machine.detach)
@@ -78,9 +67,7 @@ export function createTransactions({ ctx, errors, workspaces, files, records, fo
      */
     async carryOut(place, change, preview, { action, turn, seq, ...options }) {
       const { sessionId } = place
-      const told = preview?.writes ? filesTold([], preview.files, preview.warnings) : undefined
-      const rejects = preview?.rejected && true
-      const transaction = { ...change, id: randomUUID(), restores: Boolean(preview?.writes), told, rejects }
+      const transaction = { ...change, id: randomUUID(), restores: Boolean(preview?.writes) }
       await records.apply(sessionId, machine.begin(transaction)).catch(async (error) => {
         await dropNewFork(sessionId, transaction)
         throw error
@@ -89,15 +76,13 @@ export function createTransactions({ ctx, errors, workspaces, files, records, fo
       const { id, fork, pending, effect } = transaction
       const data = { rewind: { op: action, turn, undid: effect?.undid }, intent: id }
       const record = { purpose: action, seq, data, also: fork ? [fork] : [], hold: holdFor(pending) }
-      const { checkpoint, written, deleted } = await files
-        .restore(place, preview.token, record, options)
-        .catch(async (error) => {
-          // A restore that timed out may yet end, so its transaction stays for the next look at the timeline.
-          if (describe(error).code !== 'TIMEOUT') await abandon(place, transaction)
-          throw error
-        })
-      await finish(place, transaction, checkpoint, [...written, ...deleted])
-      return checkpoint
+      const restored = await files.restore(place, preview.token, record, options).catch(async (error) => {
+        // A restore that timed out may yet end, so its transaction stays for the next look at the timeline.
+        if (describe(error).code !== 'TIMEOUT') await abandon(place, transaction)
+        throw error
+      })
+      await finish(place, transaction, restored)
+      return restored.checkpoint
     },
 
     /**
@@ -106,11 +91,12 @@ export function createTransactions({ ctx, errors, workspaces, files, records, fo
      */
     async reconcile(place, transaction) {
       if (!transaction.restores) return finish(place, transaction)
+      const store = workspaces.at(place.root)
       let made
       let status
       try {
-        made = await files.newest(place, { data: { intent: transaction.id } })
-        if (!made) status = await workspaces.use(place.root, (workspace) => workspace.status())
+        made = (await store.restores({ session: place.sessionId, data: { intent: transaction.id } })).at(-1)
+        if (!made) status = await store.status()
       } catch (error) {
         // The prompt that waits for this restore must not go out before its outcome is known.
         if (describe(error).code === 'TIMEOUT' && (await records.read(place.sessionId)).pending?.onSend)
@@ -119,13 +105,7 @@ export function createTransactions({ ctx, errors, workspaces, files, records, fo
         return abandon(place, transaction, LOOK)
       }
       if (!made) return abandon(place, transaction, status?.interrupted ? RECOVER : undefined)
-      const rows = [...made.files, ...(made.scoped?.files ?? [])]
-      return finish(
-        place,
-        transaction,
-        made.id,
-        rows.flatMap(({ path, oldPath }) => (oldPath ? [path, oldPath] : [path])),
-      )
+      return finish(place, transaction, made)
     },
   }
 }

@@ -124,10 +124,6 @@ export interface Transaction {
   tell?: boolean
   /** Files to tell the model of that stay as they are. */
   kept?: FileList
-  /** What the model is to hear of the restore, beside its paths. */
-  told?: FileList
-  /** The restore undoes hunks by name. */
-  rejects?: boolean
   /** The fork that shares the restore. */
   fork?: string
 }
@@ -145,7 +141,6 @@ export type News = Partial<Omit<Notice, 'id'>>
 export type Action = 'rewind' | 'redo' | 'branch' | 'reopen'
 
 export interface Request extends FileChoice, Typed {
-  sessionId: string
   turn?: number
   after?: boolean
   mode?: 'all' | 'files' | 'chat'
@@ -183,10 +178,11 @@ export interface Planned {
 
 /** What a dry run's token carries, so that its confirm can tell whether the session is still as it was. */
 export interface DryRun {
+  sessionId: string
   request: Request
   lastTurn: number
   /** Changes whenever the pending rewind or its files move. */
   rewind: string
   /** Whether work that it stops was still running. */
-  busy: boolean
+  busy?: boolean
 }

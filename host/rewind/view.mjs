@@ -9,6 +9,9 @@ import { composerContent, typedIn } from '../conversation/prompts.mjs'
 import { inboxOf, isSend } from './inbox.mjs'
 import { filesAgainst } from './machine.mjs'
 
+/** @param {string} reason */
+export const unavailable = (reason) => ({ method: /** @type {const} */ ('unavailable'), reason })
+
 /** @type {(keeper: Place, record: SessionRecord) => PendingRewind | undefined} */
 function pendingView({ session, sessionId }, { pending, trail, held = [] }) {
   const target = pending && findTurn(session, pending.turn)
@@ -37,7 +40,6 @@ function unsentPrompts({ agent, session }, { unsent, pending }) {
 export function viewOf(place, own, keeper, kept) {
   const { session, sessionId } = place
   const shownHere = (kept.pending?.fork ?? keeper.sessionId) === sessionId
-  const pending = shownHere ? pendingView(keeper, kept) : undefined
   const unsent = (shownHere ? unsentPrompts(place, kept) : []).map((prompt) => ({
     id: prompt.id,
     ...composerContent([prompt], session.header.cwd),
@@ -46,9 +48,9 @@ export function viewOf(place, own, keeper, kept) {
   return {
     sessionId,
     cuts: historyOf(session).cuts,
-    ...(pending && { pending }),
-    ...(own.pending?.fork && { rewoundIn: own.pending.fork }),
-    ...(own.alert && !waitIsOver && { alert: own.alert }),
+    pending: shownHere ? pendingView(keeper, kept) : undefined,
+    rewoundIn: own.pending?.fork,
+    alert: waitIsOver ? undefined : own.alert,
     ...(!kept.pending && own.fileRewinds && own.trail?.at.branch && { branchFiles: true }),
     ...(unsent.length > 0 && { unsent }),
   }
@@ -78,8 +80,8 @@ export function replyFor({ session }, { plan, preview }, stopped) {
     files: preview?.files ?? [],
     warnings: preview?.warnings ?? [],
     conversation: fork ? 'fork' : chat === 'untouched' ? 'untouched' : 'in-place',
-    ...(fork && { forkReason: fork.reason }),
-    ...(turn !== undefined && { turn }),
+    forkReason: fork?.reason,
+    turn,
     prompts: turn === undefined || chat === 'untouched' ? 0 : promptsFrom(session, turn).length,
     ...(onSend && { onSend }),
     ...(stopped.length > 0 && { stopped }),

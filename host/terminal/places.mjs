@@ -1,10 +1,8 @@
 // What the plugin and the `turnback` command agree on. Nothing here knows DSH.
-/** @import { CheckpointPreview, Warning } from 'dsh-turnback/engine' */
+/** @import { Warning } from 'dsh-turnback/engine' */
 import { writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { shellWord } from '../../words/text.mjs'
-
-const NOTED_ROWS = 40
 
 /** @param {string} home DSH's */
 export const defaultDataDir = (home) => join(home, 'plugins', 'turnback')
@@ -36,9 +34,3 @@ export const withCommands = (warnings, turnback) =>
     const command = `${turnback} adopt ${shellWord(warning.store)}`
     return { ...warning, command, message: warning.message.replace(warning.command, () => command) }
   })
-
-/** What a restore's checkpoint keeps, beside its own files, for DSH to tell the model. @param {CheckpointPreview} preview */
-export const terminalNote = ({ files, warnings }) => ({
-  rows: files.filter(({ git, leftAlone }) => git && !leftAlone).slice(0, NOTED_ROWS),
-  warnings: warnings.map(({ code, message }) => ({ code, message })),
-})

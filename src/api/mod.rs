@@ -17,7 +17,8 @@ pub use scopes::{Protect, Scope, ScopeStatus, Scoped, Scopes, SizedFile};
 use serde_json::Value;
 use shapes::shapes;
 pub use store::{
-    AutoMaintenance, MaintainRequest, Maintained, StoreInfo, StoreRequest, Timeline, TimelineRequest,
+    AutoMaintenance, MaintainRequest, Maintained, StatusRequest, StoreInfo, StoreRequest, Timeline,
+    TimelineRequest,
 };
 
 /// An optional field that is either `true` or left out.
@@ -282,6 +283,7 @@ shapes! {
 
     struct Status {
         root: String,
+        store: store::StoreSummary,
         git_dir: String,
         bytes: u64,
         interrupted: bool,
@@ -302,6 +304,8 @@ shapes! {
         skipped: Vec<Skipped>,
         /// Those of `skipped` that no scope keeps either.
         uncovered: Vec<Skipped>,
+        skipped_count: u64,
+        uncovered_count: u64,
         warnings: Vec<Warning>,
     }
     optional {

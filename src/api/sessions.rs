@@ -4,9 +4,10 @@
 use serde_json::Value;
 
 use super::shapes::shapes;
-use super::{Choices, PreviewFile, Resolution, Scope, Warning};
+use super::{CheckpointKind, Choices, PreviewFile, Resolution, Scope, Warning};
 
 shapes! {
+    enum Reviewed { Changes, Comparison, Version }
     ;
     struct SessionChoices {}
     optional {
@@ -21,7 +22,28 @@ shapes! {
         /// The caller's own JSON, kept with a token that has a `purpose`. It becomes the `data` of the restore's
         /// checkpoint, unless that is given other data.
         note: Value,
+        /// In place of `undo`: one checkpoint, as `checkpointId` takes it. A restore goes back with all its scopes.
+        name: String,
+        /// The note is to say what is undone: `undo` for a `name`, else `review`.
+        explain: bool,
     }
+    /// A checkpoint's id in any letter case, or the number of one of the session's turns, with or without `turn-`.
+    struct Naming { session: String, name: String, }
+    optional { any_session: bool, }
+    /// The checkpoint that a restore undid, or with `exact` went back to.
+    struct UndoNote { id: String, kind: CheckpointKind, }
+    optional {
+        turn: u64,
+        call: String,
+        exact: bool,
+        /// Of chosen files.
+        some: bool,
+        /// If it was another session's.
+        session: String,
+    }
+    /// A restore that is of no one checkpoint. `path` is the file, if it was asked of one.
+    struct ReviewNote { of: Reviewed, }
+    optional { path: String, }
     struct Rewinding {}
     optional {
         /// The `remember` of the rewind that this one moves. Its rows stay left out, and its scopes stay.
@@ -81,5 +103,12 @@ shapes! {
         note: Value,
         /// The first 100 hunks that it undid by name.
         rejected: Vec<super::review::Rejected>,
+        taken_back: TakenBack,
+        /// The other session whose checkpoint it undid, unless that is the terminal's.
+        owner: String,
+        /// In `restores`.
+        time: u64,
     }
+    /// The restore that this one was asked to take back. `whole` if no row of it was left alone.
+    struct TakenBack { undid: Vec<String>, whole: bool, }
 }

@@ -28,6 +28,16 @@ shapes! {
         matching: Vec<String>,
         include: Vec<String>,
     }
+    struct StoreSummary { dir: String, bytes: u64, checkpoints: u64, }
+    struct StatusRequest {}
+    optional {
+        /// Take a snapshot first, so that it tells of now. If that fails, it is the `problem`.
+        afresh: bool,
+        /// A timeout or a fault in this session's last turn is a `problem` too, since the next may meet the same.
+        session: String,
+        /// How many of `skipped` and of `uncovered` to list. By default all.
+        limit: u64,
+    }
     struct AdoptRequest { data_dir: String, key: String, root: String, }
     /// The keys of the stores that the folder had until now.
     struct Adopted { displaced: Vec<String>, warnings: Vec<super::Warning>, }
@@ -72,6 +82,9 @@ shapes! {
         data: Value,
         /// Only what a redo can take back: the restores since the last turn that are no redo, and that none has undone.
         redoable: bool,
+        /// Unprotected turns that the store may have failed to record. They are listed in their places, or mark the
+        /// turns that it has. A `query` finds only the latter.
+        unrecorded: Vec<Checkpoint>,
     }
     /// Newest first. `total` counts all that match, whatever the `limit`.
     struct Timeline { checkpoints: Vec<Checkpoint>, total: u64, }

@@ -13,7 +13,7 @@ use super::queue::{Queue, answer, early, later, respond};
 use super::request::Request;
 use crate::api::erasure::{CaptureAgain, ForgetRequest, Forgotten, StillForgotten};
 use crate::api::review::*;
-use crate::api::sessions::{CheckpointPreview, Recall, SessionChoices};
+use crate::api::sessions::{CheckpointPreview, Naming, Recall, SessionChoices};
 use crate::api::terminal::*;
 use crate::api::*;
 use crate::progress::{CALLER, Cancellation, Progress};
@@ -142,7 +142,7 @@ calls! {
     fn restore(request: RestoreRequest, guard: Guard) -> Restored = (locked redeem);
     /// Rolls back an interrupted restore.
     fn recover(guard: Guard) -> Recovered = locked;
-    fn status() -> Status = locked;
+    fn status(request: StatusRequest) -> Status = (locked report);
     /// Expires, sweeps and repacks. Other calls go on meanwhile, and `close` stops it.
     fn maintain(request: MaintainRequest) -> Maintained = {
         |_workspace| {
@@ -189,6 +189,9 @@ calls! {
     fn save(request: Save) -> Checkpoint = locked;
     /// Lists or searches. Turns that a dead process left open are closed as `interrupted` first.
     fn timeline(request: TimelineRequest) -> Timeline = locked;
+    /// The restores among those, oldest first, as `restore` answers. Of `notable`, only 40 rows of git's are kept.
+    fn restores(request: TimelineRequest) -> Vec<Restored> = locked;
+    fn checkpoint_id(request: Naming) -> String = locked;
     fn checkpoint_diff(request: CheckpointDiffRequest) -> Diff = locked;
     /// Its token needs `restore`'s `record` to have the same `session` and `purpose`.
     fn preview_checkpoints(request: CheckpointPreviewRequest, choices: Choices, more: SessionChoices)

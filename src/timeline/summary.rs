@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::state::State;
-use crate::api::{CheckpointKind, FileDiff, Gap, Scoped, Undone, Warning};
+use crate::api::{CheckpointKind, FileDiff, Gap, PreviewFile, Scoped, Undone, Warning};
 use crate::store::Oid;
 
 /// What a checkpoint changed, worked out once so that listing it reads no objects.
@@ -35,7 +35,7 @@ pub struct Gaps {
     pub until: Option<Oid>,
 }
 
-/// The checkpoints that a restore took back.
+/// The checkpoints that a restore took back, and what its files do not show of it.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Undid {
     pub wholly: Vec<String>,
@@ -43,6 +43,12 @@ pub struct Undid {
     /// The first 100 that it undid by name.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub hunks: Option<Vec<crate::api::review::Rejected>>,
+    /// The first 40 rows of git's that went back.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub git: Vec<PreviewFile>,
+    /// Those of its preview, each with only its code and its message.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Warning>,
 }
 
 impl Undid {

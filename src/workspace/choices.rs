@@ -2,11 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::Engine;
+use super::{Engine, notes};
 use crate::api::sessions::{
     CheckpointPreview, LeftFiles, Overwritten, RewindChoices, Rewinding, RowName, SessionChoices,
 };
-use crate::api::{CheckpointPreviewRequest, Choices, FileState, Preview, PreviewFile, Resolution, Scope};
+use crate::api::{
+    CheckpointPreviewRequest, Choices, FileState, Preview, PreviewFile, Resolution, Scope, Warning,
+};
 use crate::error::{Code, Result};
 
 const NAMED_FILES: usize = 40;
@@ -103,15 +105,20 @@ impl From<Preview> for CheckpointPreview {
 impl Engine {
     pub fn preview_in_session(
         &mut self,
-        request: CheckpointPreviewRequest,
+        mut request: CheckpointPreviewRequest,
         mut choices: Choices,
-        SessionChoices { leave, resolve_all, rewind, purpose, note }: SessionChoices,
+        SessionChoices { leave, resolve_all, rewind, purpose, note, name, explain }: SessionChoices,
     ) -> Result<CheckpointPreview> {
+        let leave = leave.unwrap_or_default();
+        let explanation = match name {
+            Some(name) => self.undo_named(name, &mut request, &mut choices, !leave.is_empty())?,
+            None => notes::review_note(&request, &choices),
+        };
+        let note = if explain == Some(true) { Some(explanation) } else { note };
         let plan = |engine: &mut Self, choices: Choices| match &rewind {
             Some(rewind) => engine.preview_rewind(&request, choices, rewind),
             None => engine.preview_checkpoints(request.clone(), choices).map(Into::into),
         };
-        let leave = leave.unwrap_or_default();
         if !leave.is_empty() || resolve_all.is_some() {
             let CheckpointPreview { token, files, .. } = plan(self, choices.clone())?;
             self.tickets.remove(&token);
@@ -126,6 +133,11 @@ impl Engine {
         let mut preview = CheckpointPreview { note, ..plan(self, choices)? };
         if let Some(ticket) = self.tickets.get_mut(&preview.token) {
             preview.rejected = ticket.undid.hunks.clone();
+            let moved =
+                preview.files.iter().filter(|file| file.git.is_some() && file.left_alone != Some(true));
+            ticket.undid.git = moved.take(NAMED_FILES).cloned().collect();
+            ticket.undid.warnings =
+                preview.warnings.iter().map(|own| Warning::new(&own.code, &own.message)).collect();
             ticket.kept = purpose.map(|purpose| (purpose, Box::new(preview.clone())));
         }
         self.with_obstacles(preview)

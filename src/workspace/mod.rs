@@ -13,6 +13,7 @@ mod large;
 mod lookup;
 mod maintenance;
 mod moves;
+mod notes;
 mod outside;
 mod paths;
 mod previews;

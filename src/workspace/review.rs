@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicU64;
 use base64::Engine as _;
 use base64::prelude::BASE64_STANDARD;
 
-use super::snapshots::{Purpose, Take};
+use super::snapshots::{Purpose, Take, require_word};
 use super::{Engine, Workspace};
 use crate::api::review::{
     Changes, ChangesRequest, Display, MarkReviewed, Patch, PatchRequest, Rejected, Rejections,
@@ -112,6 +112,7 @@ impl Engine {
         if name == "now" {
             return self.now();
         }
+        require_word("moment", id)?;
         let point = self.timeline.state.require_any(id)?;
         // Work that outlived its turn is the turn's too.
         let last = point.changes.last().map(|change| change.after);

@@ -38,6 +38,22 @@ fn redoable(points: Vec<&Point>) -> Vec<&Point> {
     standing
 }
 
+fn add_unrecorded(timeline: &mut api::Timeline, turn: api::Checkpoint, request: &TimelineRequest) {
+    let (listed, is_one_session) = (&mut timeline.checkpoints, request.session.is_some());
+    let is_it =
+        |own: &&mut api::Checkpoint| own.turn == turn.turn && (is_one_session || own.session == turn.session);
+    if let Some(known) = listed.iter_mut().find(is_it) {
+        known.protection = turn.protection;
+        known.unprotected = known.unprotected.take().or(turn.unprotected);
+    } else if request.query.as_ref().is_none_or(|typed| typed.trim().is_empty()) {
+        let is_older =
+            |own: &api::Checkpoint| if is_one_session { own.seq <= turn.seq } else { own.time <= turn.time };
+        listed.insert(listed.iter().position(is_older).unwrap_or(listed.len()), turn);
+        listed.truncate(request.limit.unwrap_or(u64::MAX) as usize);
+        timeline.total += 1;
+    }
+}
+
 impl Engine {
     pub fn timeline(&mut self, request: TimelineRequest) -> Result<api::Timeline> {
         // A store that cannot be written can still be listed, with its crashed turns shown as open.
@@ -57,7 +73,7 @@ impl Engine {
         }
         let locate = |text: &str| self.root.relative(text).ok().map(|path| path::to_text(&path));
         let root = self.root.path.to_string_lossy();
-        if let Some(query) = request.query.and_then(|typed| Query::new(&typed, &root, locate)) {
+        if let Some(query) = request.query.as_ref().and_then(|typed| Query::new(typed, &root, locate)) {
             points.retain(|point| query.matches(&point.checkpoint.details, || self.paths_of(point)));
         }
         let total = points.len() as u64;
@@ -79,7 +95,11 @@ impl Engine {
                     .map(as_asked)
             })
             .collect::<Result<_>>()?;
-        Ok(api::Timeline { checkpoints, total })
+        let mut timeline = api::Timeline { checkpoints, total };
+        for turn in request.unrecorded.iter().flatten() {
+            add_unrecorded(&mut timeline, turn.clone(), &request);
+        }
+        Ok(timeline)
     }
 
     /// Every path that a checkpoint changed. Only folders are read for this, never files, and only once.

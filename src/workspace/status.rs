@@ -3,14 +3,27 @@
 use std::path::Path;
 
 use super::Engine;
-use crate::api::{Failure, Protection, Scope, ScopeStatus, SizedFile, Skipped, Status, Warning};
-use crate::error::Result;
+use crate::api::store::StoreSummary;
+use crate::api::{
+    CheckpointKind, Failure, Protection, Scope, ScopeStatus, SizedFile, Skipped, Status, StatusRequest,
+    Warning,
+};
+use crate::error::{Error, Result};
 use crate::os::disk;
 use crate::path;
 use crate::store::Reason;
 
 /// How many files of a scope are named as its largest, and as left out.
 const NAMED: (usize, usize) = (10, 100);
+/// A snapshot that succeeds says nothing about these.
+const LASTING_FAULTS: [&str; 2] = ["TIMEOUT", "INTERNAL"];
+
+fn failure(error: Error) -> Failure {
+    Failure {
+        code: serde_json::json!(error.code).as_str().unwrap_or_default().into(),
+        message: error.message,
+    }
+}
 
 impl Engine {
     fn scopes(&self) -> Vec<ScopeStatus> {
@@ -50,6 +63,26 @@ impl Engine {
         [Scope::Ignored, Scope::Large, Scope::Outside].map(status).into()
     }
 
+    fn lasting_fault(&self, session: &str) -> Option<Failure> {
+        let last =
+            self.timeline.state.of_session(session).rfind(|own| own.checkpoint.kind == CheckpointKind::Turn);
+        last?.checkpoint.details.unprotected.clone().filter(|own| LASTING_FAULTS.contains(&&*own.code))
+    }
+
+    pub fn report(&mut self, StatusRequest { afresh, session, limit }: StatusRequest) -> Result<Status> {
+        let failed = if afresh == Some(true) { self.warm_up().err() } else { None };
+        self.progress.check()?;
+        let mut status = self.status()?;
+        status.problem = failed.map(failure).or(status.problem).or_else(|| self.lasting_fault(&session?));
+        if status.problem.is_some() {
+            status.protection = Protection::Unprotected;
+        }
+        for list in [&mut status.skipped, &mut status.uncovered] {
+            list.truncate(limit.unwrap_or(u64::MAX) as usize);
+        }
+        Ok(status)
+    }
+
     pub fn status(&mut self) -> Result<Status> {
         let (skipped, mut warnings) = self.scanner.report();
         let upkeep = self.upkeep();
@@ -74,10 +107,7 @@ impl Engine {
             .problem
             .clone()
             .or_else(|| (totals.files > limit).then(|| self.scanner.too_many_files(limit)));
-        let mut problem = refusal.map(|error| Failure {
-            code: serde_json::json!(error.code).as_str().unwrap_or_default().into(),
-            message: error.message,
-        });
+        let mut problem = refusal.map(failure);
         if problem.is_none() && totals.files == 0 && totals.has_left_out {
             let message =
                 "Every file in this folder is ignored or excluded, so no change to one can be undone.";
@@ -90,12 +120,15 @@ impl Engine {
             None => Protection::Partial,
         };
         let text = |path: &Path| path.display().to_string();
+        let (dir, checkpoints) = (&self.store.layout.dir, self.timeline.state.points.len() as u64);
+        let bytes = disk::tree_bytes(dir);
         Ok(Status {
+            store: StoreSummary { dir: text(dir), bytes, checkpoints },
             root: text(&self.root.path),
             git_dir: text(&self.store.layout.git()),
-            bytes: disk::tree_bytes(&self.store.layout.dir),
+            bytes,
             interrupted: self.is_interrupted()?,
-            checkpoints: self.timeline.state.points.len() as u64,
+            checkpoints,
             evidence: self.evidence.status(),
             watching: self.scanner.is_watching(),
             turns_since_maintenance: upkeep.turns_since_maintenance,
@@ -106,6 +139,8 @@ impl Engine {
             scopes,
             protection,
             problem,
+            skipped_count: skipped.len() as u64,
+            uncovered_count: uncovered.len() as u64,
             skipped,
             uncovered,
             warnings,

@@ -1,7 +1,7 @@
 //! The one table of tokens. Each stands for a preview, and may carry its caller's own JSON.
 
-use super::Engine;
 use super::snapshots::require_word;
+use super::{Engine, notes};
 use crate::api::sessions::{CheckpointPreview, Obstacle, Outcome, Recall};
 use crate::api::{Guard, Hold, NewHold, PreviewFile, RestoreRequest, Restored};
 use crate::error::{Code, Error, Result};
@@ -100,9 +100,7 @@ impl Engine {
         let outcome = ticket.zip(kept).map(|(ticket, (_, preview))| Outcome {
             notable: preview.files.iter().filter(is_notable).cloned().collect(),
             warnings: preview.warnings.clone(),
-            undid: ticket.undid.wholly.clone(),
-            note: preview.note.clone(),
-            rejected: ticket.undid.hunks.clone(),
+            ..notes::outcome(&ticket.undid, preview.note.clone())
         });
         if let Some(record) = record.as_mut().filter(|record| record.data.is_none()) {
             record.data = kept.and_then(|(_, preview)| preview.note.clone());
