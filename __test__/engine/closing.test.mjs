@@ -5,6 +5,7 @@ import test from 'node:test'
 import { until } from '../rig/until.mjs'
 import { manyFiles } from './support/disk.mjs'
 import { needs } from './support/needs.mjs'
+import { remote } from './support/remote.mjs'
 import { scene } from './support/scene.mjs'
 import { session } from './support/turns.mjs'
 
@@ -39,6 +40,21 @@ test('close releases threads, watches and locks, even in mid-call', needs('linux
   await maintained
   assert.deepEqual({ ...held(s), threads: 0 }, { threads: 0, watchers: 0, files: 0 })
   await until(() => held(s).threads === 0)
+})
+
+test('the files that a restore replaces are let go of without another call', needs('linux'), async (t) => {
+  const s = await scene(t, manyFiles(300, 'old'))
+  const change = await s.change(manyFiles(300, 'new'))
+  const before = held(s).files
+  await s.undo(change)
+  await until(() => held(s).files === before)
+})
+
+test('a restore of more files than the process may open succeeds', needs('linux'), async (t) => {
+  const s = await scene(t, manyFiles(1000, 'old'))
+  const execArgv = ['-c', 'ulimit -n 256 && exec "$@"', 'sh', process.execPath]
+  s.ws = await remote(s, {}, { execPath: 'sh', execArgv })
+  await s.roundTrip(manyFiles(1000, 'new'))
 })
 
 test('close waits for earlier calls, refuses later ones, and may be repeated', async (t) => {

@@ -120,6 +120,21 @@ test('turns go on after the objects are lost', async (t) => {
   assert.equal(s.read('a'), '2')
 })
 
+for (const name of ['its packs are deleted', 'its packs are cut short']) {
+  test(`${name} between two calls, and the next turn can be undone`, async (t) => {
+    const s = await scene(t, { steady: STEADY, a: '1' })
+    const main = session(s)
+    await main.begin()
+    await main.shell({ a: '2' })
+    HARMS[name][0](await s.storeDir())
+    await main.shell({ a: '3' })
+    await main.end()
+    await main.turn({ steady: null, a: '4' })
+    await main.restore({ fromTurn: 2 })
+    assert.deepEqual([fs.readFileSync(s.path('steady')), s.read('a')], [STEADY, '3'])
+  })
+}
+
 test('a damaged line of the timeline costs the turn that it was about', async (t) => {
   const s = await scene(t, { a: '1', b: '1' })
   const main = session(s)

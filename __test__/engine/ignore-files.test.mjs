@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict'
 import path from 'node:path'
 import test from 'node:test'
+import { setTimeout as sleep } from 'node:timers/promises'
 import { folder, link, writeTree } from './support/disk.mjs'
 import { commit, git, storedPaths, unignoredPaths } from './support/git.mjs'
 import { needs } from './support/needs.mjs'
@@ -210,6 +211,30 @@ test('rules above the root count, unless they ignore the root', needs('git'), as
     assert.deepEqual(await captured(s, { quick: true }), expected.sort())
   }
 })
+
+test(
+  'rules from outside the root count as they change, however long they have been the same',
+  needs('git'),
+  async (t) => {
+    const s = await scene(t, LOGS, { under: 'packages/app' })
+    const top = path.join(s.base, 'work')
+    for (const work of [
+      () => git(top, 'init'),
+      () => writeTree(top, { '.gitignore': '*.log\n' }),
+      () => writeTree(top, { '.gitignore': '*.tmp\n' }),
+      () => writeTree(top, { 'packages/.gitignore': '*.log\n' }),
+      () => git(s.root, 'add', '--force', 'b.log'),
+      () => writeTree(top, { '.git/info/exclude': 'top\n' }),
+      () => git(s.root, 'init'),
+    ]) {
+      work()
+      // The first reading of a file that was only just written is never kept.
+      await agrees(s, { quick: true })
+      await sleep(30)
+      await agrees(s, { quick: true })
+    }
+  },
+)
 
 const INDEXES = {
   'version 2': [['update-index', '--index-version', '2']],
