@@ -21,8 +21,8 @@ export function createGate() {
       return done.finally(() => restoring.delete(entry))
     },
     /** @param {string} root */
-    restoresOver: (root) =>
-      Promise.allSettled([...restoring].filter((entry) => overlap(entry.root, root)).map(({ done }) => done)),
+    restoresAround: (root) =>
+      [...restoring].filter((entry) => overlap(entry.root, root)).map(({ done }) => done),
     /**
      * A turn's first snapshot waits for this, since its prompt may first commit a rewind and restore the files.
      * @type {(sessionId: string) => Promise<boolean>}

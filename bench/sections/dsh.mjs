@@ -14,10 +14,13 @@ const WARM_UP_TURNS = 2
 /** Asking a host whether its turn has ended would delay that end. */
 const ENDING_MS = 100
 
-/** From the session's log, which polling cannot blur. @param {{ type: string, time: number }[]} events */
-function lastTurnMs(events) {
-  const timeOf = (/** @type {string} */ type) => Number(events.findLast((event) => event.type === type)?.time)
-  return timeOf('turn/end') - timeOf('turn/start')
+/**
+ * From the last turn's start to its first event of a type. The times are the log's, which polling cannot blur.
+ * @type {(events: { type: string, time: number }[], type: string) => number}
+ */
+function msUntil(events, type) {
+  const turn = events.slice(events.findLastIndex((event) => event.type === 'turn/start'))
+  return Number(turn.find((event) => event.type === type)?.time) - turn[0].time
 }
 
 /** @type {(tree: Tree, plan: Plan) => Promise<Figure[]>} */
@@ -57,7 +60,10 @@ export async function dsh(tree, { rounds = 31, baseline }) {
       }
     }
     if (turn > WARM_UP_TURNS)
-      for (const run of runs) run.samples.push(lastTurnMs(await run.session.events()) - run.pausedMs)
+      for (const { session, samples, pausedMs } of runs) {
+        const events = await session.events()
+        samples.push({ whole: msUntil(events, 'turn/end') - pausedMs, first: msUntil(events, 'tool/result') })
+      }
   }
 
   /** @type {(side: any, turn: number) => Promise<void>} */
@@ -85,7 +91,7 @@ export async function dsh(tree, { rounds = 31, baseline }) {
         cwd,
         hasPlugin: at > 0,
         session: undefined,
-        samples: /** @type {number[]} */ ([]),
+        samples: /** @type {{ whole: number, first: number }[]} */ ([]),
       })
     }
     for (const side of sides) side.session = await side.host.createSession({ cwd: side.cwd })
@@ -96,14 +102,18 @@ export async function dsh(tree, { rounds = 31, baseline }) {
 
   const [without, ...withPlugin] = sides.map(({ samples }) => samples)
   return withPlugin.map((samples, at) => {
-    const added = samples.map((ms, round) => ms - without[round])
+    const [added, addedFirst] = /** @type {const} */ (['whole', 'first']).map((part) =>
+      samples.map((sample, round) => sample[part] - without[round][part]),
+    )
     const [low, high] = medianInterval(added).map(Math.round)
     return {
       tree: tree.name,
       title: `added to a turn of ten shell calls on DSH${at > 0 ? ' by the baseline' : ''}`,
       value: median(added),
       unit: 'ms',
-      detail: `${low} to ${high} with 95% confidence; ${Math.round(median(without))} ms without the plugin`,
+      detail:
+        `${low} to ${high} with 95% confidence; ${median(addedFirst)} ms by the first call's result; ` +
+        `${Math.round(median(without.map(({ whole }) => whole)))} ms without the plugin`,
     }
   })
 }

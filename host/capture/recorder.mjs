@@ -162,7 +162,8 @@ export function createRecorder({ settings, events, errors, gate, workspaces, unp
       const { root } = turn.place
       const { timeoutMs } = settings()
       const started = performance.now()
-      await waitFor(gate.restoresOver(root), timeoutMs, signal)
+      const restores = gate.restoresAround(root)
+      if (restores.length > 0) await waitFor(Promise.allSettled(restores), timeoutMs, signal)
       if (turn.protection !== 'protected') return
       const outcome = await waitFor(ready, patience(root) - (performance.now() - started), signal)
       if (outcome === 'late') {

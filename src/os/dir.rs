@@ -95,6 +95,12 @@ impl Dir {
         Ok(Self::new(self.handle.child(name)?, self.path_of(name)))
     }
 
+    /// The same, only to look into. That it cannot be listed may show only when it is.
+    pub fn passage(&self, name: &[u8]) -> io::Result<Self> {
+        step(Step::Read, || self.path_of(name))?;
+        Ok(Self::new(self.handle.passage(name)?, self.path_of(name)))
+    }
+
     /// Opens the folder at a relative path.
     pub fn descend(&self, path: &[u8]) -> io::Result<Self> {
         step(Step::Read, || self.path_of(path))?;

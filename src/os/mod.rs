@@ -167,6 +167,15 @@ pub fn now_ns() -> i64 {
     SystemTime::now().duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
 }
 
+/// Lowers the calling thread's priority, where threads have their own.
+pub fn give_way() {
+    // SAFETY: takes no pointer.
+    #[cfg(target_os = "linux")]
+    unsafe {
+        libc::nice(10)
+    };
+}
+
 pub fn random() -> u64 {
     getrandom::u64().expect("every supported system has a random source")
 }

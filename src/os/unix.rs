@@ -74,7 +74,7 @@ impl Handle {
         Ok(Self(fs::openat(&self.0, name, FOLDER | BY_NAME, Mode::empty())?))
     }
 
-    /// A subfolder that is only passed through. Linux opens it more quickly for that.
+    /// A subfolder that will not be changed or synced. Linux opens it more quickly for that.
     pub fn passage(&self, name: &[u8]) -> io::Result<Self> {
         #[cfg(target_os = "linux")]
         return Ok(Self(fs::openat(&self.0, name, FOLDER | BY_NAME | OFlags::PATH, Mode::empty())?));
@@ -88,7 +88,7 @@ impl Handle {
 
     pub fn list(&self) -> io::Result<Vec<(Vec<u8>, Kind)>> {
         let mut entries = Vec::new();
-        for entry in fs::Dir::read_from(&self.0)? {
+        for entry in fs::Dir::new(fs::openat(&self.0, c".", FOLDER, Mode::empty())?)? {
             let entry = entry?;
             let name = entry.file_name().to_bytes();
             let kind = match entry.file_type() {

@@ -5,6 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::listing::Listing;
 use super::names::{self, GITFILE, full_path};
 use super::pool::{Pool, Unlinked};
@@ -49,9 +51,9 @@ pub struct Reading {
 
 impl Reading {
     pub fn holds(&self, quick: bool) -> bool {
-        let mut sources = self.sources.iter().filter(|source| source.prompt || !quick);
-        self.is_settled
-            && sources.all(|source| disk::stamp(&source.path).is_ok_and(|now| now == Some(source.stamp)))
+        let sources: Vec<_> = self.sources.iter().filter(|source| source.prompt || !quick).collect();
+        let holds = |source: &Source| disk::stamp(&source.path).is_ok_and(|now| now == Some(source.stamp));
+        self.is_settled && sources.into_par_iter().with_min_len(32).all(holds)
     }
 }
 

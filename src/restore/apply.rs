@@ -78,11 +78,16 @@ fn overlapped<T: Sync>(items: &[T], step: impl Fn(&T) -> Result<()> + Sync) -> R
         let mut own = std::iter::from_fn(|| items.get(next.fetch_add(1, Relaxed)));
         own.try_for_each(&step).inspect_err(|_| next.store(items.len(), Relaxed))
     };
+    // They outnumber the cores, and must not keep the host's event loop waiting for one.
+    let help = || {
+        os::give_way();
+        work()
+    };
     thread::scope(|scope| {
         // A thread that cannot be had only makes it slower.
         let helpers = 1..(items.len() / 2).min(WAITING_THREADS);
         let helpers: Vec<_> =
-            helpers.filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
+            helpers.filter_map(|_| thread::Builder::new().spawn_scoped(scope, help).ok()).collect();
         let join = |helper: ScopedJoinHandle<_>| {
             helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
         };

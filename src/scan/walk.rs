@@ -448,7 +448,8 @@ impl Walk<'_> {
             return Ok(false);
         }
         let begins_noting = verdict == Verdict::Note && above.scope.verdict != Verdict::Note;
-        let dir = match parent.child(&node.name) {
+        let open = if node.folder().is_some() { Dir::passage } else { Dir::child };
+        let dir = match open(&parent, &node.name) {
             Ok(dir) => dir,
             Err(error) => return Ok(self.put(node, instead(verdict, item_after(error, &path))?)),
         };

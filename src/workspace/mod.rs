@@ -238,7 +238,7 @@ impl Workspace {
         if !engine.departed.is_empty() {
             let departed = std::mem::take(&mut engine.departed);
             // Without a thread they are freed here.
-            let _ = self.in_background(|_| drop(departed));
+            let _ = self.detach(|| drop(departed));
         }
         self.roll_up_if_due(engine);
         self.copy_large_if_due(engine);
@@ -256,13 +256,18 @@ impl Workspace {
         os::memory::release(&self.pool);
     }
 
-    /// Runs work on a thread of its own, which `close` waits for.
+    /// For long work. The memory that it has freed goes back at its end.
     pub fn in_background(self: &Arc<Self>, work: impl FnOnce(&Arc<Self>) + Send + 'static) -> Result<()> {
         let workspace = self.clone();
-        let thread = spawn("turnback-upkeep", move || {
+        self.detach(move || {
             work(&workspace);
             workspace.release_memory();
-        })?;
+        })
+    }
+
+    /// Runs work on a thread of its own, which `close` waits for.
+    fn detach(&self, work: impl FnOnce() + Send + 'static) -> Result<()> {
+        let thread = spawn("turnback-upkeep", work)?;
         let mut threads = self.background.lock();
         threads.retain(|thread| !thread.is_finished());
         threads.push(thread);
