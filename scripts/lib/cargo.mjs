@@ -7,6 +7,7 @@ import { run } from './run.mjs'
 export const QUICK_PROFILE = [
   'opt-level=0',
   'codegen-units=16',
+  'strip=false',
   'debug-assertions=true',
   'overflow-checks=true',
 ].map((setting) => `--config=profile.release.package.turnback.${setting}`)
