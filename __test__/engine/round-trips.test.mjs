@@ -208,6 +208,15 @@ test('the other name of a hard-linked file is not written through', async (t) =>
   assert.deepEqual([s.read('a'), s.read('twin'), fs.readFileSync(other, 'utf8')], ['1', '1', '2'])
 })
 
+test('hard-linked files of the size of a database go back', async (t) => {
+  const [old, written] = ['1', '2'].map((digit) => digit.repeat(4096))
+  const s = await scene(t, { a: old })
+  const twins = ['b', 'c', 'd', 'e']
+  for (const twin of twins) fs.linkSync(s.path('a'), s.path(twin))
+  await s.undo(await s.change({ a: written }), { skip: ['e'] })
+  assert.deepEqual(['a', ...twins].map(s.read), [old, old, old, old, written])
+})
+
 for (const quick of [false, true]) {
   test(`a rewrite that keeps size and time is seen${quick ? ' by a quick snapshot' : ''}`, async (t) => {
     const s = await scene(t, {})

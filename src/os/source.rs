@@ -37,7 +37,12 @@ impl Source {
         // meanwhile, those fail or concern another file, which `read` finds out.
         let mut files =
             numbers.into_iter().map(|number| ManuallyDrop::new(unsafe { File::from_raw_fd(number) }));
-        let is_readable = |file: &File| fcntl_getfl(file).is_ok_and(|flags| !flags.contains(OFlags::WRONLY));
+        // `Departed` has descriptors that only name a file.
+        #[cfg(target_os = "linux")]
+        const UNREADABLE: OFlags = OFlags::WRONLY.union(OFlags::PATH);
+        #[cfg(not(target_os = "linux"))]
+        const UNREADABLE: OFlags = OFlags::WRONLY;
+        let is_readable = |file: &File| fcntl_getfl(file).is_ok_and(|flags| !flags.intersects(UNREADABLE));
         let file = files.find(|file| is_same_file(file, &stat) && is_readable(file))?;
         Some(Self::Lent { file, stat, position: 0 })
     }
