@@ -111,6 +111,15 @@ test('a write through a file that is still open is seen', async (t) => {
   fs.closeSync(descriptor)
 })
 
+test('a quick snapshot still has a `.git` file that leads nowhere', needs('watcher'), async (t) => {
+  const s = await scene(t, { 'deep/module/.git': 'gitdir: ../../gone\n', 'deep/module/a': '1' })
+  await s.snapshot()
+  // Only a folder whose stamp has settled is passed over.
+  await until(() => Date.now() - fs.statSync(s.path('deep/module/a')).ctimeMs > 50)
+  const full = await s.snapshot()
+  assert.equal(await s.snapshot({ quick: true }), full)
+})
+
 test('with too few watches, they are given back and snapshots scan', needs('linux'), async (t) => {
   const s = await scene(t, manyFiles(20, 'old'))
   const limit = 'echo 5 >/proc/sys/user/max_inotify_watches && exec "$@"'

@@ -193,9 +193,7 @@ impl Node {
         match &self.item {
             Item::Blob(blob) => !blob.hard_linked,
             Item::Folder(folder) => folder.is_vouched_for,
-            Item::Crowded { mark: 1.., .. } | Item::Uncovered { reason: Reason::Repository, .. } => {
-                !self.is_folder
-            }
+            Item::Crowded { mark: 1.., .. } | Item::Uncovered { reason: Reason::Repository, .. } => false,
             _ => true,
         }
     }
