@@ -94,6 +94,19 @@ test('my edit to a file that a later turn renames is mine still', async (t) => {
   assert.deepEqual(await listed(s), ['final renamed +2 -0'])
 })
 
+test('a file that I rename back stays listed while it has lines of the turn', async (t) => {
+  const s = await scene(t, { edited: numbered(), same: 'same\n' })
+  const agent = session(s)
+  await agent.turn({ edited: null, new: numbered({ 2: 'agent' }), moved: movedFrom('same') })
+  s.write({ edited: movedFrom('new'), same: movedFrom('moved') })
+  assert.deepEqual(await listed(s), ['edited modified +1 -1'])
+  const [{ patch }] = (await s.ws.changes({ ...MAIN, paths: ['edited'] })).files
+  assert.deepEqual(patch.match(/^[+-]\w.*/gm), ['-line 2', '+agent'])
+
+  s.write({ edited: numbered({ 9: 'mine' }) })
+  assert.deepEqual(await listed(s), [])
+})
+
 test('a new file that I delete and a turn makes again is no conflict', async (t) => {
   const s = await scene(t)
   const agent = session(s)

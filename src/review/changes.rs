@@ -60,7 +60,7 @@ impl Comparison {
                 true => outside.get(&path).copied().unwrap_or(trail.now),
                 false => inside.get(&path)?,
             };
-            let is_back = match &old_path {
+            let mut is_back = match &old_path {
                 Some(old_path) => {
                     now.is_none() && (trail.first().is_none() || inside.get(old_path)?.is_some())
                 }
@@ -73,6 +73,18 @@ impl Comparison {
                 }
                 None | Some(Entry::File { .. }) => trail.now = now,
                 _ => trail.is_contested |= !alike(now, trail.last()) && file.status != FileStatus::Uncovered,
+            }
+            // Only its name has been taken back, by hand. An undo finds that file in its way.
+            let is_edited = |entry| matches!(entry, Some(Entry::File { .. })) && !alike(entry, trail.first());
+            if self.is_net
+                && is_back
+                && trail.first().is_some()
+                && is_edited(trail.last())
+                && is_edited(trail.now)
+                && let Some(old_path) = file.old_path.take()
+            {
+                (file.path, file.status) = (old_path, FileStatus::Modified);
+                (is_back, trail.is_contested) = (false, true);
             }
             trail.undone = history.undone_since(changes, self.undone.get(&path));
             let by_turns =
