@@ -4,7 +4,7 @@ import { createHash } from 'node:crypto'
 import fs from 'node:fs'
 import path from 'node:path'
 import test from 'node:test'
-import { listStores } from '../../engine/index.mjs'
+import { deleteStore, listStores } from '../../engine/index.mjs'
 import { churn } from './support/churn.mjs'
 import { lines, movedFrom, readTree } from './support/disk.mjs'
 import { assertSound, shell } from './support/git.mjs'
@@ -131,6 +131,32 @@ for (const [what, [from, to, file = to]] of Object.entries(RENAMES)) {
     })
   }
 }
+
+for (const renames of [0, 1, 2]) {
+  test(`a rewind of two renames keeps the only copy, forgotten after ${renames} of them`, async (t) => {
+    const s = await scene(t, { name0: secret(0) })
+    const main = session(s)
+    await s.snapshot()
+    for (const done of [0, 1, 2]) {
+      if (done > 0) await main.turn({ [`name${done}`]: movedFrom(`name${done - 1}`) })
+      if (done === renames) await s.ws.forget({ paths: ['name0'] })
+    }
+    await main.restore({ fromTurn: 1, keepConflicts: true, ...ALL })
+    assert.deepEqual(fs.readdirSync(s.root).map(s.read), [secret(0)])
+  })
+}
+
+test('what another process forgets after it has deleted the store is not captured again', async (t) => {
+  const s = await scene(t, { first: '1', keys: secret(0) })
+  await s.snapshot()
+  await s.ws.forget({ paths: ['first'] })
+  await deleteStore({ dataDir: s.dataDir, key: path.basename(await s.storeDir()) })
+  const other = await s.open()
+  await other.snapshot()
+  await other.forget({ paths: ['keys'] })
+  await s.snapshot()
+  assert.deepEqual(remains(s), [])
+})
 
 test('what crashes, damage and git have left in the store goes too', withGit, async (t) => {
   const s = await scene(t, { keys: secret(0), a: '0' })

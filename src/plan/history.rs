@@ -84,6 +84,7 @@ impl History {
                 let by_file_tool = change.call.as_ref().is_some_and(|call| call.kind == CallKind::File);
                 let gone: Vec<_> = differences.iter().flat_map(|own| gone_with(&trails, own)).collect();
                 differences.extend(gone);
+                origins.begin_change(&differences);
                 for difference in differences {
                     let after = origins.follow(&difference, by_file_tool);
                     let Difference { path, before, .. } = difference;

@@ -26,7 +26,8 @@ use crate::timeline::{Record, Retention, State, Timeline};
 /// How much of the timeline's `Erasure` this process has acted on.
 #[derive(Default)]
 pub struct Heeded {
-    edition: u64,
+    /// With its paths, since a store that has been deleted counts its editions afresh.
+    edition: (u64, Vec<String>),
     objects: usize,
     /// What has been searched for new versions of the paths.
     traced: HashSet<(Oid, String)>,
@@ -214,13 +215,15 @@ impl Engine {
     /// Catches up with what this process or another has forgotten. Tokens go, since they hold merged text.
     pub(super) fn heed_erasure(&mut self) {
         let Erasure { edition, paths, objects, .. } = &self.timeline.state.erasure;
-        if (self.erased.edition, self.erased.objects) == (*edition, objects.len()) {
+        let is_same_edition = (self.erased.edition.0, &self.erased.edition.1) == (*edition, paths);
+        if is_same_edition && self.erased.objects == objects.len() {
             return;
         }
         let site = &mut self.repositories.site;
         site.pool.bar(objects);
         self.erased.objects = objects.len();
-        if std::mem::replace(&mut self.erased.edition, *edition) != *edition {
+        if !is_same_edition {
+            self.erased.edition = (*edition, paths.clone());
             site.forgotten =
                 PathSet::new(paths.iter().map(|text| path::from_text(text)), self.volume.folds_case).into();
             self.scanner.leave_out(&site.forgotten);
