@@ -44,8 +44,23 @@ test('a file that I unticked stays at Restore to here, and is named', async ({ s
   await tab.hook('timeline-entry').click()
   await button(tab.dock.getByRole('listitem').first(), 'Restore to here').click()
   await says(tab.dock, '2 messages rewound')
-  await says(tab.hook('mismatch'), 'Left alone: f')
+  await says(tab.hook('mismatch'), 'Not restored: f')
   await hasFiles(session, { a: '2\n', f: 'f\n' })
+})
+
+test('a lost file is named as not restored, and "Review files" says why', async ({ t, stage, tab }) => {
+  await stage.without(t, 'ignored')
+  const session = await stage.oneTurn(
+    { '.gitignore': '.env\n', '.env': 'KEY', a: '0\n' },
+    'rm .env; echo 1 >a',
+  )
+  await tab.open(session)
+  await tab.rewindTo(1)
+  await says(tab.dock, 'Files went back, except 1')
+  await says(tab.hook('mismatch'), 'Not restored: .env')
+  await button(tab.dock, 'Review files').click()
+  await says(tab.fileRow('.env'), 'there is no copy')
+  await tab.page.keyboard.press('Escape')
 })
 
 test.long(

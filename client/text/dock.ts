@@ -5,7 +5,7 @@ export const dock = {
   },
   'dock.files.elsewhere': { en: 'Files are as before turn {turn}', zh: '文件处于第 {turn} 轮之前的状态' },
   'dock.files.mixed': { en: 'Another restore changed the files', zh: '文件已被另一次还原改动' },
-  'dock.left': { en: 'Left alone: {paths}', zh: '未改动：{paths}' },
+  'dock.left': { en: 'Not restored: {paths}', zh: '未还原：{paths}' },
   'dock.mismatch': { en: 'The files may not match the chat.', zh: '文件可能与对话不一致。' },
   'dock.reviewFiles': { en: 'Review files', zh: '查看文件' },
   'dock.branchFiles': { en: 'The files were restored for a branch.', zh: '文件已为新分支还原。' },
