@@ -240,6 +240,8 @@ async function disaster({ stage, tab, page, language, shoot }) {
   await tab.tail(1).locator('[data-turnback=changes] button').click()
   await tab.fileRow('.env').waitFor()
   await page.mouse.move(0, 0)
+  // Tall enough for the branch's row.
+  await page.setViewportSize({ ...WINDOW, height: 940 })
   await shoot('disaster')
   await tab.fileRow('.env').getByRole('button').click()
   await page.setViewportSize({ width: 400, height: 900 })
