@@ -3,7 +3,7 @@ import assert from 'node:assert/strict'
 import fs from 'node:fs'
 import path from 'node:path'
 import test from 'node:test'
-import { checkPatterns, listStores } from '../../engine/index.mjs'
+import { checkPatterns, deleteStore, listStores } from '../../engine/index.mjs'
 import { remote } from './support/remote.mjs'
 import { scene } from './support/scene.mjs'
 import { session } from './support/turns.mjs'
@@ -96,6 +96,14 @@ test('a store keeps its settings for a caller that has none', async (t) => {
     code: 'STORE_CORRUPT',
     message: /settings\.json/,
   })
+})
+
+test('a store that is deleted under an open workspace gets its settings again', async (t) => {
+  const s = await scene(t, { a: '1', secret: '1' }, { storeSettings: 'write', exclude: ['secret'] })
+  await deleteStore({ dataDir: s.dataDir, key: path.basename(await s.storeDir()) })
+  await s.snapshot()
+  const terminal = await s.open({ storeSettings: 'read', exclude: undefined })
+  assert.equal((await terminal.status({ afresh: true })).covered, 1)
 })
 
 test('a store knows when maintenance is due, whichever process ran the turns', async (t) => {

@@ -171,6 +171,7 @@ impl Workspace {
                 return Ok(lock);
             }
             engine.marker_source = None;
+            engine.writing.iter_mut().for_each(|writing| writing.doubt(&layout));
             let mut source = Sources::new(Volume::UNKNOWN);
             source.add(layout.marker_file());
             engine.marker = match layout.marker()? {

@@ -39,6 +39,13 @@ pub struct Writing {
     pub is_done: bool,
 }
 
+impl Writing {
+    /// For when the store may have been deleted and made again.
+    pub fn doubt(&mut self, layout: &Layout) {
+        self.is_done &= layout.dir.join(FILE).exists();
+    }
+}
+
 impl Engine {
     pub(super) fn write_settings(&mut self) -> Result<()> {
         let Some(writing) = self.writing.as_mut().filter(|writing| !writing.is_done) else { return Ok(()) };
