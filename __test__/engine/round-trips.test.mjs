@@ -208,6 +208,15 @@ test('the other name of a hard-linked file is not written through', async (t) =>
   assert.deepEqual([s.read('a'), s.read('twin'), fs.readFileSync(other, 'utf8')], ['1', '1', '2'])
 })
 
+test('many names of one file of the size of a database are all stored', async (t) => {
+  const s = await scene(t, { a: '0'.repeat(1 << 18) })
+  for (let n = 0; n < 200; n++) fs.linkSync(s.path('a'), s.path(`twin${n}`))
+  for (const digit of '12345') {
+    s.write({ a: digit.repeat(1 << 18) })
+    assert.deepEqual((await s.ws.snapshot()).skipped, [])
+  }
+})
+
 test('hard-linked files of the size of a database go back', async (t) => {
   const [old, written] = ['1', '2'].map((digit) => digit.repeat(4096))
   const s = await scene(t, { a: old })

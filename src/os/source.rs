@@ -25,7 +25,7 @@ fn is_same_file(file: &File, known: &Stat) -> bool {
 }
 
 impl Source {
-    /// The file with this `stat`, if this process has it open for reading.
+    /// The file with this `stat`, if the host has it open for reading.
     #[cfg(unix)]
     pub(super) fn lent(stat: Stat) -> Option<Self> {
         use std::os::fd::FromRawFd;
@@ -37,13 +37,16 @@ impl Source {
         // meanwhile, those fail or concern another file, which `read` finds out.
         let mut files =
             numbers.into_iter().map(|number| ManuallyDrop::new(unsafe { File::from_raw_fd(number) }));
-        // `Departed` has descriptors that only name a file.
+        // The engine's own descriptors, which close at any moment, are non-blocking or only name a file.
         #[cfg(target_os = "linux")]
-        const UNREADABLE: OFlags = OFlags::WRONLY.union(OFlags::PATH);
+        const OURS: OFlags = OFlags::NONBLOCK.union(OFlags::PATH);
         #[cfg(not(target_os = "linux"))]
-        const UNREADABLE: OFlags = OFlags::WRONLY;
-        let is_readable = |file: &File| fcntl_getfl(file).is_ok_and(|flags| !flags.intersects(UNREADABLE));
-        let file = files.find(|file| is_same_file(file, &stat) && is_readable(file))?;
+        const OURS: OFlags = OFlags::NONBLOCK;
+        let may_borrow =
+            |file: &File| fcntl_getfl(file).is_ok_and(|flags| !flags.intersects(OURS | OFlags::WRONLY));
+        // Twice, since the number may have passed to another file in between.
+        let file =
+            files.find(|file| is_same_file(file, &stat) && may_borrow(file) && is_same_file(file, &stat))?;
         Some(Self::Lent { file, stat, position: 0 })
     }
 
