@@ -316,6 +316,9 @@ impl Apply<'_> {
         expected: Seen,
         act: impl FnOnce(&Dir, &[u8]) -> io::Result<()>,
     ) -> Result<()> {
+        // Taking one name off a file changes the stamp of its others, which must not be in the midst of their check.
+        static HARD_LINKS: Mutex<()> = Mutex::new(());
+        let _alone = expected.stat.filter(|stat| stat.hard_linked).map(|_| HARD_LINKS.lock());
         let (folder, name) = path::split(&edit.path);
         let checked = || {
             let dir = self.open(edit, folder)?;
