@@ -58,7 +58,7 @@ const needsMercurial = chosen.includes('engine') && process.platform !== 'win32'
 const advice = installSystemPackages([
   ...(succeeds('git', ['--version']) ? [] : ['git']),
   ...(needsMercurial && !succeeds('hg', ['--version']) ? ['mercurial'] : []),
-  ...(needsDsh ? missingSandbox() : []),
+  ...(nodeSuites.length > 0 ? missingSandbox() : []),
   ...(chosen.includes('terminal') && process.platform === 'linux'
     ? ['zsh', 'fish'].filter((shell) => !succeeds(shell, ['--version']))
     : []),

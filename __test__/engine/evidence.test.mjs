@@ -172,6 +172,24 @@ test('a child that has outlived its parent is still part of the command', LINUX,
   assert.deepEqual(statesOf(await preview()), { mine: 'uncertain', orphan: 'clean', done: 'clean' })
 })
 
+test(
+  'a brief command in a sandbox is never doubted, though the host is slow to see it end',
+  LINUX,
+  async (t) => {
+    const { s, agent, preview } = await turn(t, {})
+    const job = await command(s, agent, WAIT, { kind: 'job' })
+    await job.waiting()
+    const names = [...'abcdefgh']
+    for (const name of names) {
+      const run = await command(s, agent, `exec bwrap --dev-bind / / --unshare-pid sh -c 'echo 1 >${name}'`)
+      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 100)
+      await run.end()
+    }
+    await job.end()
+    assert.deepEqual(doubtsOf(await preview()), all(names, 'clean'))
+  },
+)
+
 for (const [order, script, expected] of [
   ['the command first', `sed -i s/^3$/agent/ a; ${WAIT}; ${WAIT}`, lines({ 16: 'mine' })],
   ['the person first', `${WAIT}; ${WAIT}; echo agent >>a`, lines({ 16: 'mine' })],

@@ -161,7 +161,7 @@ impl Family {
                 found: now,
                 cpu: Duration::MAX,
                 has_run: true,
-                status: Status { faults: 0, reaped_faults: 0, ..status },
+                status: Status { faults: 0, reaped_faults: 0, has_exited: false, ..status },
                 written: Written::default(),
                 has_server: false,
                 looked: 0,
@@ -229,12 +229,17 @@ impl Family {
     }
 
     /// Reads the counters of those that have run, or of `all`. Returns whether it got all of them.
-    fn read_counters(&mut self, all: bool, activity: &mut Activity) -> bool {
+    fn read_counters(&mut self, host: &Host, all: bool, activity: &mut Activity) -> bool {
         let mut is_complete = all;
         for member in &mut self.members {
             if all || member.has_run {
                 match (member.process.written(), member.process.status()) {
-                    (Some(written), Some(status)) => (member.written, member.status) = (written, status),
+                    (Some(written), Some(status)) => {
+                        // A sandbox ends without waiting for its child, whose counters are lost. The host may be slow to notice.
+                        activity.is_blind |=
+                            status.parent == host.pid && status.has_exited && !member.status.has_exited;
+                        (member.written, member.status) = (written, status);
+                    }
                     (None, Some(status)) if !status.has_exited => {
                         activity.is_blind |= member.has_run || status.is_active;
                         member.status = status;
@@ -303,7 +308,7 @@ impl Family {
         let mut activity = Activity { is_blind: self.discover(host, now), ..Activity::default() };
         let (gone, inherited) = (self.take_roll(cue), self.totals()[3]);
         activity.ran = !gone.is_empty() || self.members.iter().any(|member| member.has_run);
-        let is_complete = self.read_counters(cue != Cue::Timer || !gone.is_empty(), &mut activity);
+        let is_complete = self.read_counters(host, cue != Cue::Timer || !gone.is_empty(), &mut activity);
         let after = self.totals();
         // A child that went in the middle of the last look was counted twice then, which must not be taken off now.
         let grown = |n: usize, latest: u64, own: fn(&Written) -> u64| {
