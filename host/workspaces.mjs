@@ -135,9 +135,12 @@ export function createWorkspaces({ ctx, settings, sessions, events, errors }) {
     })
   }
 
+  /** A turn keeps its workspace in use, so its calls need not each ask DSH. @param {string} root */
+  const inTheWay = (root) => (entries.get(root)?.users ? undefined : obstacle(root))
+
   /** @param {string} root */
   function entryFor(root) {
-    const error = obstacle(root)
+    const error = inTheWay(root)
     if (error) throw error
     return entries.get(root) ?? open(root)
   }
@@ -163,7 +166,7 @@ export function createWorkspaces({ ctx, settings, sessions, events, errors }) {
     isOpen: (root) => entries.has(root),
     use,
     at,
-    keep: (root) => (obstacle(root) ? () => {} : retain(entryFor(root))),
+    keep: (root) => (inTheWay(root) ? () => {} : retain(entryFor(root))),
     async release(root) {
       const entry = entries.get(root)
       if (entry) await shut(entry)

@@ -77,7 +77,15 @@ export function watchCalls({ ctx, errors }, recorder, work) {
     /** @type {Call} */
     const call = { exec, turn, kind: kindOfTool(exec.name), pauses: 0 }
     running.add(call)
-    if (call.kind === 'shell') await open(call)
+    if (call.kind !== 'shell') return call
+    const opened = open(call)
+    // DSH syncs its log next, which may as well run beside the snapshot. It meets any failure again.
+    if (!exec.parent)
+      ctx
+        .get('sessions')
+        .flush(exec.agent.session)
+        .catch(() => {})
+    await opened
     return call
   }
 

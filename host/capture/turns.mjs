@@ -99,6 +99,7 @@ export function watchTurns({ ctx, errors, gate, sessions, workspaces }, recorder
   return {
     /** The running or last turn of the top-level session above `session`. @param {Dsh} session */
     current(session) {
+      if (latest.has(session)) return latest.get(session)
       const place = sessions.placeOf(session)
       if (!place) return undefined
       return latest.get(place.session) ?? (workspaces.obstacle(place.root) ? undefined : adopt(place))

@@ -43,7 +43,7 @@ export function createRewinds(parts) {
   const performer = createPerformer({ events, sessions, keepers, planner, dryRuns, stopper, applier })
   keepHolds({ ...common, settings, records })
   const terminal = followTerminal({ ...common, settings, events, files, records, neighbours })
-  watchSteps({ ...common, gate, capture, records, endings, keepers, performer, terminal })
+  watchSteps({ ...common, settings, gate, capture, records, endings, keepers, performer, terminal })
   followBranches({ ctx, errors, sessions, records, forks, keepers })
   const shadows = shadowCompact({ ctx, errors, sessions, records, endings, keepers })
 

@@ -13,9 +13,10 @@ import { waitFor } from '../wait.mjs'
 import { inboxOf, isSend, resumeQueue, senderTurn } from './inbox.mjs'
 import * as machine from './machine.mjs'
 
-/** @param {Needs<'ctx' | 'errors' | 'gate' | 'sessions' | 'workspaces' | 'capture' | 'records' | 'endings' | 'keepers' | 'performer' | 'terminal'>} parts */
+/** @param {Needs<'ctx' | 'settings' | 'errors' | 'gate' | 'sessions' | 'workspaces' | 'capture' | 'records' | 'endings' | 'keepers' | 'performer' | 'terminal'>} parts */
 export function watchSteps(parts) {
-  const { ctx, errors, gate, sessions, workspaces, capture, records, endings, keepers, performer } = parts
+  const { ctx, settings, errors, gate, sessions, workspaces, capture, records, endings, keepers, performer } =
+    parts
   const { keeperOf, withKeeper } = keepers
 
   /** @type {(place: Place, work: () => unknown) => void} */
@@ -102,9 +103,13 @@ export function watchSteps(parts) {
     return false
   }
 
-  /** @type {(place: Place, entering: Dsh[]) => Promise<Dsh[]>} The messages to put before those of a step. */
-  async function messagesDue({ agent, session, sessionId, root }, entering) {
-    const { held = [], notice } = await records.read(sessionId)
+  /** @type {(agent: Dsh, entering: Dsh[]) => Promise<Dsh[]>} The messages to put before those of a step. */
+  async function messagesDue(agent, entering) {
+    const { held = [], notice } = await records.read(agent.session.id)
+    // Every step comes here, and DSH is slow to give a root and an inbox.
+    const place = (held.length > 0 || notice) && sessions.ownPlace(agent)
+    if (!place) return []
+    const { session, sessionId, root } = place
     const onTheirWay = new Set([...entering, ...inboxOf(agent)].map(({ id }) => id))
     const due = held.map(({ message }) => message).filter(({ id }) => !onTheirWay.has(id))
     if (!notice) return due
@@ -124,9 +129,10 @@ export function watchSteps(parts) {
 
   /** @type {(payload: { agent: Dsh, messages: Dsh[], step: number, signal: AbortSignal }, next: () => Promise<Dsh>) => Promise<Dsh>} */
   async function beforeStep(payload, next) {
-    const place = sessions.ownPlace(payload.agent)
-    if (!place) return next()
-    if (payload.step === 1) {
+    const { agent, step } = payload
+    if (!settings().enabled || isSubagent(agent.session)) return next()
+    const place = step === 1 && sessions.ownPlace(agent)
+    if (place) {
       await parts.terminal.beforeTurn(place)
       const goesOn =
         (await errors.attempt('rewind', () => firstStep(place, payload), place.sessionId)) ?? true
@@ -135,8 +141,8 @@ export function watchSteps(parts) {
     }
     const decision = await next()
     // A first step without messages is not made, and no notice starts a turn.
-    if (decision.kind !== 'enter' || (payload.step === 1 && decision.messages.length === 0)) return decision
-    const due = await errors.attempt('rewind', () => messagesDue(place, decision.messages), place.sessionId)
+    if (decision.kind !== 'enter' || (step === 1 && decision.messages.length === 0)) return decision
+    const due = await errors.attempt('rewind', () => messagesDue(agent, decision.messages), agent.session.id)
     return due?.length ? { ...decision, messages: [...due, ...decision.messages] } : decision
   }
 
