@@ -15,7 +15,7 @@ use std::sync::Arc;
 use family::Family;
 use parking_lot::Mutex;
 use rayon::prelude::*;
-use sampler::{Sampler, Shared, Watch};
+use sampler::{Shared, Watch};
 pub use touches::Ear;
 use touches::Touches;
 use trace::Trace;
@@ -25,7 +25,7 @@ pub use verdict::Part;
 use crate::api::CallKind;
 use crate::api::authors::{Doubt, EvidenceState, EvidenceStatus};
 use crate::os::processes::{self, Host};
-use crate::os::{self, Stamp, Volume};
+use crate::os::{self, Helper, Stamp, Volume};
 use crate::path::RelPath;
 use crate::store::{Difference, Entry, Objects, Oid};
 use crate::timeline::authorship::{Findings, Stage};
@@ -49,7 +49,7 @@ pub struct Evidence {
     /// Made for the first command.
     host: Option<Result<Arc<Host>, EvidenceState>>,
     shared: Arc<Mutex<Shared>>,
-    sampler: Option<Sampler>,
+    sampler: Option<Helper>,
     was_lost: bool,
 }
 
@@ -106,9 +106,9 @@ impl Evidence {
     pub fn keep_sampling(&mut self) {
         let is_needed = self.sampler.is_none() && !self.shared.lock().watches.is_empty();
         if let Some(host) = is_needed.then(|| self.host().ok()).flatten() {
-            self.sampler = Sampler::start(host, self.shared.clone());
+            self.sampler = sampler::start(host, self.shared.clone());
         }
-        self.sampler.iter().for_each(Sampler::wake);
+        self.sampler.iter().for_each(Helper::wake);
     }
 
     /// Stops following the calls that are no longer `open`.

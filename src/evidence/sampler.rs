@@ -2,8 +2,7 @@
 //! sampling less often. That makes the evidence coarser, and never wrong.
 
 use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::thread::{self, JoinHandle};
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
@@ -13,7 +12,7 @@ use super::touches::{Ear, Touches};
 use super::trace::{Sample, Trace};
 use crate::api::CallKind;
 use crate::os::processes::{self, Host};
-use crate::os::{self, counters::Pid};
+use crate::os::{self, Helper, counters::Pid};
 use crate::timeline::record::CallInfo;
 
 const PACE: Duration = Duration::from_millis(10);
@@ -75,49 +74,29 @@ impl Shared {
     }
 }
 
-pub struct Sampler(Option<(Sender<()>, JoinHandle<()>)>);
-
-impl Sampler {
-    pub fn start(host: Arc<Host>, shared: Arc<Mutex<Shared>>) -> Option<Self> {
-        let (wake, woken) = mpsc::channel();
-        let newest: Option<Pid> = host.newest_pid();
-        let run = move || {
-            // This very thread has taken an id.
-            shared.lock().is_misled = host.newest_pid() == newest;
-            let (mut last, mut worked, mut owed) = (Instant::now(), Duration::ZERO, Duration::ZERO);
-            let mut pause = Duration::ZERO;
-            loop {
-                let is_over = woken.recv_timeout(pause) == Err(RecvTimeoutError::Disconnected);
-                let shared = &mut *shared.lock();
-                if !is_over {
-                    shared.sample(&host, false);
-                    shared.samples += 1;
-                }
-                let (now, cpu) = (Instant::now(), processes::own_cpu_time());
-                let (passed, work) = (now - last, cpu.saturating_sub(worked));
-                (shared.watched, shared.cpu) = (shared.watched + passed, shared.cpu + work);
-                (last, worked, owed) = (now, cpu, owed.saturating_sub(passed) + work * REST);
-                pause = shared.pace().max(owed.saturating_sub(CREDIT));
-                if is_over {
-                    return;
-                }
+/// It must be woken for a new call, which may need a quicker pace.
+pub fn start(host: Arc<Host>, shared: Arc<Mutex<Shared>>) -> Option<Helper> {
+    let newest: Option<Pid> = host.newest_pid();
+    Helper::start("turnback-sample", move |woken| {
+        // This very thread has taken an id.
+        shared.lock().is_misled = host.newest_pid() == newest;
+        let (mut last, mut worked, mut owed) = (Instant::now(), Duration::ZERO, Duration::ZERO);
+        let mut pause = Duration::ZERO;
+        loop {
+            let is_over = woken.recv_timeout(pause) == Err(RecvTimeoutError::Disconnected);
+            let shared = &mut *shared.lock();
+            if !is_over {
+                shared.sample(&host, false);
+                shared.samples += 1;
             }
-        };
-        let thread = thread::Builder::new().name("turnback-sample".into()).spawn(run).ok()?;
-        Some(Self(Some((wake, thread))))
-    }
-
-    /// A new call may need a quicker pace.
-    pub fn wake(&self) {
-        self.0.iter().for_each(|(wake, _)| _ = wake.send(()));
-    }
-}
-
-impl Drop for Sampler {
-    fn drop(&mut self) {
-        if let Some((wake, thread)) = self.0.take() {
-            drop(wake);
-            let _ = thread.join();
+            let (now, cpu) = (Instant::now(), processes::own_cpu_time());
+            let (passed, work) = (now - last, cpu.saturating_sub(worked));
+            (shared.watched, shared.cpu) = (shared.watched + passed, shared.cpu + work);
+            (last, worked, owed) = (now, cpu, owed.saturating_sub(passed) + work * REST);
+            pause = shared.pace().max(owed.saturating_sub(CREDIT));
+            if is_over {
+                return;
+            }
         }
-    }
+    })
 }

@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::disk::Output;
 use super::platform::{Handle, from_bytes};
-use super::{Kind, Source, Stat, Step, step, volume_sync};
+use super::{Helper, Kind, Source, Stat, Step, step, volume_sync};
 
 pub struct Dir {
     handle: Handle,
@@ -238,6 +238,11 @@ impl Dir {
     pub fn sync_volume(&self) -> io::Result<()> {
         step(Step::SyncVolume, || self.path.clone())?;
         volume_sync::sync(&self.handle)
+    }
+
+    /// A thread that gives `sync_volume` a head start whenever it is woken.
+    pub fn start_flusher(&self) -> Option<Helper> {
+        volume_sync::start_flusher(Handle::open(&self.path).ok()?)
     }
 
     /// Makes the folder's names and mode durable.

@@ -8,6 +8,7 @@ mod dir;
 pub mod disk;
 #[cfg(test)]
 pub mod faults;
+mod helper;
 mod identity;
 pub mod memory;
 #[cfg(unix)]
@@ -40,6 +41,7 @@ pub use departed::Departed;
 pub use dir::Dir;
 #[cfg(test)]
 use faults::step;
+pub use helper::Helper;
 pub use identity::Identity;
 #[cfg(windows)]
 use platform::watcher;
@@ -53,7 +55,6 @@ use serde::{Deserialize, Serialize};
 pub use source::Source;
 pub use sources::Sources;
 pub use users::{Holder, holder_of, mount_points};
-pub use volume_sync::Flusher;
 #[cfg(target_os = "linux")]
 pub use watcher::Listener;
 pub use watcher::Watcher;

@@ -2,36 +2,20 @@
 //! but also waits for whatever other programs have written.
 
 use std::io;
-use std::path::Path;
-use std::sync::mpsc::{self, SyncSender};
-use std::thread::{self, JoinHandle};
 
+use super::Helper;
 use super::platform::Handle;
 
-/// Has the disk write what is there while more is being made, so that the sync which counts has less to wait for.
-/// That one still hears of every failure, since it has another descriptor.
-pub struct Flusher(Option<(SyncSender<()>, JoinHandle<()>)>);
-
-impl Flusher {
-    pub fn start(folder: &Path) -> Option<Self> {
-        let (folder, (nudge, nudges)) = (Handle::open(folder).ok()?, mpsc::sync_channel(0));
-        let flush = move || nudges.iter().for_each(|()| _ = sync(&folder));
-        Some(Self(Some((nudge, thread::Builder::new().name("turnback-flush".into()).spawn(flush).ok()?))))
-    }
-
-    /// Does nothing while it is still at work.
-    pub fn nudge(&self) {
-        self.0.iter().for_each(|(nudge, _)| _ = nudge.try_send(()));
-    }
-}
-
-impl Drop for Flusher {
-    fn drop(&mut self) {
-        if let Some((nudge, thread)) = self.0.take() {
-            drop(nudge);
-            let _ = thread.join();
+/// At each wake-up, has the disk write what is there while more is being made, so that the sync which counts has less
+/// to wait for. That one still hears of every failure, since it has another descriptor.
+pub fn start_flusher(folder: Handle) -> Option<Helper> {
+    Helper::start("turnback-flush", move |woken| {
+        for () in &woken {
+            let _ = sync(&folder);
+            // One that came meanwhile may be the last, and the sync which counts would wait for it.
+            let _ = woken.try_recv();
         }
-    }
+    })
 }
 
 #[cfg(target_os = "linux")]

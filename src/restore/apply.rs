@@ -16,7 +16,7 @@ use super::probe::{Seen, look, unless_gone};
 use super::{paths_of, stale};
 use crate::error::{Code, Doing, Error, Result};
 use crate::os::disk::Output;
-use crate::os::{self, Departed, Dir, Flusher, Volume};
+use crate::os::{self, Departed, Dir, Helper, Volume};
 use crate::path::{self, RelPath};
 use crate::plan::is_read_only;
 use crate::progress::Progress;
@@ -129,35 +129,13 @@ impl Apply<'_> {
                 })?;
             }
         }
-        // The device that is synced as a whole, if one is.
-        let at_once =
-            (self.volume.local && self.root.can_sync_volume(edits.len())).then(|| self.root.own_stat());
-        let at_once = at_once.transpose().doing_to("read", &[])?.map(|stat| stat.device);
-        let stage_batch = |batch: &[(usize, &Edit)]| {
-            // No path has changed yet. A rollback is never cut short.
-            if self.spared.is_none() {
-                self.progress.check()?;
-            }
-            let stage = |(index, edit): &(usize, &'_ Edit)| {
-                let output =
-                    self.attempt(edit, || self.stage(edit, &stage_in(edit), *index, at_once, &leaving))?;
-                Ok(output.flatten().map(|output| (output, edit.path.clone())))
-            };
-            let outputs: Vec<_> =
-                batch.par_iter().map(stage).filter_map(Result::transpose).collect::<Result<_>>()?;
-            overlapped(&outputs, |(output, path)| output.sync().doing_to("write", path))
-        };
+        let may_sync_volume = self.volume.local && self.root.can_sync_volume(edits.len());
+        let synced_device = may_sync_volume.then(|| self.root.own_stat().map(|stat| stat.device));
+        let synced_device = synced_device.transpose().doing_to("read", &[])?;
         let _packs = self.objects.keep_open(writes.len());
-        let flusher =
-            (at_once.is_some() && writes.len() > BATCH).then(|| Flusher::start(self.root.path())).flatten();
-        for batch in writes.chunks(BATCH) {
-            flusher.iter().for_each(Flusher::nudge);
-            stage_batch(batch)?;
-        }
-        drop(flusher);
-        if at_once.is_some() {
-            self.root.sync_volume().doing_to("sync", &[])?;
-        }
+        self.stage_all(&writes, synced_device.is_some(), |(index, edit)| {
+            self.stage(edit, &stage_in(edit), *index, synced_device, &leaving)
+        })?;
 
         let removals: Vec<_> =
             edits.iter().filter(|edit| edit.had_contents() && !edit.wants_contents()).collect();
@@ -190,7 +168,32 @@ impl Apply<'_> {
             self.change(edit, "set the mode of", edit.seen, |dir, name| dir.set_file_mode(name, mode))?;
         }
 
-        self.finish_folders(edits, at_once)
+        self.finish_folders(edits, synced_device)
+    }
+
+    /// Makes the new files durable under their temporary names: `together` by one sync of the volume, or each by its own.
+    fn stage_all(
+        &self,
+        writes: &[(usize, &Edit)],
+        together: bool,
+        stage: impl Fn(&(usize, &Edit)) -> Result<Option<Output>> + Sync,
+    ) -> Result<()> {
+        let stage = |write @ (_, edit): &(usize, &Edit)| {
+            Ok(self.attempt(edit, || stage(write))?.flatten().map(|output| (output, edit.path.clone())))
+        };
+        let flusher = (together && writes.len() > BATCH).then(|| self.root.start_flusher()).flatten();
+        for batch in writes.chunks(BATCH) {
+            // No path has changed yet. A rollback is never cut short.
+            if self.spared.is_none() {
+                self.progress.check()?;
+            }
+            flusher.iter().for_each(Helper::wake);
+            let outputs: Vec<_> =
+                batch.par_iter().map(stage).filter_map(Result::transpose).collect::<Result<_>>()?;
+            overlapped(&outputs, |(output, path)| output.sync().doing_to("write", path))?;
+        }
+        drop(flusher);
+        if together { self.root.sync_volume().doing_to("sync", &[]) } else { Ok(()) }
     }
 
     /// For steps that take files off the disk. They wait on it, unless those files are kept open.
@@ -220,7 +223,7 @@ impl Apply<'_> {
     }
 
     /// Gives the folders their modes, and makes all that has happened in them durable.
-    fn finish_folders(&self, edits: &[Edit], at_once: Option<u64>) -> Result<()> {
+    fn finish_folders(&self, edits: &[Edit], synced_device: Option<u64>) -> Result<()> {
         let modes = edits.iter().rev().filter_map(|edit| match edit.wanted {
             Some(Entry::Folder { mode, .. }) => Some((edit, mode)),
             _ => None,
@@ -231,15 +234,15 @@ impl Apply<'_> {
             self.attempt(edit, || self.set_folder_mode(edit, *mode))?;
         }
         let is_covered = |edit: &&Edit| {
-            edit.had_contents() && edit.seen.stat.is_some_and(|stat| Some(stat.device) == at_once)
+            edit.had_contents() && edit.seen.stat.is_some_and(|stat| Some(stat.device) == synced_device)
         };
         let parents = edits.iter().filter(|edit| !is_covered(edit)).map(|edit| path::split(&edit.path).0);
         let folders: BTreeSet<&[u8]> = parents.chain(open.iter().map(|(edit, _)| &edit.path[..])).collect();
         overlapped(&Vec::from_iter(folders), |folder| {
-            let sync = |dir: Dir| if is_on(&dir, at_once)? { Ok(()) } else { dir.sync() };
+            let sync = |dir: Dir| if is_on(&dir, synced_device)? { Ok(()) } else { dir.sync() };
             unless_gone(self.root.descend(folder).and_then(sync)).map(drop).doing_to("sync", folder)
         })?;
-        if at_once.is_some() {
+        if synced_device.is_some() {
             self.root.sync_volume().doing_to("sync", &[])?;
         }
         for (edit, mode) in closed {
@@ -276,7 +279,7 @@ impl Apply<'_> {
         edit: &Edit,
         folder: &[u8],
         index: usize,
-        at_once: Option<u64>,
+        synced_device: Option<u64>,
         leaving: &HashMap<Version, u64>,
     ) -> Result<Option<Output>> {
         let (dir, name) = (self.open(edit, folder)?, path::staged_name(self.restore, index));
@@ -288,7 +291,7 @@ impl Apply<'_> {
                     .stream(oid, &mut |bytes| output.write_all(bytes).doing_to("write", &edit.path))?;
                 let owner = edit.seen.stat.filter(|_| edit.had_contents()).map(|stat| stat.owner);
                 output.set_access(mode, owner).doing_to("set the mode of", &edit.path)?;
-                if is_on(&dir, at_once).doing_to("read", folder)? {
+                if is_on(&dir, synced_device).doing_to("read", folder)? {
                     return Ok(None);
                 }
                 output.start_writeback();

@@ -3,13 +3,12 @@
 //! time says when it died, and so which changes cannot have been its tool's.
 
 use std::sync::Arc;
-use std::sync::mpsc::{self, RecvTimeoutError, Sender};
-use std::thread::{self, JoinHandle};
+use std::sync::mpsc::RecvTimeoutError;
 use std::time::Duration;
 
 use crate::error::Result;
-use crate::os;
 use crate::os::disk::{self, Lock};
+use crate::os::{self, Helper};
 use crate::store::Layout;
 
 const PULSE: Duration = Duration::from_millis(50);
@@ -17,7 +16,7 @@ const PULSE: Duration = Duration::from_millis(50);
 pub struct Owner {
     pub id: String,
     lock: Option<Arc<Lock>>,
-    pulse: Option<(Sender<()>, JoinHandle<()>)>,
+    pulse: Option<Helper>,
 }
 
 impl Owner {
@@ -38,28 +37,17 @@ impl Owner {
     }
 
     pub fn set_working(&mut self, working: bool) {
-        if let Some((stop, thread)) = self.pulse.take_if(|_| !working) {
-            drop(stop);
-            let _ = thread.join();
-        }
-        if let (true, None, Some(lock)) = (working, &self.pulse, self.lock.clone()) {
-            let (stop, stopped) = mpsc::channel();
-            let beat = move || {
+        if !working {
+            self.pulse = None;
+        } else if let (None, Some(lock)) = (&self.pulse, self.lock.clone()) {
+            // Without a pulse, a crash only leaves more files uncertain.
+            self.pulse = Helper::start("turnback-pulse", move |stopped| {
                 lock.touch();
                 while stopped.recv_timeout(PULSE) == Err(RecvTimeoutError::Timeout) {
                     lock.touch();
                 }
-            };
-            // Without a pulse, a crash only leaves more files uncertain.
-            self.pulse =
-                thread::Builder::new().name("turnback-pulse".into()).spawn(beat).ok().map(|t| (stop, t));
+            });
         }
-    }
-}
-
-impl Drop for Owner {
-    fn drop(&mut self) {
-        self.set_working(false);
     }
 }
 
