@@ -5,9 +5,9 @@ export const ROWS = [
   { id: 'changed', title: 'ten files changed, full scan', edits: 10, rounds: 11 },
   { id: 'quick', title: 'ten files changed, quick', edits: 10, rounds: 11 },
   { id: 'quick-unchanged', title: 'nothing changed, quick', edits: 0, rounds: 11 },
-  { id: 'restore10', title: 'preview and restore of 10 files', edits: 10, rounds: 5 },
-  { id: 'restore1000', title: 'preview and restore of 1,000 files', edits: 1000, rounds: 3 },
-  { id: 'restore1000-fresh', title: 'the same, right after the edits', edits: 1000, rounds: 3 },
+  { id: 'restore10', title: 'preview and restore of 10 files', edits: 10, rounds: 9 },
+  { id: 'restore1000', title: 'preview and restore of 1,000 files', edits: 1000, rounds: 5 },
+  { id: 'restore1000-fresh', title: 'the same, right after the edits', edits: 1000, rounds: 5 },
 ]
 
 /** @type {import('./types.d.ts').Peer[]} */

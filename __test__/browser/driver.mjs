@@ -31,7 +31,10 @@ export class Stage {
       'The browser tests need Chromium or Chrome: put it on PATH, or set TURNBACK_CHROMIUM.',
     )
     this.dsh = await startDsh(null, options)
-    this.browser = await chromium.launch({ executablePath, args: ['--disable-gpu'] })
+    this.browser = await chromium.launch({
+      executablePath,
+      args: ['--disable-gpu', '--js-flags=--no-turbofan'],
+    })
     return this
   }
 

@@ -24,7 +24,7 @@ function msUntil(events, type) {
 }
 
 /** @type {(tree: Tree, plan: Plan) => Promise<Figure[]>} */
-export async function dsh(tree, { rounds = 31, baseline }) {
+export async function dsh(tree, { rounds = 61, baseline }) {
   const { bash, pause, startDsh, tempDir, until } = await loadRig()
 
   /** @type {(session: any, turns: number) => Promise<any>} */

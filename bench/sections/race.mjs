@@ -182,9 +182,7 @@ export async function race(tree, plan) {
     /** @type {Lap} */
     const lap = { tree: tree.name, row: row.id, title: row.title, samples: {} }
     laps.push(lap)
-    // On the large tree, one round of first snapshots takes the peers minutes.
-    const usual = row.id === 'first' && tree.name === 'large' ? 1 : row.rounds
-    const rounds = Array(plan.rounds ?? usual).keys()
+    const rounds = Array(plan.rounds ?? row.rounds).keys()
     if (row.id === 'first') {
       for (const round of rounds) await firstRound(lap, round)
       return

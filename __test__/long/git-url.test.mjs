@@ -8,9 +8,8 @@ import { pathToFileURL } from 'node:url'
 import { dshPlugin } from '../../scripts/dsh/cli.mjs'
 import { checkout } from '../../scripts/lib/paths.mjs'
 import { capture } from '../../scripts/lib/run.mjs'
+import { assertEngineWorks, assertUndoesATurn, npmInstall } from '../package/support.mjs'
 import { startDsh, tempDir } from '../rig/index.mjs'
-import { longTest } from '../rig/size.mjs'
-import { assertEngineWorks, assertUndoesATurn, npmInstall } from './support.mjs'
 
 process.env.CARGO_TARGET_DIR = path.resolve(checkout, process.env.CARGO_TARGET_DIR ?? 'target')
 process.env.TURNBACK_QUICK_BUILD = '1'
@@ -30,7 +29,7 @@ function publish() {
 
 const url = publish()
 
-longTest('npm builds a working engine from a git URL', () => {
+test('npm builds a working engine from a git URL', () => {
   const folder = tempDir()
   npmInstall(folder, [url])
   assertEngineWorks(folder)
