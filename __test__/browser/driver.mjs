@@ -10,6 +10,8 @@ import { bash, pause, readFiles, startDsh, tempDir, testReopening, until, writeF
 import { longTest } from '../rig/size.mjs'
 
 const TIMEOUT_MS = 90_000
+/** No test runs long enough for V8's top compiler to pay. Benchmarks keep it. */
+const V8_OPTIONS = process.env.NODE_TEST_CONTEXT ? ['--js-flags=--no-turbofan'] : []
 
 /** DSH's sidebar logs this when a click leaves the session that a fresh page is still opening. */
 const LEFT_WHILE_OPENING = /^Sidebar Session opening failed: Error: Session reference "[^"]+" is released/
@@ -33,7 +35,7 @@ export class Stage {
     this.dsh = await startDsh(null, options)
     this.browser = await chromium.launch({
       executablePath,
-      args: ['--disable-gpu', '--js-flags=--no-turbofan'],
+      args: ['--disable-gpu', ...V8_OPTIONS],
     })
     return this
   }

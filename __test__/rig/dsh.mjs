@@ -10,8 +10,11 @@ import { Session } from './session.mjs'
 
 const PROBE = fileURLToPath(new URL('probe.mjs', import.meta.url))
 const QUICK_BOOT = fileURLToPath(new URL('quick-boot.cjs', import.meta.url))
-/** DSH collects less garbage, and on one thread, while it shares the cores with other tests. Benchmarks leave it as it is. */
-const V8_OPTIONS = process.env.NODE_TEST_CONTEXT ? '--max-semi-space-size=64 --v8-pool-size=1' : ''
+const NO_TURBOFAN = fileURLToPath(new URL('no-turbofan.cjs', import.meta.url))
+/** DSH compiles and collects less, and on one thread, while it shares the cores with other tests. Benchmarks leave it as it is. */
+const V8_OPTIONS = process.env.NODE_TEST_CONTEXT
+  ? `--max-semi-space-size=64 --v8-pool-size=1 --require ${JSON.stringify(NO_TURBOFAN)}`
+  : ''
 const NODE_OPTIONS = `--require ${JSON.stringify(QUICK_BOOT)} ${V8_OPTIONS}`
 
 /**

@@ -5,9 +5,6 @@ const os = require('node:os')
 const path = require('node:path')
 require('../../scripts/dsh/repair-wheel.cjs')
 
-// No test runs long enough for V8's top compiler to pay. Benchmarks keep it.
-if (process.env.NODE_TEST_CONTEXT) require('node:v8').setFlagsFromString('--no-turbofan')
-
 const load = require.extensions['.node']
 require.extensions['.node'] = (addon, file) => {
   if (!/^\/snapshot\/.*\/node-addon-system/.test(file)) return load(addon, file)
