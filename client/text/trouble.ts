@@ -174,8 +174,8 @@ export const trouble = {
     zh: '插件引擎无法在此系统上加载。',
   },
   'remedy.ENGINE_UNAVAILABLE': {
-    en: 'Install the plugin again, or build it as the details say.',
-    zh: '请重新安装插件，或按详情中的说明自行构建。',
+    en: 'After an upgrade, restart DSH. Otherwise install the plugin again, or build it as the details say.',
+    zh: '如果刚升级过，请重启 DSH；否则请重新安装插件，或按详情中的说明自行构建。',
   },
   'failure.TIMEOUT': { en: 'The snapshot took too long.', zh: '创建快照超时。' },
   'remedy.TIMEOUT': {
