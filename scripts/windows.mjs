@@ -40,7 +40,8 @@ function testInNode(suites) {
   const args = [
     '--test',
     '--test-reporter=spec',
-    '--test-concurrency=2',
+    // While any other watcher is open, Wine stops reporting folders two deep to one that has begun afresh.
+    '--test-concurrency=1',
     `--test-timeout=${HUNG_AFTER_MS}`,
     ...Object.keys(UNJUDGED.node).map((name) => `--test-skip-pattern=${name}`),
     ...suites.map(

@@ -1,6 +1,5 @@
 // Runs Windows programs under Wine, in a sandbox with no network, no devices and a read-only checkout.
 import fs from 'node:fs'
-import os from 'node:os'
 import path from 'node:path'
 import { condaInstall, pipInstall, requireCommand, setUpOnce } from '../dist/toolchain.mjs'
 import { DSH_WHEEL } from '../dsh/runtime.mjs'
@@ -59,9 +58,7 @@ export function wineCommand(env = {}) {
     fs.mkdirSync(home)
     capture('bwrap', [...sandbox({}), 'sh', '-c', 'wineboot --init && wineserver --wait'])
   })
-  // Wine never watches a folder that has the inode number of one that it once watched deep in a tree. A tmpfs reuses none.
-  const temp = path.join(home, '.wine/drive_c/users', os.userInfo().username, 'AppData/Local/Temp')
-  return ['bwrap', ...sandbox(env), '--tmpfs', temp, 'wine']
+  return ['bwrap', ...sandbox(env), 'wine']
 }
 
 /** How Wine spells a path of this machine. @param {string} file */
