@@ -70,6 +70,9 @@ export function watchCalls({ ctx, errors }, recorder, work) {
     }
   }
 
+  /** DSH does this next, and meets any failure again. It may as well run beside the snapshot. @param {Dsh} session */
+  const syncLog = async (session) => ctx.get('sessions').flush(session)
+
   /** @param {Dsh} exec */
   async function enter(exec) {
     const turn = exec.agent && work.turnOf(exec.agent.session)
@@ -79,12 +82,7 @@ export function watchCalls({ ctx, errors }, recorder, work) {
     running.add(call)
     if (call.kind !== 'shell') return call
     const opened = open(call)
-    // DSH syncs its log next, which may as well run beside the snapshot. It meets any failure again.
-    if (!exec.parent)
-      ctx
-        .get('sessions')
-        .flush(exec.agent.session)
-        .catch(() => {})
+    if (!exec.parent) syncLog(exec.agent.session).catch(() => {})
     await opened
     return call
   }
