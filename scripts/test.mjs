@@ -7,7 +7,7 @@ import os from 'node:os'
 import path from 'node:path'
 import { dshExecutable } from './dsh/runtime.mjs'
 import { cargoArtifact, QUICK_PROFILE } from './lib/cargo.mjs'
-import { findChromium } from './lib/chromium.mjs'
+import { chromiumPackage, findChromium } from './lib/chromium.mjs'
 import { installDependencies } from './lib/dependencies.mjs'
 import { pack } from './lib/pack.mjs'
 import { checkout, workDir } from './lib/paths.mjs'
@@ -62,7 +62,7 @@ const advice = installSystemPackages([
   ...(chosen.includes('terminal') && process.platform === 'linux'
     ? ['zsh', 'fish'].filter((shell) => !succeeds(shell, ['--version']))
     : []),
-  ...(needsBrowser && !findChromium() ? ['chromium'] : []),
+  ...(needsBrowser && !findChromium() ? [chromiumPackage()] : []),
 ])
 if (advice) throw new Error(advice)
 installDependencies()
@@ -77,7 +77,8 @@ if (packed) {
   const env = { ...sizedEnv, TURNBACK_PACKAGE: packed, NODE_COMPILE_CACHE }
   const options = [
     '--test-reporter=spec',
-    `--test-concurrency=${Math.min(os.availableParallelism(), 4)}`,
+    // One file more than there are cores, since some wait for timers.
+    `--test-concurrency=${Math.min(os.availableParallelism() + 1, 4)}`,
     `--test-timeout=${HUNG_AFTER_MS}`,
   ]
   run(process.execPath, ['--test', ...options, ...nodeSuites.flatMap(testFiles)], { env })

@@ -30,31 +30,30 @@ test('files unticked under a ticked folder stay', async ({ stage, tab }) => {
   assert.notEqual(modeOf(session, 'src'), 0o700)
 })
 
-test('"Stop and rewind" shows what the agent did meanwhile, and keeps the unticking', async ({
-  stage,
-  tab,
-  page,
-}) => {
-  const session = await stage.createSession({ a: '0\n', b: '0\n', c: '0\n', d: '0\n' })
-  const [first, second] = [pause(), pause()]
-  await session.send('ONE', [bash('echo 1 >a; echo 1 >b'), first, second])
-  await first.reached
-  await tab.open(session)
-  await tab.askToRewind(1)
-  await tab.fileRow('b').waitFor()
-  const planned = page.waitForResponse('**/api/turnback/rewind')
-  await tick(tab, 'b').uncheck()
-  await planned
-  first.release(bash('rm c; echo 1 >d'))
-  await second.reached
-  await tab.confirm.click()
-  await says(tab.dialog, 'Files changed after the preview')
-  await says(tab.fileRow('c'), 'Bring back')
-  assert.equal(await tick(tab, 'b').isChecked(), false)
-  await tab.accept()
-  assert.deepEqual(readFiles(session.cwd), { a: '0\n', b: '1\n', c: '0\n', d: '0\n' })
-  tab.expectErrors(/status of 4\d\d.*turnback\/rewind/)
-})
+test.long(
+  '"Stop and rewind" shows what the agent did meanwhile, and keeps the unticking',
+  async ({ stage, tab, page }) => {
+    const session = await stage.createSession({ a: '0\n', b: '0\n', c: '0\n', d: '0\n' })
+    const [first, second] = [pause(), pause()]
+    await session.send('ONE', [bash('echo 1 >a; echo 1 >b'), first, second])
+    await first.reached
+    await tab.open(session)
+    await tab.askToRewind(1)
+    await tab.fileRow('b').waitFor()
+    const planned = page.waitForResponse('**/api/turnback/rewind')
+    await tick(tab, 'b').uncheck()
+    await planned
+    first.release(bash('rm c; echo 1 >d'))
+    await second.reached
+    await tab.confirm.click()
+    await says(tab.dialog, 'Files changed after the preview')
+    await says(tab.fileRow('c'), 'Bring back')
+    assert.equal(await tick(tab, 'b').isChecked(), false)
+    await tab.accept()
+    assert.deepEqual(readFiles(session.cwd), { a: '0\n', b: '1\n', c: '0\n', d: '0\n' })
+    tab.expectErrors(/status of 4\d\d.*turnback\/rewind/)
+  },
+)
 
 test('a confirm that overtakes the new plan applies no row that was not on screen', async ({
   stage,
@@ -181,7 +180,7 @@ test.long('an older subagent is named before the confirm, which stops it', async
   assert.deepEqual(readFiles(session.cwd), { a: '0\n' })
 })
 
-test('a conflict counts the lines that "Overwrite" would take', async ({ stage, tab }) => {
+test.long('a conflict counts the lines that "Overwrite" would take', async ({ stage, tab }) => {
   const session = await stage.oneTurn({ a: 'old\n' }, 'echo new >a')
   writeFiles(session.cwd, { a: 'mine\n'.repeat(41) })
   await tab.open(session)
@@ -223,7 +222,7 @@ test.long(
   },
 )
 
-test('an open database names who has it, and can only be kept', async ({ t, stage, tab }) => {
+test.long('an open database names who has it, and can only be kept', async ({ t, stage, tab }) => {
   const sql = (statement) =>
     `import sqlite3; db = sqlite3.connect('app.db'); db.executescript('${statement}')`
   const session = await stage.oneTurn({}, `python3 -c "${sql('create table t (a)')}"`)
@@ -272,7 +271,7 @@ test.long(
   },
 )
 
-test('the focus never falls to the page', async ({ stage, tab, page }) => {
+test.long('the focus never falls to the page', async ({ stage, tab, page }) => {
   const session = await stage.threeTurns()
   await tab.open(session)
   await tab.tail(3).hover()

@@ -102,21 +102,21 @@ test.long(
   },
 )
 
-test('a draft stays in the composer when a rewind from elsewhere moves the page to a fork', async ({
-  stage,
-  tab,
-}) => {
-  const session = await stage.threeTurns()
-  await session.command('/compact')
-  await tab.open(session)
-  await tab.composer.fill('FOUR')
-  await session.post('rewind', { turn: 2 })
-  await tab.movedFrom(session)
-  await says(tab.hook('draft'), /The rewound prompt\s*TWO/)
-  assert.deepEqual(heard(await tab.send()), ['ONE', 'FOUR'])
-})
+test.long(
+  'a draft stays in the composer when a rewind from elsewhere moves the page to a fork',
+  async ({ stage, tab }) => {
+    const session = await stage.threeTurns()
+    await session.command('/compact')
+    await tab.open(session)
+    await tab.composer.fill('FOUR')
+    await session.post('rewind', { turn: 2 })
+    await tab.movedFrom(session)
+    await says(tab.hook('draft'), /The rewound prompt\s*TWO/)
+    assert.deepEqual(heard(await tab.send()), ['ONE', 'FOUR'])
+  },
+)
 
-test('a new session waits for a click while the user types in another', async ({ stage, tab, page }) => {
+test.long('a new session waits for a click while the user types in another', async ({ stage, tab, page }) => {
   const other = await stage.oneTurn({}, 'true')
   const session = await stage.threeTurns()
   await tab.open(session)
@@ -221,7 +221,7 @@ test.long('a steering message returns with the prompt of its turn', async ({ sta
   await says(tab.composer, /TWO\s*STEER/)
 })
 
-test('mentions of files return as chips, and the prompt is sent as it was', async ({ stage, tab }) => {
+test.long('mentions of files return as chips, and the prompt is sent as it was', async ({ stage, tab }) => {
   const session = await stage.createSession({ 'src/cart.js': '', 'my notes.md': '' })
   const prompt = 'fix @src/cart.js as in @"my notes.md" with @types/node under @src/'
   await session.prompt(prompt, [])

@@ -36,7 +36,7 @@ test('it lists the files with their diffs, and leaves unticked ones alone', asyn
   })
 })
 
-test('with every file unticked only the chat goes back', async ({ stage, tab }) => {
+test.long('with every file unticked only the chat goes back', async ({ stage, tab }) => {
   const session = await stage.threeTurns()
   await tab.open(session)
   await tab.askToRewind(2)
@@ -107,7 +107,7 @@ test('merged, conflicting and uncovered files are explained, and conflicts must 
   await hasFiles(session, before)
 })
 
-test('an uncertain file is unticked until the user ticks it', async ({ stage, tab }) => {
+test.long('an uncertain file is unticked until the user ticks it', async ({ stage, tab }) => {
   const session = await stage.createSession({ a: '0\n' })
   const job = bash('until [ -e go ]; do sleep 0.05; done; rm go; echo job >unsure', {
     run_in_background: true,
@@ -132,7 +132,7 @@ test('an uncertain file is unticked until the user ticks it', async ({ stage, ta
   assert.deepEqual(readFiles(session.cwd), { a: '0\n' })
 })
 
-test('an exact restore also takes back edits made by hand', async ({ stage, tab }) => {
+test.long('an exact restore also takes back edits made by hand', async ({ stage, tab }) => {
   const session = await stage.threeTurns()
   writeFiles(session.cwd, { mine: 'by hand' })
   await tab.open(session)
@@ -171,7 +171,7 @@ test('a stale preview refreshes itself, forgets "Overwrite", and asks again', as
   tab.expectErrors(/status of 4\d\d.*turnback\/rewind/)
 })
 
-test('another agent at work in the folder is named, and can be stopped', async ({ stage, tab }) => {
+test.long('another agent at work in the folder is named, and can be stopped', async ({ stage, tab }) => {
   const session = await stage.threeTurns()
   const other = await stage.createSession({}, session.cwd)
   const waiting = pause()
@@ -190,7 +190,7 @@ test('another agent at work in the folder is named, and can be stopped', async (
   tab.expectErrors(/status of 4\d\d.*turnback\/rewind/)
 })
 
-test('undoing a turn while the next one runs stops that first', async ({ stage, tab }) => {
+test.long('undoing a turn while the next one runs stops that first', async ({ stage, tab }) => {
   const session = await stage.oneTurn({}, 'echo 1 >a')
   const waiting = pause()
   await session.send('TWO', [bash('echo 2 >b'), waiting])
@@ -203,7 +203,7 @@ test('undoing a turn while the next one runs stops that first', async ({ stage, 
   assert.deepEqual(readFiles(session.cwd), { b: '2\n' })
 })
 
-test('a read-only session is told so, and can still rewind its chat', async ({ stage, tab }) => {
+test.long('a read-only session is told so, and can still rewind its chat', async ({ stage, tab }) => {
   const session = await stage.threeTurns()
   await session.command('/permission read-only')
   await tab.open(session)
@@ -217,26 +217,29 @@ test('a read-only session is told so, and can still rewind its chat', async ({ s
   tab.expectErrors(/status of 4\d\d.*turnback\/rewind/)
 })
 
-test('an unprotected turn says why, and a rewind across it offers what is left', async ({ stage, tab }) => {
-  const session = await stage.oneTurn({ a: '0\n', b: '', c: '' }, 'echo 1 >a')
-  await stage.configure({ maxFiles: 2 })
-  await session.prompt('TWO', [bash('echo 2 >a')])
-  await recorded(session)
-  await stage.configure({ maxFiles: 500_000 })
-  await tab.open(session)
-  await says(tab.tail(2), 'can’t be undone: A size limit was reached. Exclude large folders')
+test.long(
+  'an unprotected turn says why, and a rewind across it offers what is left',
+  async ({ stage, tab }) => {
+    const session = await stage.oneTurn({ a: '0\n', b: '', c: '' }, 'echo 1 >a')
+    await stage.configure({ maxFiles: 2 })
+    await session.prompt('TWO', [bash('echo 2 >a')])
+    await recorded(session)
+    await stage.configure({ maxFiles: 500_000 })
+    await tab.open(session)
+    await says(tab.tail(2), 'can’t be undone: A size limit was reached. Exclude large folders')
 
-  await tab.askToRewind(1)
-  await says(tab.dialog, 'Turn 2 has no checkpoint')
-  await button(tab.dialog, 'Rewind the chat only').waitFor()
-  assert.equal(await tab.confirm.isEnabled(), false)
-  await button(tab.dialog, 'Try an exact restore').click()
-  await tab.accept()
-  assert.deepEqual(readFiles(session.cwd), { a: '0\n', b: '', c: '' })
-  tab.expectErrors(/status of 4\d\d.*turnback\/rewind/)
-})
+    await tab.askToRewind(1)
+    await says(tab.dialog, 'Turn 2 has no checkpoint')
+    await button(tab.dialog, 'Rewind the chat only').waitFor()
+    assert.equal(await tab.confirm.isEnabled(), false)
+    await button(tab.dialog, 'Try an exact restore').click()
+    await tab.accept()
+    assert.deepEqual(readFiles(session.cwd), { a: '0\n', b: '', c: '' })
+    tab.expectErrors(/status of 4\d\d.*turnback\/rewind/)
+  },
+)
 
-test('a lost connection is said to be so, and "Try again" goes on', async ({ stage, tab, page }) => {
+test.long('a lost connection is said to be so, and "Try again" goes on', async ({ stage, tab, page }) => {
   const session = await stage.threeTurns()
   await tab.open(session)
   await page.route('**/api/turnback/rewind', (route) => route.abort(), { times: 1 })
@@ -248,7 +251,7 @@ test('a lost connection is said to be so, and "Try again" goes on', async ({ sta
   tab.expectErrors(/ERR_FAILED.*turnback\/rewind/)
 })
 
-test('a reply that breaks our drawing leaves DSH standing', async ({ stage, tab, page }) => {
+test.long('a reply that breaks our drawing leaves DSH standing', async ({ stage, tab, page }) => {
   const session = await stage.threeTurns()
   await page.route('**/api/turnback/{timeline,conversation}', (route) =>
     route.fulfill({ json: { cuts: 7, pending: {} } }),
@@ -297,34 +300,32 @@ test('markup in a file name, a prompt and a label shows as text', async ({ stage
   assert.ok((await tab.send()).texts.includes(prompt))
 })
 
-test('a narrow window holds the whole dialog, and Escape returns the focus', async ({
-  t,
-  stage,
-  tab,
-  page,
-}) => {
-  const long = `${'folder/'.repeat(12)}file`
-  const session = await stage.oneTurn({ [long]: '0\n' }, `echo 1 >${long}; touch f{1..40}`)
-  writeFiles(session.cwd, { [long]: 'mine\n' })
-  await tab.open(session)
-  const size = page.viewportSize()
-  t.after(() => page.setViewportSize(size))
-  await page.setViewportSize({ width: 400, height: 600 })
-  await tab.askToRewind(1)
-  await tab.fileRow(long).waitFor()
-  for (const control of [
-    tab.confirm,
-    button(tab.dialog, 'Overwrite'),
-    tab.dialog.getByLabel('Exact restore'),
-  ]) {
-    const { x, y, width, height } = await control.boundingBox()
-    assert.ok(x >= 0 && y >= 0 && x + width <= 400 && y + height <= 600, `${control} is out of view`)
-  }
-  const list = await tab.hook('files').boundingBox()
-  const option = await tab.dialog.getByLabel('Branch into').boundingBox()
-  assert.ok(list.y + list.height <= option.y, 'the list runs over the options')
-  await page.keyboard.press('Escape')
-  await hasFocus(tab.promptRow(1).locator('[data-turnback=rewind]'))
-})
+test.long(
+  'a narrow window holds the whole dialog, and Escape returns the focus',
+  async ({ t, stage, tab, page }) => {
+    const long = `${'folder/'.repeat(12)}file`
+    const session = await stage.oneTurn({ [long]: '0\n' }, `echo 1 >${long}; touch f{1..40}`)
+    writeFiles(session.cwd, { [long]: 'mine\n' })
+    await tab.open(session)
+    const size = page.viewportSize()
+    t.after(() => page.setViewportSize(size))
+    await page.setViewportSize({ width: 400, height: 600 })
+    await tab.askToRewind(1)
+    await tab.fileRow(long).waitFor()
+    for (const control of [
+      tab.confirm,
+      button(tab.dialog, 'Overwrite'),
+      tab.dialog.getByLabel('Exact restore'),
+    ]) {
+      const { x, y, width, height } = await control.boundingBox()
+      assert.ok(x >= 0 && y >= 0 && x + width <= 400 && y + height <= 600, `${control} is out of view`)
+    }
+    const list = await tab.hook('files').boundingBox()
+    const option = await tab.dialog.getByLabel('Branch into').boundingBox()
+    assert.ok(list.y + list.height <= option.y, 'the list runs over the options')
+    await page.keyboard.press('Escape')
+    await hasFocus(tab.promptRow(1).locator('[data-turnback=rewind]'))
+  },
+)
 
 test.reopenAll()

@@ -156,7 +156,7 @@ test('a reset, a clean and a dropped table go back with one rewind, and forward 
   assert.doesNotMatch(JSON.stringify(dsh.model.requests), /hunter2/)
 })
 
-test('"Restore to here" and a branch take git and .env along', async ({ stage, tab }) => {
+test.long('"Restore to here" and a branch take git and .env along', async ({ stage, tab }) => {
   const session = await inRepository(stage)
   const states = [stateOf(session)]
   for (const word of ['ONE', 'TWO']) {
@@ -185,27 +185,26 @@ test('"Restore to here" and a branch take git and .env along', async ({ stage, t
   assert.deepEqual(stateOf(session), states[2])
 })
 
-test('rows that must agree are unticked together, and the card says what the turn did', async ({
-  stage,
-  tab,
-  page,
-}) => {
-  const session = await inRepository(stage)
-  await afterTurn(tab, session, `echo 1 >b; ${GIT} commit -qam One; echo 2 >b; ${GIT} commit -qam Two`)
-  await tab.hook('timeline-entry').click()
-  await tab.card('ONE').getByRole('button', { name: '2 commits' }).click()
-  await says(tab.card('ONE'), /main: forward 2 commits to \w{7} Two/)
-  await tab.hook('timeline-entry').click()
+test.long(
+  'rows that must agree are unticked together, and the card says what the turn did',
+  async ({ stage, tab, page }) => {
+    const session = await inRepository(stage)
+    await afterTurn(tab, session, `echo 1 >b; ${GIT} commit -qam One; echo 2 >b; ${GIT} commit -qam Two`)
+    await tab.hook('timeline-entry').click()
+    await tab.card('ONE').getByRole('button', { name: '2 commits' }).click()
+    await says(tab.card('ONE'), /main: forward 2 commits to \w{7} Two/)
+    await tab.hook('timeline-entry').click()
 
-  const head = session.git('rev-parse', 'HEAD')
-  await askToUndo(tab)
-  await toggle(tab, '.git/index')
-  assert.equal(await tick(tab, '.git/refs/heads/main').isChecked(), false)
-  await tab.accept()
-  await says(page.getByRole('alert'), '1 file restored. Part of git was left alone.')
-  assert.equal(session.git('rev-parse', 'HEAD'), head)
-  await says(tab.tail(1), 'Partly undone')
-})
+    const head = session.git('rev-parse', 'HEAD')
+    await askToUndo(tab)
+    await toggle(tab, '.git/index')
+    assert.equal(await tick(tab, '.git/refs/heads/main').isChecked(), false)
+    await tab.accept()
+    await says(page.getByRole('alert'), '1 file restored. Part of git was left alone.')
+    assert.equal(session.git('rev-parse', 'HEAD'), head)
+    await says(tab.tail(1), 'Partly undone')
+  },
+)
 
 test('a commit of mine on top is a conflict, and both commits stay', async ({ stage, tab }) => {
   const session = await inRepository(stage)
@@ -251,24 +250,24 @@ test('a pushed branch and a new ignored file start unticked, with their reasons,
   await eventually(() => session.git('log', '-1', '--format=%s'), 'One')
 })
 
-test('while git holds its lock nothing is restored, and the dialog goes on afterwards', async ({
-  stage,
-  tab,
-}) => {
-  const session = await inRepository(stage)
-  const before = stateOf(session)
-  await afterTurn(tab, session, `echo 1 >b; ${GIT} commit -qam One`)
-  await askToUndo(tab)
-  await tab.fileRow('.git/index').waitFor()
-  writeFiles(session.cwd, { '.git/index.lock': '' })
-  await tab.confirm.click()
-  await says(tab.dialog.getByRole('alert'), /another program is using it.*index\.lock/)
-  tab.expectErrors(/409/)
-  assert.equal(readFiles(session.cwd).b, '1\n')
-  fs.rmSync(path.join(session.cwd, '.git/index.lock'))
-  await tab.accept()
-  assert.deepEqual(stateOf(session), before)
-})
+test.long(
+  'while git holds its lock nothing is restored, and the dialog goes on afterwards',
+  async ({ stage, tab }) => {
+    const session = await inRepository(stage)
+    const before = stateOf(session)
+    await afterTurn(tab, session, `echo 1 >b; ${GIT} commit -qam One`)
+    await askToUndo(tab)
+    await tab.fileRow('.git/index').waitFor()
+    writeFiles(session.cwd, { '.git/index.lock': '' })
+    await tab.confirm.click()
+    await says(tab.dialog.getByRole('alert'), /another program is using it.*index\.lock/)
+    tab.expectErrors(/409/)
+    assert.equal(readFiles(session.cwd).b, '1\n')
+    fs.rmSync(path.join(session.cwd, '.git/index.lock'))
+    await tab.accept()
+    assert.deepEqual(stateOf(session), before)
+  },
+)
 
 test.long('a turn that only looked has no line', async ({ stage, tab }) => {
   const session = await inRepository(stage)
@@ -303,30 +302,28 @@ test('a secret is shown only after a click of its own', async ({ stage, tab }) =
   await says(tab.hook('diff'), 'KEY=hunter2')
 })
 
-test('a file next door and a lockfile go back, and what is left to do is said', async ({
-  stage,
-  tab,
-  page,
-  dsh,
-}) => {
-  const sibling = path.join(writeFiles(tempDir(), { 'lib.js': '0\n' }), 'lib.js')
-  const session = await stage.createSession({ 'package.json': '{}', 'package-lock.json': '{}' })
-  await dsh.inHost(
-    (ctx, id) =>
-      void ctx.get('agents').get(id).session.append('sandbox/mode', { mode: 'danger-full-access' }),
-    session.id,
-  )
-  const install =
-    'mkdir -p node_modules/pad; echo 1 | tee node_modules/pad/i.js package.json package-lock.json'
-  await afterTurn(tab, session, read(sibling), write(sibling, '1\n'), install)
-  await askToUndo(tab)
-  await tab.fileRow(sibling).waitFor()
-  assert.deepEqual(await headings(tab.dialog), ['Files', 'Outside this folder'])
-  await says(tab.dialog.getByRole('status'), 'Install them again')
-  await tab.accept()
-  await says(page.getByRole('alert'), /3 files restored.*Install your packages again/)
-  assert.equal(fs.readFileSync(sibling, 'utf8'), '0\n')
-})
+test.long(
+  'a file next door and a lockfile go back, and what is left to do is said',
+  async ({ stage, tab, page, dsh }) => {
+    const sibling = path.join(writeFiles(tempDir(), { 'lib.js': '0\n' }), 'lib.js')
+    const session = await stage.createSession({ 'package.json': '{}', 'package-lock.json': '{}' })
+    await dsh.inHost(
+      (ctx, id) =>
+        void ctx.get('agents').get(id).session.append('sandbox/mode', { mode: 'danger-full-access' }),
+      session.id,
+    )
+    const install =
+      'mkdir -p node_modules/pad; echo 1 | tee node_modules/pad/i.js package.json package-lock.json'
+    await afterTurn(tab, session, read(sibling), write(sibling, '1\n'), install)
+    await askToUndo(tab)
+    await tab.fileRow(sibling).waitFor()
+    assert.deepEqual(await headings(tab.dialog), ['Files', 'Outside this folder'])
+    await says(tab.dialog.getByRole('status'), 'Install them again')
+    await tab.accept()
+    await says(page.getByRole('alert'), /3 files restored.*Install your packages again/)
+    assert.equal(fs.readFileSync(sibling, 'utf8'), '0\n')
+  },
+)
 
 test.long('the card of a preview without scopes leaves git and .env unticked', async ({ stage, tab }) => {
   const session = await inRepository(stage)
@@ -341,7 +338,7 @@ test.long('the card of a preview without scopes leaves git and .env unticked', a
   assert.equal(readFiles(session.cwd).b, '0\n')
 })
 
-test('what a command without scopes left is offered as "Undo the rest"', async ({ stage, tab }) => {
+test.long('what a command without scopes left is offered as "Undo the rest"', async ({ stage, tab }) => {
   const session = await inRepository(stage)
   const before = stateOf(session)
   await afterTurn(tab, session, `echo 1 | tee b >.env; ${GIT} commit -qam One`)
@@ -351,30 +348,29 @@ test('what a command without scopes left is offered as "Undo the rest"', async (
   assert.deepEqual(stateOf(session), before)
 })
 
-test('the settings show what each scope holds and leaves out, and a switch applies at once', async ({
-  t,
-  stage,
-  tab,
-}) => {
-  t.after(() => stage.configure({ protect: { ignored: true, large: true, ignoredBytes: 2 ** 28 } }))
-  const session = await inRepository(stage, { 'notes/big': 'x'.repeat(2 ** 21) })
-  await afterTurn(tab, session, 'echo 1 >b')
-  const settings = await tab.openSettings()
-  await button(settings.getByRole('listitem').filter({ hasText: session.cwd }), 'Contents').click()
-  const holding = (scope) => tab.hook('holdings').locator(`[data-scope=${scope}]`)
-  await says(holding('repository'), '1 repository')
-  await says(holding('ignored'), /3 files, 2.*notes\/big.*\.env/)
+test.long(
+  'the settings show what each scope holds and leaves out, and a switch applies at once',
+  async ({ t, stage, tab }) => {
+    t.after(() => stage.configure({ protect: { ignored: true, large: true, ignoredBytes: 2 ** 28 } }))
+    const session = await inRepository(stage, { 'notes/big': 'x'.repeat(2 ** 21) })
+    await afterTurn(tab, session, 'echo 1 >b')
+    const settings = await tab.openSettings()
+    await button(settings.getByRole('listitem').filter({ hasText: session.cwd }), 'Contents').click()
+    const holding = (scope) => tab.hook('holdings').locator(`[data-scope=${scope}]`)
+    await says(holding('repository'), '1 repository')
+    await says(holding('ignored'), /3 files, 2.*notes\/big.*\.env/)
 
-  await settings.getByLabel('Budget for ignored files').fill('1')
-  await settings.getByRole('switch', { name: 'Large files' }).click()
-  await says(holding('large'), 'Off')
-  await says(holding('ignored'), /2 files.*1 left out.*notes\/big/)
-  await settings.getByRole('switch', { name: 'Ignored files' }).click()
-  await says(holding('ignored'), 'Off')
-  await session.prompt('TWO', [bash('rm .env')])
-  await tab.open(session)
-  await says(tab.tail(2), 'Lost, and can’t be brought back: .env')
-})
+    await settings.getByLabel('Budget for ignored files').fill('1')
+    await settings.getByRole('switch', { name: 'Large files' }).click()
+    await says(holding('large'), 'Off')
+    await says(holding('ignored'), /2 files.*1 left out.*notes\/big/)
+    await settings.getByRole('switch', { name: 'Ignored files' }).click()
+    await says(holding('ignored'), 'Off')
+    await session.prompt('TWO', [bash('rm .env')])
+    await tab.open(session)
+    await says(tab.tail(2), 'Lost, and can’t be brought back: .env')
+  },
+)
 
 test('after an upgrade the page tells of the stored .env until that is dismissed', async ({
   stage,

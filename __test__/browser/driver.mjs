@@ -342,5 +342,5 @@ export function browserTests(options) {
       await body({ t, stage, tab, page: tab.page, dsh: stage.dsh })
       assert.deepEqual(tab.errors, [])
     })
-  return Object.assign(inTab(test), { long: inTab(longTest), reopenAll: (how) => testReopening(stage, how) })
+  return Object.assign(inTab(test), { long: inTab(longTest), reopenAll: () => testReopening(stage) })
 }

@@ -49,29 +49,28 @@ test('a bad pattern is named at its field, is never saved from there, and goes o
   assert.match(patchFile(), /build\//)
 })
 
-test('deleting a store says first that a pending rewind needs it, and the focus is never dropped', async ({
-  stage,
-  tab,
-  page,
-}) => {
-  const session = await stage.threeTurns()
-  await tab.open(session)
-  const settings = await tab.openSettings()
-  const store = settings.getByRole('listitem').filter({ hasText: session.cwd }).first()
-  await button(store, 'Tidy').press('Enter')
-  await says(page.getByRole('alert'), 'Tidied')
-  await hasFocus(button(store, 'Tidy'))
+test.long(
+  'deleting a store says first that a pending rewind needs it, and the focus is never dropped',
+  async ({ stage, tab, page }) => {
+    const session = await stage.threeTurns()
+    await tab.open(session)
+    const settings = await tab.openSettings()
+    const store = settings.getByRole('listitem').filter({ hasText: session.cwd }).first()
+    await button(store, 'Tidy').press('Enter')
+    await says(page.getByRole('alert'), 'Tidied')
+    await hasFocus(button(store, 'Tidy'))
 
-  await button(store, 'Delete').click()
-  assert.doesNotMatch(await tab.dialog.innerText(), /pending/)
-  await button(tab.dialog, 'Cancel').click()
-  await session.post('rewind', { turn: 2 })
-  await button(store, 'Delete').click()
-  await says(tab.dialog, /A rewind is pending in “.+”.*lost for good/)
-  await button(tab.dialog, 'Delete for good').click()
-  await store.waitFor({ state: 'detached' })
-  await hasFocus(settings.getByRole('heading', { name: 'Storage' }))
-})
+    await button(store, 'Delete').click()
+    assert.doesNotMatch(await tab.dialog.innerText(), /pending/)
+    await button(tab.dialog, 'Cancel').click()
+    await session.post('rewind', { turn: 2 })
+    await button(store, 'Delete').click()
+    await says(tab.dialog, /A rewind is pending in “.+”.*lost for good/)
+    await button(tab.dialog, 'Delete for good').click()
+    await store.waitFor({ state: 'detached' })
+    await hasFocus(settings.getByRole('heading', { name: 'Storage' }))
+  },
+)
 
 test('the card forgets a file after a question, and offers to when a new pattern matches one', async ({
   t,
@@ -190,28 +189,28 @@ test.long(
   },
 )
 
-test('a saved point can be gone back to again and again, and the focus stays on the card', async ({
-  stage,
-  tab,
-}) => {
-  const session = await stage.oneTurn({ a: '0\n' }, 'echo 1 >a')
-  await session.post('save', { label: 'good' })
-  await openTimeline(tab, session)
-  for (const mine of ['first\n', 'second\n']) {
-    writeFiles(session.cwd, { a: mine })
-    await button(tab.card('good'), 'Go back to this').click()
-    await tab.accept()
-    assert.deepEqual(readFiles(session.cwd), { a: '1\n' })
-    await hasFocus(button(tab.card('good'), 'Go back to this'))
-  }
-  assert.doesNotMatch(await tab.card('good').innerText(), /Undone/)
+test.long(
+  'a saved point can be gone back to again and again, and the focus stays on the card',
+  async ({ stage, tab }) => {
+    const session = await stage.oneTurn({ a: '0\n' }, 'echo 1 >a')
+    await session.post('save', { label: 'good' })
+    await openTimeline(tab, session)
+    for (const mine of ['first\n', 'second\n']) {
+      writeFiles(session.cwd, { a: mine })
+      await button(tab.card('good'), 'Go back to this').click()
+      await tab.accept()
+      assert.deepEqual(readFiles(session.cwd), { a: '1\n' })
+      await hasFocus(button(tab.card('good'), 'Go back to this'))
+    }
+    assert.doesNotMatch(await tab.card('good').innerText(), /Undone/)
 
-  await eventually(() => tab.card('Went back exactly').count(), 2)
-  await button(tab.card('Went back exactly').first(), 'Take back').click()
-  await tab.accept()
-  assert.deepEqual(readFiles(session.cwd), { a: 'second\n' })
-  await hasFocus(button(tab.card('Went back exactly').first(), 'Redo'))
-})
+    await eventually(() => tab.card('Went back exactly').count(), 2)
+    await button(tab.card('Went back exactly').first(), 'Take back').click()
+    await tab.accept()
+    assert.deepEqual(readFiles(session.cwd), { a: 'second\n' })
+    await hasFocus(button(tab.card('Went back exactly').first(), 'Redo'))
+  },
+)
 
 test.long(
   'the card of a list says all that its text says, and its rows do not wrap beside the timeline',
@@ -288,7 +287,7 @@ test.long(
   },
 )
 
-test('the timeline says that checkpoints were dropped for space', async ({ t, stage, tab }) => {
+test.long('the timeline says that checkpoints were dropped for space', async ({ t, stage, tab }) => {
   await configured(t, stage, { maxStoreBytes: 2 ** 22 }, { maxStoreBytes: 2 ** 32 })
   const session = await stage.createSession()
   for (let turn = 1; turn <= 8; turn++) await session.prompt('MORE', [bash('head -c 800000 /dev/urandom >a')])
@@ -317,7 +316,7 @@ test.long('in Chinese, the details of an error are Chinese', async ({ t, stage, 
   assert.doesNotMatch(said, /[a-z]{2,} [a-z]{2,}/)
 })
 
-test.long('Recover names the file that it spared', async ({ stage, tab, page }) => {
+test('Recover names the file that it spared', async ({ stage, tab, page }) => {
   const session = await stage.oneTurn({ 'many/0': '0' }, 'for n in $(seq 3000); do echo 1 >many/$n; done')
   const [{ id }] = (await session.post('timeline')).body.checkpoints
   const { token } = (await session.post('preview', { id })).body

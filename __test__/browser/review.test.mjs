@@ -154,38 +154,37 @@ test('Changes: words and syntax are marked, context expands, and a click undoes 
   await says(tab.changedRow('a.js'), '+2 −2')
 })
 
-test('Changes by keyboard: walk the hunks of all files, undo, take back, and mark', async ({
-  stage,
-  tab,
-  page,
-}) => {
-  const session = await stage.oneTurn({ 'a.js': lines(), b: 'b\n' }, `${THREE_EDITS}; echo B >b; echo c >c`)
-  const after = readFiles(session.cwd)
-  await tab.open(session)
-  await press(page, 'Alt+t')
-  await hasFocus(tab.timeline.getByRole('searchbox'))
-  await press(page, 'Shift+Tab', 'ArrowRight')
-  await says(tab.timeline, '3 files +5 −4 · 0 reviewed')
-  const diffOf = (name) => tab.changedRow(name).locator('[data-turnback=diff]')
-  await press(page, 'j', 'j')
-  await hasFocus(diffOf('a.js'))
-  await press(page, 'j', 'j', 'j')
-  await hasFocus(diffOf('b'))
-  await press(page, 'm', 'k')
-  await hasFocus(diffOf('a.js'))
-  await diffOf('a.js').getByRole('group', { name: 'Hunk 3 of 3' }).waitFor()
-  await messageAfter(page, () => press(page, 'u'))
-  await hasFiles(session, { ...after, 'a.js': lines({ ...AGENT, 45: "'old'" }) })
-  await says(tab.timeline, '3 files +4 −3')
-  await messageAfter(page, () => press(page, 'z'))
-  await says(tab.timeline, '3 files +5 −4 · 1 reviewed')
+test.long(
+  'Changes by keyboard: walk the hunks of all files, undo, take back, and mark',
+  async ({ stage, tab, page }) => {
+    const session = await stage.oneTurn({ 'a.js': lines(), b: 'b\n' }, `${THREE_EDITS}; echo B >b; echo c >c`)
+    const after = readFiles(session.cwd)
+    await tab.open(session)
+    await press(page, 'Alt+t')
+    await hasFocus(tab.timeline.getByRole('searchbox'))
+    await press(page, 'Shift+Tab', 'ArrowRight')
+    await says(tab.timeline, '3 files +5 −4 · 0 reviewed')
+    const diffOf = (name) => tab.changedRow(name).locator('[data-turnback=diff]')
+    await press(page, 'j', 'j')
+    await hasFocus(diffOf('a.js'))
+    await press(page, 'j', 'j', 'j')
+    await hasFocus(diffOf('b'))
+    await press(page, 'm', 'k')
+    await hasFocus(diffOf('a.js'))
+    await diffOf('a.js').getByRole('group', { name: 'Hunk 3 of 3' }).waitFor()
+    await messageAfter(page, () => press(page, 'u'))
+    await hasFiles(session, { ...after, 'a.js': lines({ ...AGENT, 45: "'old'" }) })
+    await says(tab.timeline, '3 files +4 −3')
+    await messageAfter(page, () => press(page, 'z'))
+    await says(tab.timeline, '3 files +5 −4 · 1 reviewed')
 
-  await press(page, 'Shift+U')
-  await hasFiles(session, { ...after, 'a.js': lines() })
-  await hasFocus(tab.changedRow('b').locator('[data-opener]'))
-  await turn(session, 'TWO', 'echo again >b')
-  await says(tab.timeline, '2 files +2 −1 · 0 reviewed')
-})
+    await press(page, 'Shift+U')
+    await hasFiles(session, { ...after, 'a.js': lines() })
+    await hasFocus(tab.changedRow('b').locator('[data-opener]'))
+    await turn(session, 'TWO', 'echo again >b')
+    await says(tab.timeline, '2 files +2 −1 · 0 reviewed')
+  },
+)
 
 test('the patch is copied and downloaded, git applies it, and secrets stay out', async ({
   stage,
@@ -219,7 +218,7 @@ test('the patch is copied and downloaded, git applies it, and secrets stay out',
   await says(tab.hook('blame'), 'KEY=hunter2')
 })
 
-test('images, GBK, line ends and markup are shown for what they are', async ({ stage, tab, page }) => {
+test.long('images, GBK, line ends and markup are shown for what they are', async ({ stage, tab, page }) => {
   const svg = (width) =>
     `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="9"><script>top.document.title=1337</script></svg>\n`
   const gif = (width) =>
@@ -330,57 +329,60 @@ test('a file’s history goes through a rename and my edit, and brings back a de
   assert.deepEqual(readFiles(session.cwd), { 'b.js': lines({ 5: "'one'" }, 9) })
 })
 
-test('checkpoints are compared, and another session’s turn is listed and undone', async ({ stage, tab }) => {
-  const session = await stage.oneTurn({ a: '0\n' }, 'echo 1 >a')
-  const other = await stage.createSession({}, session.cwd)
-  await turn(other, 'ELSEWHERE', 'echo other >b')
-  await stage.dsh.rpc('session/rename', { request: { sessionId: other.id, title: MARKUP } })
-  writeFiles(session.cwd, { c: 'mine\n' })
-  await tab.open(session)
-  await tab.openView('Timeline')
-  await button(tab.card('ONE'), 'Compare with now').click()
-  const listed = () => texts(tab.timeline.locator('[data-opener] > :first-child'))
-  await eventually(listed, ['b', 'c'])
-  const choose = async (field, text) => {
-    const select = tab.timeline.getByLabel(field, { exact: true })
-    await select.selectOption({ label: await select.locator('option', { hasText: text }).textContent() })
-  }
-  await choose('From', 'Before: Turn 1 · ONE')
-  await choose('To', 'After: Turn 1 · ELSEWHERE')
-  await eventually(listed, ['a', 'b'])
+test.long(
+  'checkpoints are compared, and another session’s turn is listed and undone',
+  async ({ stage, tab }) => {
+    const session = await stage.oneTurn({ a: '0\n' }, 'echo 1 >a')
+    const other = await stage.createSession({}, session.cwd)
+    await turn(other, 'ELSEWHERE', 'echo other >b')
+    await stage.dsh.rpc('session/rename', { request: { sessionId: other.id, title: MARKUP } })
+    writeFiles(session.cwd, { c: 'mine\n' })
+    await tab.open(session)
+    await tab.openView('Timeline')
+    await button(tab.card('ONE'), 'Compare with now').click()
+    const listed = () => texts(tab.timeline.locator('[data-opener] > :first-child'))
+    await eventually(listed, ['b', 'c'])
+    const choose = async (field, text) => {
+      const select = tab.timeline.getByLabel(field, { exact: true })
+      await select.selectOption({ label: await select.locator('option', { hasText: text }).textContent() })
+    }
+    await choose('From', 'Before: Turn 1 · ONE')
+    await choose('To', 'After: Turn 1 · ELSEWHERE')
+    await eventually(listed, ['a', 'b'])
 
-  await tab.timeline.getByRole('tab', { name: 'Timeline' }).click()
-  await tab.card('ONE').waitFor()
-  assert.equal(await tab.card('ELSEWHERE').count(), 0)
-  await tab.timeline.getByText('All sessions of this folder').click()
-  await says(tab.card('ELSEWHERE'), `In “${MARKUP}”`)
-  await button(tab.card('ELSEWHERE'), 'Undo this turn').click()
-  await says(tab.dialog, `Undo turn 1 of “${MARKUP}”`)
-  await tab.accept()
-  assert.deepEqual(readFiles(session.cwd), { a: '1\n', c: 'mine\n' })
-})
+    await tab.timeline.getByRole('tab', { name: 'Timeline' }).click()
+    await tab.card('ONE').waitFor()
+    assert.equal(await tab.card('ELSEWHERE').count(), 0)
+    await tab.timeline.getByText('All sessions of this folder').click()
+    await says(tab.card('ELSEWHERE'), `In “${MARKUP}”`)
+    await button(tab.card('ELSEWHERE'), 'Undo this turn').click()
+    await says(tab.dialog, `Undo turn 1 of “${MARKUP}”`)
+    await tab.accept()
+    assert.deepEqual(readFiles(session.cwd), { a: '1\n', c: 'mine\n' })
+  },
+)
 
-test('the cards of diff and history work, and a long diff draws only what is in view', async ({
-  stage,
-  tab,
-}) => {
-  const session = await stage.oneTurn({ 'a.js': lines({}, 10_000) }, 'sed -i s/old/new/ a.js')
-  await tab.open(session)
-  const card = tab.hook('card').last()
-  await tab.command('/time_machine diff')
-  await says(card.locator('[data-turnback=review]'), '1 file +10,000 −10,000')
-  await card.locator('[data-opener]').click()
-  await tab.hook('diff').press('End')
-  await says(tab.hook('diff'), "const line10000 = 'new'")
-  assert.ok((await tab.hook('diff').locator('[data-kind]').count()) < 100)
+test.long(
+  'the cards of diff and history work, and a long diff draws only what is in view',
+  async ({ stage, tab }) => {
+    const session = await stage.oneTurn({ 'a.js': lines({}, 10_000) }, 'sed -i s/old/new/ a.js')
+    await tab.open(session)
+    const card = tab.hook('card').last()
+    await tab.command('/time_machine diff')
+    await says(card.locator('[data-turnback=review]'), '1 file +10,000 −10,000')
+    await card.locator('[data-opener]').click()
+    await tab.hook('diff').press('End')
+    await says(tab.hook('diff'), "const line10000 = 'new'")
+    assert.ok((await tab.hook('diff').locator('[data-kind]').count()) < 100)
 
-  await messageAfter(tab.page, () => press(tab.page, 'Shift+U'))
-  await says(card, 'This session has no changes')
-  await press(tab.page, 'z')
-  await says(card, '1 file +10,000 −10,000')
+    await messageAfter(tab.page, () => press(tab.page, 'Shift+U'))
+    await says(card, 'This session has no changes')
+    await press(tab.page, 'z')
+    await says(card, '1 file +10,000 −10,000')
 
-  await tab.command('/time_machine history a.js')
-  await button(card.getByRole('listitem').filter({ hasText: 'First seen' }), 'Bring back').click()
-  await tab.accept()
-  assert.deepEqual(readFiles(session.cwd), { 'a.js': lines({}, 10_000) })
-})
+    await tab.command('/time_machine history a.js')
+    await button(card.getByRole('listitem').filter({ hasText: 'First seen' }), 'Bring back').click()
+    await tab.accept()
+    assert.deepEqual(readFiles(session.cwd), { 'a.js': lines({}, 10_000) })
+  },
+)

@@ -35,7 +35,9 @@ test('a click and Enter rewind files and chat, and the next prompt commits it', 
   await tab.seesTurns([1, 4])
   await tab.composerHolds('')
 
+  await page.reload()
   await says(tab.hook('cut'), '2 messages rewound here')
+  await tab.seesTurns([1, 4])
   await button(tab.hook('cut'), 'Reopen').click()
   await tab.accept()
   await tab.movedFrom(session)
@@ -43,42 +45,40 @@ test('a click and Enter rewind files and chat, and the next prompt commits it', 
   assert.deepEqual(heard(await tab.send('FIVE')), ['ONE', 'TWO', 'THREE', 'FIVE'])
 })
 
-test('rewound rows stay gone in a second tab, after a reload and after a restart', async ({
-  stage,
-  tab,
-  page,
-  dsh,
-}) => {
-  const session = await stage.createSession({ a: '0\n' })
-  await session.prompt('ONE', [bash('echo 1 >a')])
-  await session.prompt('TWO', [bash('echo 2 >a')])
-  await session.command('/time_machine status')
-  await session.prompt('THREE', [bash('echo 3 >a')])
-  await recorded(session)
-  const second = await stage.newTab()
-  await second.open(session)
-  await tab.open(session)
-  await tab.hook('card').waitFor()
-  await tab.rewindTo(2)
-  await second.seesTurns([1])
-  await says(second.dock, '2 messages rewound')
-  assert.deepEqual(second.errors, [])
-  await second.page.context().close()
+test.long(
+  'rewound rows stay gone in a second tab, after a reload and after a restart',
+  async ({ stage, tab, page, dsh }) => {
+    const session = await stage.createSession({ a: '0\n' })
+    await session.prompt('ONE', [bash('echo 1 >a')])
+    await session.prompt('TWO', [bash('echo 2 >a')])
+    await session.command('/time_machine status')
+    await session.prompt('THREE', [bash('echo 3 >a')])
+    await recorded(session)
+    const second = await stage.newTab()
+    await second.open(session)
+    await tab.open(session)
+    await tab.hook('card').waitFor()
+    await tab.rewindTo(2)
+    await second.seesTurns([1])
+    await says(second.dock, '2 messages rewound')
+    assert.deepEqual(second.errors, [])
+    await second.page.context().close()
 
-  await page.goto('about:blank')
-  await dsh.restart()
-  await page.goto(dsh.url)
-  await says(tab.dock, '2 messages rewound')
-  await tab.seesTurns([1])
-  await tab.composerHolds('TWO')
-  assert.equal(await tab.hook('card').isVisible(), false)
+    await page.goto('about:blank')
+    await dsh.restart()
+    await page.goto(dsh.url)
+    await says(tab.dock, '2 messages rewound')
+    await tab.seesTurns([1])
+    await tab.composerHolds('TWO')
+    assert.equal(await tab.hook('card').isVisible(), false)
 
-  assert.deepEqual(heard(await tab.send('FOUR')), ['ONE', 'FOUR'])
-  await page.reload()
-  await tab.seesTurns([1, 4])
-  await tab.hook('cut').waitFor()
-  assert.equal(await tab.hook('card').isVisible(), false)
-})
+    assert.deepEqual(heard(await tab.send('FOUR')), ['ONE', 'FOUR'])
+    await page.reload()
+    await tab.seesTurns([1, 4])
+    await tab.hook('cut').waitFor()
+    assert.equal(await tab.hook('card').isVisible(), false)
+  },
+)
 
 test('"Restore to here" and "Restore all" apply at one click', async ({ stage, tab }) => {
   const session = await stage.threeTurns()
@@ -112,68 +112,67 @@ test('"Restore all" asks when a file was edited since the rewind', async ({ stag
   assert.deepEqual(readFiles(session.cwd), { a: 'mine\n' })
 })
 
-test('the prompt returns with its attachments, and the draft can be had back', async ({
-  stage,
-  tab,
-  page,
-}) => {
-  const session = await stage.oneTurn({}, 'echo 1 >a')
-  await tab.open(session)
-  await page.locator('input[type=file]').setInputFiles([
-    { name: 'dot.png', mimeType: 'image/png', buffer: Buffer.from(PNG, 'base64') },
-    { name: 'notes.txt', mimeType: 'text/plain', buffer: Buffer.from('some notes') },
-  ])
-  const seat = page.locator('[data-composer-seat]')
-  const attached = async () => {
-    await seat.locator('img[src^="blob:"]').waitFor()
-    await says(seat, 'notes.txt')
-    await seat.locator('button[aria-label^="Send"]:enabled').waitFor()
-  }
-  await attached()
-  const _first = await tab.send('TWO')
-  await tab.composer.fill('half a thought')
+test.long(
+  'the prompt returns with its attachments, and the draft can be had back',
+  async ({ stage, tab, page }) => {
+    const session = await stage.oneTurn({}, 'echo 1 >a')
+    await tab.open(session)
+    await page.locator('input[type=file]').setInputFiles([
+      { name: 'dot.png', mimeType: 'image/png', buffer: Buffer.from(PNG, 'base64') },
+      { name: 'notes.txt', mimeType: 'text/plain', buffer: Buffer.from('some notes') },
+    ])
+    const seat = page.locator('[data-composer-seat]')
+    const attached = async () => {
+      await seat.locator('img[src^="blob:"]').waitFor()
+      await says(seat, 'notes.txt')
+      await seat.locator('button[aria-label^="Send"]:enabled').waitFor()
+    }
+    await attached()
+    const _first = await tab.send('TWO')
+    await tab.composer.fill('half a thought')
 
-  await tab.rewindTo(2)
-  await tab.composerHolds('TWO')
-  await attached()
-  await says(tab.hook('draft'), 'half a thought')
+    await tab.rewindTo(2)
+    await tab.composerHolds('TWO')
+    await attached()
+    await says(tab.hook('draft'), 'half a thought')
 
-  await button(tab.hook('draft'), 'Put back').click()
-  await tab.composerHolds('half a thought')
-  await says(tab.hook('draft'), '2 attachments')
-  await button(tab.hook('draft'), 'Put back').click()
-  await tab.composerHolds('TWO')
+    await button(tab.hook('draft'), 'Put back').click()
+    await tab.composerHolds('half a thought')
+    await says(tab.hook('draft'), '2 attachments')
+    await button(tab.hook('draft'), 'Put back').click()
+    await tab.composerHolds('TWO')
 
-  await page.reload()
-  await attached()
-  await says(tab.hook('draft'), 'half a thought')
-  const again = await tab.send()
-  assert.deepEqual(heard(again), ['ONE', 'TWO'])
-  const [image, file] = (await session.events()).findLast(({ data }) => data?.source?.kind === 'user').data
-    .content
-  assert.deepEqual([image.type, file.type], ['image', 'file'])
-  await tab.composerHolds('half a thought')
-})
+    await page.reload()
+    await attached()
+    await says(tab.hook('draft'), 'half a thought')
+    const again = await tab.send()
+    assert.deepEqual(heard(again), ['ONE', 'TWO'])
+    const [image, file] = (await session.events()).findLast(({ data }) => data?.source?.kind === 'user').data
+      .content
+    assert.deepEqual([image.type, file.type], ['image', 'file'])
+    await tab.composerHolds('half a thought')
+  },
+)
 
-test('"Rewind to after this reply" keeps that turn; on the latest reply it offers the turn itself', async ({
-  stage,
-  tab,
-}) => {
-  const session = await stage.threeTurns()
-  await tab.open(session)
-  await tab.tail(3).hover()
-  await button(tab.tail(3), 'Rewind to after this reply').click()
-  await says(tab.dialog, 'No message of yours follows this reply')
-  await button(tab.dialog, 'Rewind to before turn 3 instead').click()
-  await says(tab.dialog, '1 message will leave the chat')
-  await button(tab.dialog, 'Cancel').click()
+test.long(
+  '"Rewind to after this reply" keeps that turn; on the latest reply it offers the turn itself',
+  async ({ stage, tab }) => {
+    const session = await stage.threeTurns()
+    await tab.open(session)
+    await tab.tail(3).hover()
+    await button(tab.tail(3), 'Rewind to after this reply').click()
+    await says(tab.dialog, 'No message of yours follows this reply')
+    await button(tab.dialog, 'Rewind to before turn 3 instead').click()
+    await says(tab.dialog, '1 message will leave the chat')
+    await button(tab.dialog, 'Cancel').click()
 
-  await tab.tail(1).hover()
-  await button(tab.tail(1), 'Rewind to after this reply').click()
-  await tab.accept()
-  await tab.seesTurns([1])
-  await hasFiles(session, { a: '1\n' })
-})
+    await tab.tail(1).hover()
+    await button(tab.tail(1), 'Rewind to after this reply').click()
+    await tab.accept()
+    await tab.seesTurns([1])
+    await hasFiles(session, { a: '1\n' })
+  },
+)
 
 test('the line under a turn undoes and redoes it alone', async ({ stage, tab }) => {
   const session = await stage.oneTurn({ a: 'x\ny\n', b: 'z\n' }, 'echo new >a; rm b; seq 3 >c')
@@ -286,7 +285,7 @@ test('branching leaves the session as it is', async ({ stage, tab }) => {
   assert.deepEqual(heard(await session.prompt('FIVE')), ['ONE', 'TWO', 'THREE', 'FIVE'])
 })
 
-test('with restoreFiles on-send the files wait for the next prompt', async ({ t, stage, tab }) => {
+test.long('with restoreFiles on-send the files wait for the next prompt', async ({ t, stage, tab }) => {
   await stage.configure({ restoreFiles: 'on-send' })
   t.after(() => stage.configure({ restoreFiles: 'now' }))
   const session = await stage.oneTurn({}, 'echo 1 >a; echo 1 >b')
@@ -306,4 +305,4 @@ test('with restoreFiles on-send the files wait for the next prompt', async ({ t,
   await alert.waitFor({ state: 'detached' })
 })
 
-test.reopenAll({ restarts: true })
+test.reopenAll()

@@ -26,7 +26,7 @@ test('the timeline opens by its button, by Alt+T and by /rewind', async ({ stage
   await tab.composerHolds('')
 })
 
-test('/rewind is left to a plugin of the host that has it', async ({ t, stage, tab, dsh }) => {
+test.long('/rewind is left to a plugin of the host that has it', async ({ t, stage, tab, dsh }) => {
   await dsh.inHost((ctx) => {
     const handler = () => ({ kind: 'success', text: 'The other plugin answers.' })
     globalThis.removeRival = ctx.get('commands').register({ name: 'rewind', description: 'Rival', handler })
@@ -39,7 +39,7 @@ test('/rewind is left to a plugin of the host that has it', async ({ t, stage, t
   assert.equal(await tab.timeline.count(), 0)
 })
 
-test('the keyboard alone searches, walks the cards and rewinds', async ({ stage, tab, page }) => {
+test.long('the keyboard alone searches, walks the cards and rewinds', async ({ stage, tab, page }) => {
   const session = await stage.threeTurns()
   await session.prompt('FOUR', [bash('touch f{100..299} zebra.txt')])
   await recorded(session)
@@ -121,7 +121,7 @@ test('checkpoints are named and saved, and a saved point is restored exactly', a
   assert.deepEqual(readFiles(session.cwd), { a: '3\n' })
 })
 
-test('the cards of /time_machine have working buttons', async ({ stage, tab }) => {
+test.long('the cards of /time_machine have working buttons', async ({ stage, tab }) => {
   const session = await stage.threeTurns()
   const [{ id }] = (await session.post('timeline')).body.checkpoints
   await tab.open(session)
@@ -147,7 +147,7 @@ test('the cards of /time_machine have working buttons', async ({ stage, tab }) =
   await hasFiles(session, { a: '3\n' })
 })
 
-test('settings apply live, and errors and stores are listed', async ({ stage, tab, page }) => {
+test.long('settings apply live, and errors and stores are listed', async ({ stage, tab, page }) => {
   const session = await stage.oneTurn({ a: '0\n' }, 'echo 1 >a')
   const settings = await tab.openSettings()
   const saved = async (field, text) => {
@@ -208,7 +208,7 @@ test('the page and the command replies switch language live', async ({ stage, ta
   await hasFiles(session, { a: '3\n' })
 })
 
-test('switching the plugin off and on again leaves the page working', async ({ stage, tab, dsh }) => {
+test.long('switching the plugin off and on again leaves the page working', async ({ stage, tab, dsh }) => {
   const session = await stage.threeTurns()
   await tab.open(session)
   await dsh.setEnabled(false)

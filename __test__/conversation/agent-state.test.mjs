@@ -219,4 +219,4 @@ test('a pending rewind outlasts a reload of the plugin, for /compact too', async
   reopens(t, session, [])
 })
 
-shared.restartAndContinue()
+shared.loadAndContinue()

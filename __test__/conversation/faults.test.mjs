@@ -209,4 +209,4 @@ test('records are read as version 1 wrote them; a damaged or a newer one costs n
   reopens(t, damaged, ['ONE'])
 })
 
-shared.restartAndContinue()
+shared.loadAndContinue()

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { bash, edit, read, write, writeFiles } from '../rig/index.mjs'
-import { isLong } from '../rig/size.mjs'
+import { isLong, longTest } from '../rig/size.mjs'
 import {
   disk,
   heard,
@@ -256,7 +256,7 @@ test('a file that redo brought back is not said to be missing', async (t) => {
   reopens(t, session, ['ONE', 'TWO', 'THREE', 'FOUR'])
 })
 
-test('a notice waits over a restart', async (t) => {
+longTest('a notice waits over a restart', async (t) => {
   const session = await threeTurns(shared.dsh)
   await ok(session, 'rewind', { turn: 2, mode: 'files' })
   await shared.dsh.restart()

@@ -2,6 +2,7 @@ import assert from 'node:assert/strict'
 import { test } from 'node:test'
 import { withSettings } from '../host/support.mjs'
 import { bash, pause, subagent, tempDir, until, write, writeFiles } from '../rig/index.mjs'
+import { longTest } from '../rig/size.mjs'
 import {
   disk,
   fileAppears,
@@ -87,7 +88,7 @@ test("the rewound turn's job stops and an older one goes on", async (t) => {
   reopens(t, session, ['ONE', 'FOUR'])
 })
 
-test('a held wake-up survives a restart and comes with the next prompt, once', async (t) => {
+longTest('a held wake-up survives a restart and comes with the next prompt, once', async (t) => {
   const session = await withHeldWakeUp()
   await shared.dsh.restart()
   assert.equal(jobNotices(await hears(session, 'FOUR', ['ONE'])).length, 1)

@@ -87,7 +87,7 @@ export function sharedDsh(options) {
         else await t.test("and DSH's loader accepts every other", () => assertAllLoad(shared.dsh))
       })
     },
-    /** For a file whose kinds of event are in other files' logs too. Only the long run restarts. */
+    /** Only the long run restarts. The quick run leaves that to the files of the two kinds of rewind. */
     loadAndContinue: () =>
       isLong ? shared.restartAndContinue() : shared.restartAndContinue('in the same DSH', () => {}),
   }

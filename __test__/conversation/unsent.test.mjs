@@ -8,7 +8,7 @@ import { listStores } from '../../engine/index.mjs'
 import { withSettings } from '../host/support.mjs'
 import { crashDuring, homeWithFaultyEngine, injectFault, resumeEngine } from '../rig/faults.mjs'
 import { bash, call, pause, until } from '../rig/index.mjs'
-import { longTest, sampled } from '../rig/size.mjs'
+import { longTest } from '../rig/size.mjs'
 import { disk, follow, heard, hears, ok, requestsOf, sharedDsh, threeTurns, view } from './scenes.mjs'
 
 const shared = sharedDsh({ home: homeWithFaultyEngine() })
@@ -116,7 +116,7 @@ test('a message that steered a turn comes back with its prompt', async () => {
   assert.equal((await ok(session, 'rewind', { turn: 1 })).prompt.text, 'ONE\n\nSTEER')
 })
 
-test('a queued prompt outlives the rewind that took it, unless it is sent', async (t) => {
+longTest('a queued prompt outlives the rewind that took it, unless it is sent', async (t) => {
   const [replaced, sent, redone] = [
     await withQueuedPrompt(),
     await withQueuedPrompt(),
@@ -136,26 +136,29 @@ test('a queued prompt outlives the rewind that took it, unless it is sent', asyn
   reopens(t, replaced, [...ALL, 'FIVE'])
 })
 
-for (const stalled of sampled(['restore', 'previewCheckpoints'], 2)) {
-  test(`a timeout of ${stalled} at the send keeps the rewind, and the prompt goes out afterwards`, async (t) => {
-    const session = await threeTurns(shared.dsh)
-    await onSend(t)
-    await ok(session, 'rewind', { turn: 2 })
-    await onSend(t, 500)
-    await injectFault(shared.dsh, { kind: 'stalls', only: [stalled] })
-    t.after(() => injectFault(shared.dsh, undefined))
-    await session.prompt('FOUR', [bash('cp a seen')])
-    const { pending, alert: waiting } = await view(session)
-    assert.deepEqual([pending?.files, waiting?.code, disk(session).a], ['on-send', 'FILES_WAITING', '3'])
-    await onSend(t)
-    await resumeEngine(shared.dsh)
-    const request = await until(() => requestsOf(session).find((one) => heard(one).includes('FOUR')))
-    await session.idle()
-    assert.deepEqual([heard(request), disk(session)], [['ONE', 'FOUR'], { a: '1', seen: '1' }])
-    const { cuts, alert } = await view(session)
-    assert.deepEqual([cuts[0].restores.length, alert, await unsent(session)], [1, undefined, undefined])
-    reopens(t, session, ['ONE', 'FOUR'])
-  })
+for (const stalled of ['restore', 'previewCheckpoints']) {
+  longTest(
+    `a timeout of ${stalled} at the send keeps the rewind, and the prompt goes out afterwards`,
+    async (t) => {
+      const session = await threeTurns(shared.dsh)
+      await onSend(t)
+      await ok(session, 'rewind', { turn: 2 })
+      await onSend(t, 500)
+      await injectFault(shared.dsh, { kind: 'stalls', only: [stalled] })
+      t.after(() => injectFault(shared.dsh, undefined))
+      await session.prompt('FOUR', [bash('cp a seen')])
+      const { pending, alert: waiting } = await view(session)
+      assert.deepEqual([pending?.files, waiting?.code, disk(session).a], ['on-send', 'FILES_WAITING', '3'])
+      await onSend(t)
+      await resumeEngine(shared.dsh)
+      const request = await until(() => requestsOf(session).find((one) => heard(one).includes('FOUR')))
+      await session.idle()
+      assert.deepEqual([heard(request), disk(session)], [['ONE', 'FOUR'], { a: '1', seen: '1' }])
+      const { cuts, alert } = await view(session)
+      assert.deepEqual([cuts[0].restores.length, alert, await unsent(session)], [1, undefined, undefined])
+      reopens(t, session, ['ONE', 'FOUR'])
+    },
+  )
 }
 
 test('to-dos that DSH refuses to put back are reported', async () => {
@@ -173,7 +176,7 @@ test('to-dos that DSH refuses to put back are reported', async () => {
   assert.match((await ok(session, 'errors')).errors[0]?.message ?? '', /to-dos.*Not in this version/)
 })
 
-test('the rewind of a deleted session lets its checkpoints go, and no other does', async () => {
+longTest('the rewind of a deleted session lets its checkpoints go, and no other does', async () => {
   const deleted = await threeTurns(shared.dsh)
   const other = await shared.dsh.createSession({ cwd: deleted.cwd })
   await other.prompt('ONE', [bash('printf 1 >b')])

@@ -4,6 +4,7 @@ import { afterEach, test } from 'node:test'
 import { openWorkspace } from '../../engine/index.mjs'
 import { crashDuring, homeWithFaultyEngine, injectFault, resumeEngine } from '../rig/faults.mjs'
 import { bash, call, read, readFiles, until, write } from '../rig/index.mjs'
+import { longTest } from '../rig/size.mjs'
 import {
   checkpointOf,
   countTo,
@@ -123,7 +124,7 @@ test('a snapshot that finishes after its tool gave up does not make the turn loo
   assert.equal((await session.post('preview', { id })).body.code, 'NO_POINT')
 })
 
-test('after two timeouts tools stop waiting, until a snapshot succeeds again', async (t) => {
+longTest('after two timeouts tools stop waiting, until a snapshot succeeds again', async (t) => {
   const session = await shared.session()
   await shortTimeout(t)
   await inject({ kind: 'hangs', only: ['beginTurn'] })
@@ -180,20 +181,23 @@ test('a preview that nobody waits for any more is cancelled', async () => {
   assert.equal(code, 'CANCELLED')
 })
 
-test('a rewind that gave up on a silent engine leaves the chat, and is completed once its restore ends', async (t) => {
-  const session = await shared.session()
-  await countTo(session, 2)
-  await timeline(session)
-  await shortTimeout(t)
-  await inject({ kind: 'stalls', only: ['restore'] })
-  await refused(session, 'rewind', { turn: 2 }, 'TIMEOUT')
-  assert.equal(text(session, 'a'), '2\n')
-  await resume()
-  assert.equal((await ok(session, 'conversation')).pending.turn, 2)
-  assert.equal(text(session, 'a'), '1\n')
-  await ok(session, 'redo')
-  assert.equal(text(session, 'a'), '2\n')
-})
+longTest(
+  'a rewind that gave up on a silent engine leaves the chat, and is completed once its restore ends',
+  async (t) => {
+    const session = await shared.session()
+    await countTo(session, 2)
+    await timeline(session)
+    await shortTimeout(t)
+    await inject({ kind: 'stalls', only: ['restore'] })
+    await refused(session, 'rewind', { turn: 2 }, 'TIMEOUT')
+    assert.equal(text(session, 'a'), '2\n')
+    await resume()
+    assert.equal((await ok(session, 'conversation')).pending.turn, 2)
+    assert.equal(text(session, 'a'), '1\n')
+    await ok(session, 'redo')
+    assert.equal(text(session, 'a'), '2\n')
+  },
+)
 
 test('the chat alone can be rewound while the engine hangs', async (t) => {
   const session = await shared.session()
@@ -305,7 +309,7 @@ test('a restore cut off by a crash blocks others until it is recovered, even tho
   assert.deepEqual(readFiles(session.cwd), { 'many/0': '0' })
 })
 
-test('the plugin can be unloaded while its engine hangs', async () => {
+longTest('the plugin can be unloaded while its engine hangs', async () => {
   const session = await shared.session()
   await countTo(session, 1)
   await inject({ kind: 'hangs', only: ['close'] })

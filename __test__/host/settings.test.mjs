@@ -3,6 +3,7 @@ import fs from 'node:fs'
 import path from 'node:path'
 import { test } from 'node:test'
 import { assertContinues, bash, startDsh, tempDir, until, writeFiles } from '../rig/index.mjs'
+import { longTest } from '../rig/size.mjs'
 import {
   checkpointOf,
   countTo,
@@ -232,7 +233,7 @@ test("another plugin's config block works, and its store is left alone", async (
   await assertContinues(session)
 })
 
-test('a bad value in the profile is named at start, and DSH runs without the plugin', async (t) => {
+longTest('a bad value in the profile is named at start, and DSH runs without the plugin', async (t) => {
   const dsh = await startDsh(t, { config: { maxFileBytes: '64MB' } })
   await until(() => /maxFileBytes/.test(dsh.output))
   await assertContinues(await dsh.createSession())

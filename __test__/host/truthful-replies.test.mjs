@@ -6,6 +6,7 @@ import path from 'node:path'
 import { test } from 'node:test'
 import { crashDuring, homeWithFaultyEngine } from '../rig/faults.mjs'
 import { bash, call, readFiles, tempDir, until, writeFiles } from '../rig/index.mjs'
+import { longTest } from '../rig/size.mjs'
 import {
   checkpointOf,
   countTo,
@@ -38,20 +39,23 @@ async function use(session, name, input) {
   return JSON.parse(results.at(-1).text)
 }
 
-test('bad patterns in the patch file are named, cost only themselves, and are forgotten once corrected', async () => {
-  const session = await shared.session()
-  await session.prompt('Write', [bash('echo 1 >a; echo 1 >b.tmp')])
-  const status = await say(session, 'status')
-  assert.doesNotMatch(status, /unprotected/)
-  assert.match(status, /^Note: exclude has the pattern "\.\.\/shared\/\.env".*passed over/m)
-  assert.match(status, /^Note: exclude has the pattern "build\["/m)
-  await undoTurn(session, 1)
-  assert.deepEqual(readFiles(session.cwd), { a: '0\n', 'b.tmp': '1\n' })
+longTest(
+  'bad patterns in the patch file are named, cost only themselves, and are forgotten once corrected',
+  async () => {
+    const session = await shared.session()
+    await session.prompt('Write', [bash('echo 1 >a; echo 1 >b.tmp')])
+    const status = await say(session, 'status')
+    assert.doesNotMatch(status, /unprotected/)
+    assert.match(status, /^Note: exclude has the pattern "\.\.\/shared\/\.env".*passed over/m)
+    assert.match(status, /^Note: exclude has the pattern "build\["/m)
+    await undoTurn(session, 1)
+    assert.deepEqual(readFiles(session.cwd), { a: '0\n', 'b.tmp': '1\n' })
 
-  await updateSettings(shared.dsh, { exclude: [] })
-  assert.doesNotMatch(await say(session, 'status'), /pattern/)
-  assert.deepEqual((await ok(session, 'errors')).errors, [])
-})
+    await updateSettings(shared.dsh, { exclude: [] })
+    assert.doesNotMatch(await say(session, 'status'), /pattern/)
+    assert.deepEqual((await ok(session, 'errors')).errors, [])
+  },
+)
 
 test('status tells of now: a limit is reported before a turn meets it, and no longer once it is raised', async (t) => {
   const session = await shared.session({ a: '', b: '', c: '' })
@@ -221,7 +225,7 @@ test('in Chinese, the details of an error are Chinese too', async (t) => {
   for (const reason of reasons) assert.doesNotMatch(reason, /[a-z]{2,} [a-z]{2,}/, reason)
 })
 
-test('recover names the files that it spared, and status then has no warning', async () => {
+longTest('recover names the files that it spared, and status then has no warning', async () => {
   const session = await shared.session({ 'many/0': '0' })
   await session.prompt('Fill', [bash('for n in $(seq 3000); do echo 1 >many/$n; done')])
   await crashDuring(session, 'many/1', () => undoTurn(session, 1))

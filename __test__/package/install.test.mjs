@@ -48,7 +48,7 @@ test('dsh plugin add: undoes a turn without git, and the session outlives the pl
   await assertLeavesCleanly(dsh, session, dataDir, () => dshPlugin(target, ['remove', 'dsh-turnback']))
 })
 
-test('install.mjs: undoes a turn without git, and the session outlives the plugin', async (t) => {
+longTest('install.mjs: undoes a turn without git, and the session outlives the plugin', async (t) => {
   const [home, download] = [tempDir(), unpack()]
   const dataDir = path.join(tempDir(), "快照 #1 it's [here]")
   installer(download, home, ['--data-dir', dataDir])

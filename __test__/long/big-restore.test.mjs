@@ -1,8 +1,8 @@
 // Huge turns, and what the page shows while a big restore runs or after it was cut off.
 import assert from 'node:assert/strict'
+import { browserTests, button, says } from '../browser/driver.mjs'
 import { crashDuring, homeWithFaultyEngine } from '../rig/faults.mjs'
 import { bash, readFiles, until, writeFiles } from '../rig/index.mjs'
-import { browserTests, button, says } from './driver.mjs'
 
 const test = browserTests({ home: homeWithFaultyEngine(), config: { timeoutMs: 600_000 } })
 
