@@ -16,25 +16,6 @@ pub struct Slot {
     pub length: u64,
 }
 
-/// `slots` are sorted by id. Ids are spread evenly, so a few guesses come close, and touch less memory than halving.
-pub fn find(slots: &[Slot], oid: Oid) -> Option<&Slot> {
-    const GUESSES: usize = 3;
-    let key = |oid: &Oid| oid.0.first_chunk().map_or(0, |start| i128::from(u64::from_be_bytes(*start)));
-    let (wanted, last) = (key(&oid), slots.len().checked_sub(1)? as i128);
-    let (mut at, mut seen) = (0, 0);
-    for _ in 0..GUESSES {
-        at = (at as i128 + (((wanted - seen) * last) >> 64)).clamp(0, last) as usize;
-        seen = key(&slots[at].oid);
-    }
-    let is_before = |slot: &&Slot| key(&slot.oid) < wanted;
-    let first = slots[..at].iter().rposition(|slot| is_before(&slot)).map_or(0, |before| before + 1);
-    slots[first..]
-        .iter()
-        .skip_while(is_before)
-        .take_while(|slot| key(&slot.oid) == wanted)
-        .find(|slot| slot.oid == oid)
-}
-
 pub fn encode(mut slots: Vec<Slot>, pack_checksum: Oid) -> Vec<u8> {
     slots.sort_unstable_by_key(|slot| slot.oid);
     let mut out = Vec::with_capacity(1100 + slots.len() * 28);
@@ -88,25 +69,4 @@ pub fn decode(bytes: &[u8], pack_bytes: u64) -> Option<Vec<Slot>> {
         end = end.min(slot.offset);
     }
     Some(slots)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn every_id_is_found_and_no_other_however_they_are_spread() {
-        let mut random = fastrand::Rng::with_seed(1);
-        // Ids that begin alike crowd one place, or share all that is guessed from.
-        for (count, shared) in [(0, 0), (1, 0), (2, 0), (7, 0), (5000, 0), (300, 1), (300, 8)] {
-            for start in [0, 0x80, 0xFF] {
-                let mut id = || Oid(std::array::from_fn(|n| if n < shared { start } else { random.u8(..) }));
-                let mut slots: Vec<_> =
-                    (0..count).map(|offset| Slot { oid: id(), crc: 0, offset, length: 0 }).collect();
-                slots.sort_by_key(|slot| slot.oid);
-                assert!(slots.iter().all(|slot| find(&slots, slot.oid) == Some(slot)));
-                assert_eq!([id(), Oid([0; 20]), Oid([0xFF; 20])].map(|oid| find(&slots, oid)), [None; 3]);
-            }
-        }
-    }
 }

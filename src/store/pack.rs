@@ -98,7 +98,10 @@ impl Pack {
     }
 
     pub fn find(&self, oid: Oid) -> Option<&Slot> {
-        index::find(&self.slots, oid)
+        // Comparing as numbers is several times faster than as bytes.
+        let key = |oid: &Oid| oid.0.first_chunk().map(|start| u64::from_be_bytes(*start));
+        let first = self.slots.partition_point(|slot| key(&slot.oid) < key(&oid));
+        self.slots[first..].iter().take_while(|slot| key(&slot.oid) == key(&oid)).find(|slot| slot.oid == oid)
     }
 
     fn at_offset(&self, offset: u64) -> Option<&Slot> {
