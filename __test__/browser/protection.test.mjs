@@ -316,7 +316,7 @@ test.long('in Chinese, the details of an error are Chinese', async ({ t, stage, 
   assert.doesNotMatch(said, /[a-z]{2,} [a-z]{2,}/)
 })
 
-test('Recover names the file that it spared', async ({ stage, tab, page }) => {
+test.long('Recover names the file that it spared', async ({ stage, tab, page }) => {
   const session = await stage.oneTurn({ 'many/0': '0' }, 'for n in $(seq 3000); do echo 1 >many/$n; done')
   const [{ id }] = (await session.post('timeline')).body.checkpoints
   const { token } = (await session.post('preview', { id })).body

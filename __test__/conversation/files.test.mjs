@@ -5,7 +5,7 @@ import fs from 'node:fs'
 import { test } from 'node:test'
 import { checkpointOf, say, undoTurn, withSettings } from '../host/support.mjs'
 import { bash, pause, subagent, write, writeFiles } from '../rig/index.mjs'
-import { longTest, sampled } from '../rig/size.mjs'
+import { sampled } from '../rig/size.mjs'
 import {
   disk,
   follow,
@@ -62,7 +62,7 @@ test('a renamed file stays out under both its names, until it is ticked again', 
   assert.deepEqual(Object.keys(disk(session)), ['a', 'old'])
 })
 
-longTest('what was left out stays out of a restore at the send, over a move and a restart', async (t) => {
+test('what was left out stays out of a restore at the send, over a move and a restart', async (t) => {
   await withSettings(t, shared.dsh, { restoreFiles: 'on-send' }, { restoreFiles: 'now' })
   const session = await withF()
   await ok(session, 'rewind', { turn: 1, skip: ['f'] })

@@ -1,7 +1,7 @@
 // What the dock says of the files and of unsent prompts, and its ways back.
 import assert from 'node:assert/strict'
+import { browserTests, button, hasFiles, recorded, says } from '../browser/driver.mjs'
 import { bash, pause, writeFiles } from '../rig/index.mjs'
-import { browserTests, button, hasFiles, recorded, says } from './driver.mjs'
 
 const test = browserTests()
 
@@ -63,24 +63,24 @@ test('a lost file is named as not restored, and "Review files" says why', async 
   await tab.page.keyboard.press('Escape')
 })
 
-test.long(
-  'after an "Overwrite", the rewind moves at one click, and "Restore all" has my edit',
-  async ({ stage, tab }) => {
-    const session = await stage.threeTurns()
-    writeFiles(session.cwd, { a: 'mine\n' })
-    await tab.open(session)
-    await tab.askToRewind(2)
-    await button(tab.fileRow('a'), 'Overwrite').click()
-    await tab.accept()
-    await button(tab.dock.getByRole('listitem').first(), 'Restore to here').click()
-    await says(tab.dock, '1 message rewound')
-    await hasFiles(session, { a: '2\n' })
-    await tab.hook('redo').click()
-    await hasFiles(session, { a: 'mine\n' })
-  },
-)
+test('after an "Overwrite", the rewind moves at one click, and "Restore all" has my edit', async ({
+  stage,
+  tab,
+}) => {
+  const session = await stage.threeTurns()
+  writeFiles(session.cwd, { a: 'mine\n' })
+  await tab.open(session)
+  await tab.askToRewind(2)
+  await button(tab.fileRow('a'), 'Overwrite').click()
+  await tab.accept()
+  await button(tab.dock.getByRole('listitem').first(), 'Restore to here').click()
+  await says(tab.dock, '1 message rewound')
+  await hasFiles(session, { a: '2\n' })
+  await tab.hook('redo').click()
+  await hasFiles(session, { a: 'mine\n' })
+})
 
-test.long('a branch with files shows its way back', async ({ stage, tab }) => {
+test('a branch with files shows its way back', async ({ stage, tab }) => {
   const session = await stage.threeTurns()
   await tab.open(session)
   await tab.askToRewind(2)
