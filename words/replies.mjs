@@ -195,7 +195,9 @@ export function rewind(say, verb, asker, reply) {
 /** @type {(say: Say, scope: ScopeStatus) => unknown} */
 function scopeLine(say, { scope, on, files, bytes, leftOutCount: leftOut }) {
   const count = say.count(scope === 'repository' ? 'repositories' : 'files', files)
-  const values = { scope: say(`scope.${scope}`), files: count, size: formatBytes(bytes), leftOut }
+  // Of a repository the engine weighs only the packs, so a young one would read "0 B".
+  const size = scope !== 'repository' && formatBytes(bytes)
+  const values = { scope: say(`scope.${scope}`), files: count, size, leftOut }
   return on ? files + leftOut > 0 && say('scopeOn', values) : say('scopeOff', { scope })
 }
 

@@ -280,7 +280,9 @@ test('status says what each scope holds, and a scope that is switched off keeps 
   const ignored = ({ scopes }) => scopes.find(({ scope }) => scope === 'ignored')
   const status = await ok(session, 'status')
   assert.deepEqual([ignored(status).on, ignored(status).files], [true, 2])
-  assert.match(await say(session, 'status'), /Also kept \(ignored by git\): 2 files/)
+  const text = await say(session, 'status')
+  assert.match(text, /^Also kept \(ignored by git\): 2 files, [\d.]+ \w*B/m)
+  assert.match(text, /^Also kept \(git\): 1 repository$/m)
   const { key } = (await ok(session, 'stores')).stores.find(({ root }) => root === session.cwd)
   assert.deepEqual(ignored(await ok(session, 'store-scopes', { key })), ignored(status))
 
