@@ -120,6 +120,7 @@ export interface Cost {
   value: string
   ms: number
   heldMs: number
+  workedMs: number
   peak: number
   resident: number
 }
