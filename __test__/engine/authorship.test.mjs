@@ -252,6 +252,16 @@ test('a change that only the full scan finds is blamed on nobody for certain', n
   assert.deepEqual(await main.states(ALL), { b: 'clean', 'd/a': 'uncertain' })
 })
 
+/** Kills a process once its pulse is later than the last change of a file. */
+async function killAfter(s, doomed, name) {
+  const owners = `${await s.storeDir()}/owners`
+  const pulse = () => fs.statSync(`${owners}/${fs.readdirSync(owners)[0]}`).mtimeMs
+  while (pulse() <= fs.statSync(s.path(name)).ctimeMs) await sleep(10)
+  await doomed.kill()
+  // A tool's last writes may come a moment after its process has died.
+  await sleep(200)
+}
+
 test('a turn cut off by a crash is closed and marked, and later edits are not its own', async (t) => {
   const s = await scene(t, {})
   const doomed = await remote(s)
@@ -264,12 +274,7 @@ test('a turn cut off by a crash is closed and marked, and later edits are not it
   const main = session(s)
   assert.equal((await main.list())[0].state, 'open')
   s.write({ last: '3' })
-  const owners = `${await s.storeDir()}/owners`
-  const pulse = () => fs.statSync(`${owners}/${fs.readdirSync(owners)[0]}`).mtimeMs
-  while (pulse() <= fs.statSync(s.path('last')).ctimeMs) await sleep(10)
-  await doomed.kill()
-  // A tool's last writes may come a moment after its process has died.
-  await sleep(200)
+  await killAfter(s, doomed, 'last')
   s.write({ mine: '4' })
   assert.deepEqual([(await main.list())[0].state, await s.ws.activity()], ['interrupted', []])
   assert.deepEqual(await main.states(ALL), {
@@ -282,6 +287,32 @@ test('a turn cut off by a crash is closed and marked, and later edits are not it
   await main.restore(ALL)
   assert.deepEqual(Object.keys(s.tree()), ['later', 'mine'])
 })
+
+const FOLDER_MOVES = {
+  renamed: [['src', 'lib']],
+  'moved into another': [['src', 'other/src']],
+  'swapped for another': [
+    ['src', 'spare'],
+    ['other', 'src'],
+    ['spare', 'other'],
+  ],
+}
+for (const [how, moves] of Object.entries(FOLDER_MOVES)) {
+  test(`after a crash in a call, what is in a folder that I have ${how} stays`, async (t) => {
+    const s = await scene(t, { 'src/deep/a': 'a', 'other/deep/a': 'other', 'docs/c': 'c' })
+    const before = s.tree()
+    const doomed = await remote(s)
+    const dying = session(s, 'main', doomed)
+    await dying.begin()
+    await dying.open('shell')
+    s.write({ 'src/deep/a': 'rewritten', 'docs/c': 'rewritten' })
+    await killAfter(s, doomed, 'docs/c')
+    for (const [from, to] of moves) fs.renameSync(s.path(from), s.path(to))
+    const expected = { ...s.tree(), 'docs/c': before['docs/c'] }
+    await session(s).restore(ALL)
+    assert.deepEqual(s.tree(), expected)
+  })
+}
 
 test('after a crash between calls, no later edit is listed', async (t) => {
   const s = await scene(t, {})

@@ -10,6 +10,7 @@ mod foresight;
 mod forgetting;
 mod git_moves;
 mod large;
+mod late;
 mod lookup;
 mod maintenance;
 mod moves;

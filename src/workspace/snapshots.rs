@@ -2,10 +2,10 @@
 
 use std::collections::HashSet;
 
-use super::Engine;
+use super::{Engine, late};
 use crate::api::{self, CheckpointState, SnapshotRequest};
 use crate::error::{Code, Result};
-use crate::os::{self, Dir};
+use crate::os;
 use crate::path::{self, RelPath};
 use crate::repository;
 use crate::scan::{Needs, Rules, Survey};
@@ -246,8 +246,11 @@ impl Engine {
             }
             other => other?,
         };
-        let after_death =
-            dead.iter().map(|(_, time)| *time).min().map(|time| self.changed_after(time, &differences));
+        let after_death = dead
+            .iter()
+            .map(|(_, time)| *time)
+            .min()
+            .map(|time| late::changed_after(&self.root.path, time, &differences));
         let gathered = self.gather(before, (id, now), &differences);
         let interval = Interval {
             findings: &gathered.findings,
@@ -263,25 +266,6 @@ impl Engine {
             now: os::now_ms(),
         };
         Ok([gathered.records, authorship::attribute(&self.timeline.state, &interval)].concat())
-    }
-
-    /// The paths that cannot be shown to have changed before `time`. One that is gone goes by its folder.
-    fn changed_after(&self, time: i64, differences: &[Difference]) -> HashSet<RelPath> {
-        let root = Dir::open(&self.root.path).ok();
-        let changed = |path: &[u8]| {
-            let (root, (folder, name)) = (root.as_ref()?, path::split(path));
-            let stat = if path.is_empty() {
-                root.own_stat()
-            } else {
-                root.descend(folder).and_then(|dir| dir.stat(name))
-            };
-            stat.ok().map(|stat| stat.stamp.changed)
-        };
-        let is_late = |path: &&RelPath| {
-            let mut nearest = [&path[..]].into_iter().chain(path::ancestors(path).rev()).chain([&[][..]]);
-            nearest.find_map(changed).is_none_or(|changed| changed > time)
-        };
-        differences.iter().map(|difference| &difference.path).filter(is_late).cloned().collect()
     }
 
     /// Closes the turns and calls of dead processes, at a snapshot or for want of one.
