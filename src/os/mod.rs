@@ -170,11 +170,13 @@ pub fn now_ns() -> i64 {
 
 /// Lowers the calling thread's priority, where threads have their own.
 pub fn give_way() {
-    // SAFETY: takes no pointer.
+    // SAFETY: neither takes a pointer.
     #[cfg(target_os = "linux")]
     unsafe {
-        libc::nice(10)
-    };
+        libc::nice(10);
+        // Or it would finish the turn that it got at its old priority.
+        libc::sched_yield();
+    }
 }
 
 pub fn random() -> u64 {
