@@ -120,7 +120,6 @@ export interface Cost {
   value: string
   ms: number
   heldMs: number
-  workedMs: number
   peak: number
   resident: number
 }

@@ -1,6 +1,5 @@
 // A process that holds the engine and nothing else, and says what each call cost it. See isolated.mjs.
 import fs from 'node:fs'
-import { performance } from 'node:perf_hooks'
 import { setTimeout as sleep } from 'node:timers/promises'
 
 /** In MiB. @param {'VmRSS' | 'VmHWM'} field */
@@ -32,19 +31,16 @@ const calls = {
 process.on('message', async (/** @type {{ call: string, argument: unknown }} */ { call, argument }) => {
   resetPeak()
   const start = performance.now()
-  let [lastTick, lastIdle, heldMs, workedMs] = [start, performance.nodeTiming.idleTime, 0, 0]
+  let [lastTick, heldMs] = [start, 0]
   const tick = () => {
-    const [now, idle] = [performance.now(), performance.nodeTiming.idleTime]
+    const now = performance.now()
     heldMs = Math.max(heldMs, now - lastTick)
-    // Node counts the wait for a core after a timer, and a pause of the whole machine, as idle.
-    workedMs = Math.max(workedMs, now - lastTick - (idle - lastIdle))
     lastTick = now
-    lastIdle = idle
   }
   const timer = setInterval(tick, 1)
   const value = await calls[call](argument)
   tick()
   clearInterval(timer)
   const [peak, resident] = [memory('VmHWM') - bare, memory('VmRSS') - bare]
-  process.send?.({ value, ms: lastTick - start, heldMs, workedMs, peak, resident })
+  process.send?.({ value, ms: lastTick - start, heldMs, peak, resident })
 })

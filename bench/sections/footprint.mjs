@@ -9,7 +9,7 @@ const RESTORES = [10, 1000, 1000, 1000, 10_000]
 
 /**
  * The worst of all steps, with the runners-up.
- * @type {(costs: [string, Cost][], field: 'peak' | 'resident' | 'heldMs' | 'workedMs') => { value: number, detail: string }}
+ * @type {(costs: [string, Cost][], field: 'peak' | 'resident' | 'heldMs') => { value: number, detail: string }}
  */
 function worst(costs, field) {
   const ranked = costs.toSorted(([, a], [, b]) => b[field] - a[field])
@@ -46,7 +46,6 @@ export async function footprint(tree) {
     { tree: name, title: 'memory added, idle', unit: 'MiB', ...worst(idle, 'resident') },
     { tree: name, title: 'memory added, peak', unit: 'MiB', ...worst(busy, 'peak') },
     { tree: name, title: 'longest hold of the event loop', unit: 'ms', ...worst(busy, 'heldMs') },
-    { tree: name, title: 'longest work in the event loop', unit: 'ms', ...worst(busy, 'workedMs') },
     { tree: name, title: 'snapshot after a restart', unit: 'ms', value: coldStart.ms },
   ]
 }
